@@ -1,0 +1,82 @@
+"""Turning the names that a host typed into personas."""
+
+import asyncio
+import re
+from collections.abc import Mapping, Sequence
+
+from pydantic import Field
+
+from personas.answers import Answer, Writer
+from personas.persona import EMOJI, LONGEST_NAME, MASK, Persona
+from personas.prompts import Prompt, language_rule
+from personas.refusal import Refusal
+from personas.text import folded, one_line, shorten
+
+LARGEST_CAST = 8
+
+_SYSTEM = "You create vivid, distinct characters for a group chat. {language}"
+_CUE = """\
+The scene is about: "{premise}"
+
+Describe this character for it: {wish}"""
+
+
+class Invention(Answer):
+    name: str = Field(description="The name given, or else a first name that fits.", max_length=LONGEST_NAME)
+    description: str = Field(
+        description="Two or three sentences on who they are, what they believe and how they talk.",
+        min_length=10,
+        max_length=700,
+    )
+    emoji: str = Field(description="One emoji for their face.", max_length=16, default=MASK)
+
+
+def split_cast(typed: str, *, fewest: int) -> list[str]:
+    wishes = [wish for part in re.split("[,;，、\n]", typed) if (wish := one_line(part))]
+    if not fewest <= len(wishes) <= LARGEST_CAST:
+        raise Refusal(
+            f"A cast needs {fewest} to {LARGEST_CAST} names with commas between them, "
+            f"and this has {len(wishes)}."
+        )
+    return wishes
+
+
+async def cast(
+    wishes: Sequence[str], library: Mapping[str, Persona], writer: Writer, premise: str, language: str | None
+) -> list[Persona]:
+    """A persona for each wish: from the library if it has that name, else invented, all at once."""
+
+    async def grant(wish: str) -> Persona:
+        return library.get(folded(wish)) or await invent(wish, writer, premise, language)
+
+    return await asyncio.gather(*map(grant, wishes))
+
+
+async def invent(wish: str, writer: Writer, premise: str, language: str | None) -> Persona:
+    system = _SYSTEM.format(language=language_rule(language, "the scene's subject"))
+    prompt = Prompt(system, _CUE.format(premise=shorten(premise, 300), wish=wish))
+    invention = await writer.answer(prompt, Invention)
+    # The host's own words always stand, so a weak model can't miscast the part.
+    description = f"You play this part: {wish}."
+    if invention is None:
+        return Persona(name=_as_name(wish), description=description)
+    keeps_name = _is_name(wish) or not re.search(r"\w", invention.name)
+    emoji = EMOJI.search(invention.emoji)
+    return Persona(
+        name=_as_name(wish) if keeps_name else invention.name,
+        description=f"{description} {invention.description}",
+        emoji=emoji[0] if emoji else MASK,
+        tagline="" if keeps_name else shorten(wish, 80),
+    )
+
+
+def _is_name(wish: str) -> bool:
+    words = wish.split()
+    if len(words) == 1:
+        return len(wish) <= (LONGEST_NAME if wish.isascii() else 12)
+    return len(words) <= 4 and words[0] not in ("A", "An") and words[0].istitle() and words[-1][0].isupper()
+
+
+def _as_name(wish: str) -> str:
+    name = re.sub(r"(?i)^an? ", "", wish)
+    return shorten(name[0].upper() + name[1:], 40)

@@ -1,0 +1,159 @@
+"""The log's vocabulary.
+
+These classes are a stored format: a kind or a field, once released, must stay readable. Words that
+somebody wrote go in `text` and mechanics in the other fields, so that one can be erased without the other.
+"""
+
+from enum import Enum, auto
+from typing import Any, ClassVar
+
+from pydantic import BaseModel, ConfigDict
+
+from personas.persona import Persona
+
+KINDS: dict[str, type["Event"]] = {}
+
+
+class Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+class Person(Frozen):
+    id: str
+    name: str
+
+
+class Seat(Frozen):
+    id: str
+    persona: Persona
+    holder: Person | None = None
+    # A holder who is in character speaks under the persona's name; any other, under their own.
+    in_character: bool = False
+
+
+class Spoils(Enum):
+    """What an event does to a turn that is being drafted."""
+
+    ALWAYS = auto()
+    AS_CHATTER = auto()
+    NEVER = auto()
+
+
+class Event(Frozen):
+    kind: ClassVar[str]
+    spoils: ClassVar[Spoils] = Spoils.ALWAYS
+
+    text: str = ""
+    # The seats that may know of this. None is everybody.
+    audience: tuple[str, ...] | None = None
+    # Both are set on entering the log.
+    seq: int = 0
+    at: float = 0
+
+    def __init_subclass__(cls, kind: str | None = None, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if kind is not None:
+            if KINDS.setdefault(kind, cls) is not cls:
+                raise TypeError(f"Two events have the kind {kind!r}")
+            cls.kind = kind
+
+
+class ByPerson(Event):
+    """Something that a person did. Its text, if any, is their words."""
+
+    person: Person
+
+
+class Opened(ByPerson, kind="opened"):
+    """The host opened the scene. The text is its premise."""
+
+    mode: str
+    seats: tuple[Seat, ...]
+    rounds: int | None = None
+    language: str | None = None
+    guests: bool = True
+    paused: bool = False
+    # Called into a thread that belongs to its people.
+    visiting: bool = False
+
+
+class Spoke(Event, kind="spoke"):
+    seat: str
+    # The last event that the speaker knew of. Messages after it still await an answer.
+    heard: int = 0
+
+
+class Said(ByPerson, kind="said"):
+    spoils = Spoils.AS_CHATTER
+    seat: str | None = None
+
+
+class Reposted(ByPerson, kind="reposted"):
+    """A proxy bot posted a person's message again, under an alias."""
+
+    spoils = Spoils.NEVER
+    original: int
+    alias: str
+
+
+class Joined(ByPerson, kind="joined"):
+    seat: str
+
+
+class Left(ByPerson, kind="left"):
+    seat: str
+
+
+class Skipped(ByPerson, kind="skipped"):
+    seats: tuple[str, ...]
+
+
+class Waiting(Event, kind="waiting"):
+    """The scene can't go on until one of these seats speaks. The text, if any, calls its holder."""
+
+    spoils = Spoils.NEVER
+    seats: tuple[str, ...]
+    call: Person | None = None
+
+
+class Rested(Event, kind="rested"):
+    """The scene has played what was asked of it. The text says so."""
+
+
+class Paused(ByPerson, kind="paused"):
+    pass
+
+
+class Stalled(Event, kind="stalled"):
+    """Something failed and the scene paused itself. The text names the cause."""
+
+
+class Resumed(ByPerson, kind="resumed"):
+    extra_rounds: int = 0
+
+
+class Stepped(ByPerson, kind="stepped"):
+    extra_rounds: int = 0
+
+
+class Stopped(ByPerson, kind="stopped"):
+    pass
+
+
+class HostChanged(ByPerson, kind="host_changed"):
+    spoils = Spoils.NEVER
+    host: Person
+
+
+class ReportAsked(ByPerson, kind="report_asked"):
+    spoils = Spoils.NEVER
+    observer: str
+
+
+class Reported(Event, kind="reported"):
+    """An observer's answer to the request at `asked`. If it failed, the text says why."""
+
+    spoils = Spoils.NEVER
+    observer: str
+    asked: int
+    failed: bool = False

@@ -1,0 +1,45 @@
+"""What a scene does next: its mode's wish, under the rules that every mode shares."""
+
+from personas.events import Event, Rested, Waiting
+from personas.scene import Scene
+from personas.steps import Act, Rest, Speak, Step, Wait
+
+Work = Speak | Act
+
+
+def next_work(scene: Scene) -> Work | None:
+    """The next thing to do, or None when the scene is at rest."""
+    if scene.activity in ("over", "paused", "resting"):
+        return None
+    match step := next_step(scene):
+        case Wait() if scene.waiting and scene.waiting.seats == step.seats:
+            return None
+        case Wait():
+            holder = scene.seats[step.seats[0]].holder if step.call else None
+            return record(Waiting(seats=step.seats, text=step.call, call=holder))
+        case Rest():
+            return record(Rested(text=step.reason))
+        case _:
+            return step
+
+
+def next_step(scene: Scene) -> Step:
+    step = scene.play.next_step(scene)
+    if isinstance(step, Speak) and scene.seats[step.seat].holder:
+        return Wait((step.seat,), "It's your turn.")
+    return step
+
+
+def seats_up(scene: Scene) -> tuple[str, ...]:
+    """The seats whose turn it is."""
+    match step := next_step(scene):
+        case Wait():
+            return step.seats
+        case Speak():
+            return (step.seat,)
+        case _:
+            return ()
+
+
+def record(*events: Event) -> Act:
+    return Act(lambda _: events)

@@ -1,0 +1,72 @@
+"""What a mode declares, and what it is given to open a scene with."""
+
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass
+from random import Random
+from typing import Annotated, Generic, TypeVar
+
+from personas.answers import Writer
+from personas.events import Event, Opened, Person, Seat
+from personas.options import Option, Options
+from personas.persona import Persona
+from personas.scene import Play
+from personas.seating import find_seat
+from personas.text import folded
+
+
+class SceneOptions(Options):
+    """The options of every command that starts a scene."""
+
+    language: Annotated[str | None, Option("The language to play in, if not the topic's", most=40)] = None
+    paused: Annotated[bool, Option("Wait for Continue, so that people can join first")] = False
+    guests: Annotated[bool, Option("Whether people with no seat are heard")] = True
+
+
+class SeatedOptions(SceneOptions):
+    seat: Annotated[str | None, Option("A seat for you to take from the first turn")] = None
+
+
+@dataclass(frozen=True)
+class Backstage:
+    mode: str
+    host: Person
+    library: Mapping[str, Persona]
+    writer: Writer
+    random: Random
+
+    def opened(
+        self, options: SceneOptions, premise: str, seats: Sequence[Seat], rounds: int | None
+    ) -> Opened:
+        return Opened(
+            mode=self.mode,
+            person=self.host,
+            text=premise,
+            seats=tuple(seats),
+            rounds=rounds,
+            language=options.language,
+            guests=options.guests,
+            paused=options.paused,
+        )
+
+    def seat_host(self, seats: Sequence[Seat], wishes: Sequence[str], name: str | None) -> list[Seat]:
+        """The seats, with the host in the one called `name`: a persona's name, or the wish that cast it."""
+        if name is None:
+            return list(seats)
+        by_wish = {folded(wish): seat for wish, seat in zip(wishes, seats, strict=True)}
+        taken = by_wish.get(folded(name)) or find_seat(name, seats)
+        return [seat.model_copy(update={"holder": self.host}) if seat is taken else seat for seat in seats]
+
+
+OptionsT = TypeVar("OptionsT", bound=SceneOptions)
+
+
+@dataclass(frozen=True)
+class Mode(Generic[OptionsT]):
+    # Stored in the log.
+    name: str
+    command: str
+    help: str
+    options: type[OptionsT]
+    # The scene's first events, starting with Opened.
+    prepare: Callable[[OptionsT, Backstage], Awaitable[list[Event]]]
+    begin: Callable[[Opened], Play]

@@ -1,0 +1,186 @@
+"""What is accepted back from a model as a persona's turn."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import Enum
+from functools import lru_cache
+from typing import Literal
+
+from personas.scene import Scene
+from personas.seating import short_names
+from personas.text import UNSPACED, printable
+
+# None: the stream ended without saying why.
+Finish = Literal["stop", "length"] | None
+
+_RECENT_LINES = 8
+_COPIED_SHARE = 0.7
+
+_TAG = "(?:think|thinking|thought|reasoning)"
+_THOUGHT = re.compile(rf"<{_TAG}>.*?(?:</{_TAG}>|\Z)", re.DOTALL | re.IGNORECASE)
+_UNOPENED_THOUGHT = re.compile(rf"\A.*</{_TAG}>", re.DOTALL | re.IGNORECASE)
+_HALF_A_TAG = re.compile(r"</?[a-z]*\Z", re.IGNORECASE)
+_FENCED = re.compile(r"^```.*?(?:^```|\Z)", re.DOTALL | re.MULTILINE)
+_SENTENCE_END = re.compile(
+    r"""(?:(?<!\bMr)(?<!\bMs)(?<!\bDr)(?<!\bMrs)(?<!\bvs)(?<!\be\.g)(?<!\bi\.e)(?<!^\d)[.!?…؟।]
+           ["'”’)*_]*(?=\s|\Z)
+         | [。！？][」』”）*]*
+         | \n```$)""",
+    re.VERBOSE | re.MULTILINE,
+)
+_WORD = re.compile(rf"[{UNSPACED}]|[^\W{UNSPACED}]+")
+_QUOTES = {'"': '"', "“": "”", "「": "」", "«": "»"}
+
+
+class Flaw(Enum):
+    """Why a reply is refused: what the table is told if it persists, and what the model is told now."""
+
+    EMPTY = ("it was empty", "Write at least one sentence.")
+    CUT_OFF = ("its stream ended before the reply did", "")
+    RAMBLING = ("it reached the length cap without finishing a sentence", "Keep it short.")
+    OTHER_VOICE = ("it was written in somebody else's voice", "Speak only as yourself.")
+    COPY = ("it nearly copied a recent turn", "Make a different point, in new words.")
+
+    def __init__(self, cause: str, advice: str) -> None:
+        self.cause, self.advice = cause, advice
+
+
+@dataclass(frozen=True)
+class Voices:
+    """The names under which a reply may and may not speak."""
+
+    own: str
+    others: tuple[str, ...]
+
+    @classmethod
+    def at(cls, scene: Scene, seat: str) -> "Voices":
+        personas = (other.persona.name for other in scene.seats.values() if other.id != seat)
+        return cls(scene.seats[seat].persona.name, (*personas, *scene.labels.values()))
+
+
+def check_turn(scene: Scene, seat: str, raw: str, finish: Finish) -> str | Flaw:
+    recent = (line.text for line in scene.lines[-_RECENT_LINES:] if line.known_to(seat))
+    return check_reply(raw, finish, Voices.at(scene, seat), recent)
+
+
+def check_reply(raw: str, finish: Finish, voices: Voices | None, recent: Iterable[str] = ()) -> str | Flaw:
+    """The text to post, or what is wrong with the reply. Without `voices`, any name may head a line."""
+    if finish is None:
+        return Flaw.CUT_OFF
+    spoken = without_thoughts(raw)
+    text, complete = _own_part(spoken, voices) if voices else (spoken, False)
+    if not text and complete:
+        return Flaw.OTHER_VOICE
+    cut_short = finish == "length" and not complete
+    text = _unquoted(text, cut_short)
+    if not any(character.isalnum() or character > "\u2100" for character in text):
+        return Flaw.EMPTY
+    if cut_short and not (text := _whole_sentences(text)):
+        return Flaw.RAMBLING
+    return Flaw.COPY if is_near_copy(text, recent) else text
+
+
+def draft_so_far(raw: str, voices: Voices) -> str:
+    """What may be shown of a reply that is still arriving."""
+    text, _ = _own_part(_HALF_A_TAG.sub("", without_thoughts(raw)), voices)
+    # The last line may yet turn out to be a label.
+    before, _, last = text.rpartition("\n")
+    begun = last.strip("*_[]: ").casefold()
+    if any(name.casefold().startswith(begun) for name in (voices.own, *voices.others)):
+        text = before.rstrip()
+    return _unquoted(text, cut_short=True)
+
+
+def without_thoughts(raw: str) -> str:
+    return _UNOPENED_THOUGHT.sub("", _THOUGHT.sub("", printable(raw))).strip()
+
+
+def is_near_copy(text: str, recent: Iterable[str]) -> bool:
+    # Anyone may say "I agree" twice.
+    if len(phrases := _phrases(text)) < 3:
+        return False
+    return any(len(phrases & _phrases(other)) >= _COPIED_SHARE * len(phrases) for other in recent)
+
+
+def _phrases(text: str) -> set[tuple[str, str, str]]:
+    words = _WORD.findall(text.casefold())
+    return set(zip(words, words[1:], words[2:], strict=False))
+
+
+def _own_part(text: str, voices: Voices) -> tuple[str, bool]:
+    """The speaker's first unbroken speech without its labels, and whether another voice ended it."""
+    code = [block.span() for block in _FENCED.finditer(text)]
+    kept, own, position = "", True, 0
+    for label in _labels(voices).finditer(text):
+        if any(start <= label.start() < end for start, end in code):
+            continue
+        if own:
+            kept += text[position : label.start()]
+        own, position = _is_own(label, voices), label.end()
+        if kept.strip() and not own:
+            return kept.strip(), True
+    return ((kept + text[position:]).strip(), False) if own else ("", True)
+
+
+def _is_own(label: re.Match[str], voices: Voices) -> bool:
+    # Of stacked labels, the last says whose words follow.
+    names = _any_name(voices).findall(re.sub(r"\([^()]{2,}\)", "", label[0]))
+    return bool(names) and names[-1].casefold() in _own_names(voices)
+
+
+def _own_names(voices: Voices) -> set[str]:
+    names = {name.casefold() for name in (voices.own, *short_names(voices.own))}
+    return names - {name.casefold() for name in voices.others}
+
+
+@lru_cache(maxsize=1024)
+def _any_name(voices: Voices) -> re.Pattern[str]:
+    names = {alias for name in (voices.own, *voices.others) for alias in (name, *short_names(name))}
+    return re.compile("|".join(map(re.escape, sorted(names, key=len, reverse=True))), re.IGNORECASE)
+
+
+@lru_cache(maxsize=1024)
+def _labels(voices: Voices) -> re.Pattern[str]:
+    name = f"(?:{_any_name(voices).pattern})"
+    own = f"(?:{re.escape(voices.own)})"
+    mark = r"[*_]{0,3}"
+    aside = r"(?:[ ]?\([^()\n]{1,40}\))?"
+    emoji = r"(?:[\u2190-\u2b55\U0001f000-\U0001faff\ufe0f\u200d]{1,8}[ ]?)?"
+    # Closing marks belong to the label only if it opened with some: in "Vex: *sighs*" they don't.
+    with_colon = rf"""{emoji}(?:[*_]{{1,3}}{name}{aside}[:：][*_]{{1,3}}
+                              | {mark}[\[<【]?{name}[\]>】]?{mark}{aside}{mark}[ ]?[:：](?!//))"""
+    bracketed = rf"{mark}[\[【]{name}[:：]?[\]】](?!\(){mark}"
+    heading = rf"(?:\#{{1,4}}[ ]{name}|\*\*{name}\*\*)[ ]*$"
+    # The history's own form. A quotation that the speaker goes on to answer is not this.
+    reported = rf"""{name}[ ](?:said|says|replied|replies)[,:][ ](?=["“][^"“”\n]*["”]?[ ]*$)"""
+    narrated = rf"""{own}[ ][^"“”.!?\n]{{1,80}}[,:][ ](?=["“][^"“”\n]*["”]?[ ]*$)"""
+    stack = rf"(?:(?:{with_colon}|{bracketed})[ ]*)"
+    return re.compile(
+        rf"""^[ ]*(?:{stack}+(?:{reported})?|{heading}|{reported}|{narrated})
+           | \A["“](?:{with_colon}[ ]*)+(?![^\n]*["”][ ]*\w)
+           | (?:(?<=[.!?)][ ])|(?<=[。！？]))(?:{with_colon}[ ]*)+""",
+        re.VERBOSE | re.MULTILINE | re.IGNORECASE,
+    )
+
+
+def _unquoted(text: str, cut_short: bool) -> str:
+    """The reply without quotation marks around the whole of it."""
+    if text.endswith(('"', "”")) and sum(map(text.count, '"“”')) == 1:
+        return text[:-1].rstrip()
+    if (closer := _QUOTES.get(text[:1])) is None:
+        return text
+    opener, inner = text[0], text[1:]
+    if closed := re.search(f"{closer}[,.]?\\Z", inner):
+        inner = inner[: closed.start()]
+    elif not cut_short and closer in inner:
+        return text
+    # In `"Yes," he said, "go"` the first mark inside closes a quotation, so the outer ones are no pair.
+    mark = re.search(f"[{opener}{closer}]", inner)
+    opens = mark is None or (mark[0] == opener and (opener != closer or inner[mark.start() - 1] in " (\n"))
+    return inner.strip() if opens else text
+
+
+def _whole_sentences(text: str) -> str:
+    text = text[: max((end.end() for end in _SENTENCE_END.finditer(text)), default=0)]
+    return f"{text}\n```" if text.count("```") % 2 else text

@@ -1,0 +1,201 @@
+"""A scene's state: a fold over its log."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+
+from personas import events as ev
+from personas.events import Event, Person, Seat, Spoils
+from personas.posts import Post
+from personas.steps import Step
+from personas.text import distinct, tokens
+
+_ATTRIBUTION_TOKENS = 8
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    """One entry of the story, as prompts and observers see it."""
+
+    seq: int
+    at: float
+    speaker: str
+    text: str
+    # The seat whose persona regards this line as its own.
+    seat: str | None
+    # The id of the person who wrote it.
+    author: str | None
+    audience: tuple[str, ...] | None
+    # Its place in the story, in tokens.
+    start: int
+    end: int
+
+    def known_to(self, seat: str | None) -> bool:
+        return self.audience is None or seat in self.audience
+
+
+class Play(ABC):
+    """A mode's share of a scene: its state, and the rules that read it."""
+
+    @abstractmethod
+    def fold(self, scene: "Scene", event: Event) -> None:
+        """Take in an event that `scene` has just taken in."""
+
+    @abstractmethod
+    def next_step(self, scene: "Scene") -> Step: ...
+
+    @abstractmethod
+    def setting(self, scene: "Scene", seat: Seat) -> str:
+        """What a persona is told of the scene. It opens every prompt, so it must not change by the turn."""
+
+    @abstractmethod
+    def opening(self, scene: "Scene") -> Post: ...
+
+
+@dataclass
+class Scene:
+    opened: ev.Opened
+    play: Play
+    host: Person
+    seats: dict[str, Seat]
+    paused: bool
+    rounds_left: int | None
+    rounds_played: int = 0
+    stepping: bool = False
+    resting: bool = False
+    over: bool = False
+    waiting: ev.Waiting | None = None
+
+    people: dict[str, Person] = field(default_factory=dict)
+    # By person id. No two are alike, and none is a persona's name.
+    labels: dict[str, str] = field(default_factory=dict)
+    # The id of the person behind each proxy's alias.
+    aliases: dict[str, str] = field(default_factory=dict)
+
+    lines: list[Line] = field(default_factory=list)
+    unanswered: list[Line] = field(default_factory=list)
+    reports_due: dict[int, ev.ReportAsked] = field(default_factory=dict)
+
+    head: int = 0
+    last_change: int = 0
+    last_chatter: int = 0
+
+    @classmethod
+    def begin(cls, opened: ev.Opened, play: Play) -> "Scene":
+        seats = {seat.id: seat for seat in opened.seats}
+        scene = cls(opened, play, opened.person, seats, opened.paused, opened.rounds)
+        scene.apply(opened)
+        return scene
+
+    @property
+    def premise(self) -> str:
+        return self.opened.text
+
+    @property
+    def activity(self) -> str:
+        if self.over:
+            return "over"
+        if self.paused and not self.stepping:
+            return "paused"
+        if self.resting:
+            return "resting"
+        return "waiting" if self.waiting else "playing"
+
+    def seat_of(self, person: Person) -> Seat | None:
+        return next((s for s in self.seats.values() if s.holder and s.holder.id == person.id), None)
+
+    def label(self, person: Person) -> str:
+        return self.labels.get(person.id, person.name)
+
+    def name_at(self, seat: Seat) -> str:
+        """Who speaks from this seat now."""
+        return self.label(seat.holder) if seat.holder and not seat.in_character else seat.persona.name
+
+    def name_of(self, said: ev.Said) -> str:
+        seat = self.seats[said.seat] if said.seat else None
+        return seat.persona.name if seat and seat.in_character else self.label(said.person)
+
+    def end_round(self) -> None:
+        self.rounds_played += 1
+        if self.rounds_left:
+            self.rounds_left -= 1
+
+    def buy_a_round(self) -> None:
+        """Somebody spoke, so the scene goes on even if its rounds are used up."""
+        self.resting = False
+        if self.rounds_left == 0:
+            self.rounds_left = 1
+
+    def apply(self, event: Event) -> None:
+        self.head = event.seq
+        if event.spoils is Spoils.ALWAYS:
+            self.last_change = event.seq
+        elif event.spoils is Spoils.AS_CHATTER:
+            self.last_chatter = event.seq
+        if isinstance(event, ev.ByPerson):
+            self._meet(event.person)
+        self._follow_story(event)
+        self._follow_controls(event)
+        self.play.fold(self, event)
+
+    def _follow_story(self, event: Event) -> None:
+        match event:
+            case ev.Spoke():
+                self._add_line(event, self.seats[event.seat].persona.name, event.seat)
+                self.unanswered = [line for line in self.unanswered if line.seq > event.heard]
+                self.stepping = False
+                self._stop_waiting_for(event.seat)
+            case ev.Said():
+                own = event.seat if event.seat and self.seats[event.seat].in_character else None
+                self.unanswered.append(self._add_line(event, self.name_of(event), own, event.person.id))
+                self.buy_a_round()
+                self._stop_waiting_for(event.seat)
+            case ev.Reposted():
+                self.aliases[event.alias] = event.person.id
+            case ev.Joined() | ev.Left():
+                holder = event.person if isinstance(event, ev.Joined) else None
+                self.seats[event.seat] = self.seats[event.seat].model_copy(update={"holder": holder})
+                self._stop_waiting_for(event.seat)
+            case ev.Skipped():
+                self.waiting = None
+            case ev.Waiting():
+                self.waiting = event
+
+    def _follow_controls(self, event: Event) -> None:
+        match event:
+            case ev.Rested():
+                self.resting = True
+            case ev.Paused() | ev.Stalled():
+                self.paused, self.stepping = True, False
+            case ev.Resumed() | ev.Stepped():
+                self.paused = self.stepping = isinstance(event, ev.Stepped)
+                self.resting = False
+                if self.rounds_left is not None:
+                    self.rounds_left += event.extra_rounds
+            case ev.Stopped():
+                self.over = True
+            case ev.HostChanged():
+                self.host = event.host
+                self._meet(event.host)
+            case ev.ReportAsked():
+                self.reports_due[event.seq] = event
+            case ev.Reported():
+                del self.reports_due[event.asked]
+
+    def _add_line(self, event: Event, speaker: str, seat: str | None, author: str | None = None) -> Line:
+        start = self.lines[-1].end if self.lines else 0
+        end = start + tokens(speaker) + tokens(event.text) + _ATTRIBUTION_TOKENS
+        line = Line(event.seq, event.at, speaker, event.text, seat, author, event.audience, start, end)
+        self.lines.append(line)
+        return line
+
+    def _meet(self, person: Person) -> None:
+        if self.people.get(person.id) == person:
+            return
+        self.people[person.id] = person
+        self.labels.pop(person.id, None)
+        taken = [*self.labels.values(), *(seat.persona.name for seat in self.seats.values())]
+        self.labels[person.id] = distinct(person.name, taken)
+
+    def _stop_waiting_for(self, seat: str | None) -> None:
+        if self.waiting and seat in self.waiting.seats:
+            self.waiting = None

@@ -1,0 +1,68 @@
+"""Finding seats by name, and changing who holds them."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from personas.events import Event, Joined, Left, Person, Seat
+from personas.persona import Persona
+from personas.refusal import Refusal
+from personas.scene import Scene
+from personas.text import distinct, find_word, folded, listing
+
+_NOT_A_NAME = frozenset({"the", "old", "young", "dr", "mr", "mrs", "ms", "sir", "lady", "lord", "von", "van"})
+
+
+def seat_cast(cast: Iterable[Persona]) -> list[Seat]:
+    """A seat for each persona. Namesakes are numbered, so that everyone can tell them apart."""
+    seats: list[Seat] = []
+    for number, persona in enumerate(cast, 1):
+        name = distinct(persona.name, (seat.persona.name for seat in seats))
+        seats.append(Seat(id=f"s{number}", persona=persona.model_copy(update={"name": name})))
+    return seats
+
+
+def short_names(name: str) -> list[str]:
+    """What else people call the bearer of a long name: "Marie Curie" is also "Marie" and "Curie"."""
+    words = re.findall(r"[^\W\d_][\w'’-]+", name)
+    ends = dict.fromkeys(words[:1] + words[-1:])
+    return [word for word in ends if word != name and word[0].isupper() and folded(word) not in _NOT_A_NAME]
+
+
+def addressed(text: str, seats: Sequence[Seat]) -> Seat | None:
+    """The seat that a message names first. A full name counts before a part of one."""
+    mentions = [
+        (name != seat.persona.name, position, -len(name), index)
+        for index, seat in enumerate(seats)
+        for name in (seat.persona.name, *short_names(seat.persona.name))
+        if (position := find_word(name, text)) is not None
+    ]
+    return seats[min(mentions)[-1]] if mentions else None
+
+
+def find_seat(name: str, seats: Sequence[Seat]) -> Seat:
+    wanted = folded(name).lstrip("@")
+    exact = [seat for seat in seats if wanted in (seat.id, folded(seat.persona.name))]
+    partial = [seat for seat in seats if find_word(wanted, seat.persona.name) is not None]
+    if len(found := exact or partial) == 1:
+        return found[0]
+    names = listing([seat.persona.name for seat in seats], "or")
+    raise Refusal(f'I can\'t tell which seat "{name}" is. Choose {names}.')
+
+
+def join(scene: Scene, person: Person, name: str | None) -> list[Event]:
+    seats = list(scene.seats.values())
+    held = scene.seat_of(person)
+    seat = find_seat(name, seats) if name else held or next((s for s in seats if not s.holder), None)
+    if seat is None:
+        raise Refusal("Every seat is taken. One comes free when its holder uses `/leave`.")
+    if seat == held:
+        raise Refusal(f"You already hold {seat.persona.name}'s seat.")
+    if seat.holder:
+        raise Refusal(f"{scene.label(seat.holder)} holds {seat.persona.name}'s seat. Choose another.")
+    return [*(leave(scene, person) if held else []), Joined(person=person, seat=seat.id)]
+
+
+def leave(scene: Scene, person: Person) -> list[Event]:
+    if (seat := scene.seat_of(person)) is None:
+        raise Refusal("You have no seat here. `/join` takes one.")
+    return [Left(person=person, seat=seat.id)]

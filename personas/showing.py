@@ -1,0 +1,92 @@
+"""The posts that tell a thread about each event."""
+
+from personas import events as ev
+from personas.controls import awaited
+from personas.events import Event, Seat
+from personas.observers import OBSERVERS
+from personas.posts import CONTINUE, RETRY, STEP, STOP, SUMMARY, Post, notice
+from personas.scene import Scene
+from personas.text import counted, listing, literal, shorten
+
+
+def posts_for(scene: Scene, event: Event) -> list[Post]:
+    """What everybody in the thread sees of an event. People's own messages are posts too."""
+    if event.audience is not None:
+        return []
+    match event:
+        case ev.Opened():
+            return [scene.play.opening(scene)]
+        case ev.Spoke():
+            persona = scene.seats[event.seat].persona
+            return [Post("speech", event.text, persona.name, persona.emoji)]
+        case ev.Said():
+            return [Post("human", event.text, scene.name_of(event))]
+        case ev.Reported():
+            title = OBSERVERS[event.observer].title
+            if event.failed:
+                return [notice(f"I couldn't write the {title.lower()}. {refusal_text(event.text)}")]
+            return [Post("report", event.text, title)]
+        case ev.Waiting() if event.call:
+            return [notice(event.text, mention=event.call)]
+        case ev.Rested():
+            return [notice(event.text, CONTINUE, SUMMARY, STOP)]
+        case ev.Stalled():
+            return [notice(f"⚠️ The scene is paused. {refusal_text(event.text)}", RETRY)]
+        case ev.ByPerson() if told := _tell_deed(scene, event):
+            return [told]
+        case _:
+            return []
+
+
+def _tell_deed(scene: Scene, event: ev.ByPerson) -> Post | None:
+    who = literal(scene.label(event.person))
+    match event:
+        case ev.Joined():
+            return notice(f"{who} takes {literal(scene.seats[event.seat].persona.name)}'s seat.")
+        case ev.Left():
+            return notice(f"{who} hands the seat back to {literal(scene.seats[event.seat].persona.name)}.")
+        case ev.Skipped():
+            names = listing([literal(scene.name_at(scene.seats[seat])) for seat in event.seats])
+            return notice(f"{who} skips {names}'s turn.")
+        case ev.Paused():
+            return notice(f"{who} paused the scene.", CONTINUE, STEP)
+        case ev.Resumed():
+            more = f" for {counted(event.extra_rounds, 'more round')}" if event.extra_rounds else ""
+            return notice(f"{who} continues the scene{more}.")
+        case ev.Stopped():
+            return notice(f"{who} ended the scene.", SUMMARY)
+        case ev.HostChanged():
+            return notice(f"{literal(scene.label(event.host))} is now the host.")
+        case _:
+            return None
+
+
+def refusal_text(message: str) -> str:
+    """A plain-text error as Markdown, in which only backticks keep their meaning."""
+    return literal(message).replace("\\`", "`")
+
+
+def status(scene: Scene) -> str:
+    activity = scene.activity
+    if activity == "waiting":
+        activity = f"waiting for {literal(awaited(scene))}"
+    rounds = f"{counted(scene.rounds_played, 'round')} played"
+    if scene.rounds_left and not scene.over:
+        rounds = f"Round {scene.rounds_played + 1} of {scene.rounds_played + scene.rounds_left}"
+    return "\n".join(
+        [
+            f"**{literal(shorten(scene.premise, 200))}**",
+            f"{rounds} · {activity}",
+            f"Host: {literal(scene.label(scene.host))}",
+            "",
+            *(introduce(scene, seat) for seat in scene.seats.values()),
+        ]
+    )
+
+
+def introduce(scene: Scene, seat: Seat) -> str:
+    persona = seat.persona
+    name = f"{persona.emoji} **{literal(persona.name)}**"
+    if seat.holder:
+        return f"{name} · played by {literal(scene.label(seat.holder))}"
+    return f"{name} · {literal(persona.tagline)}" if persona.tagline else name

@@ -1,0 +1,73 @@
+"""Measuring, cutting and taming text that people and models wrote."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+# Control codes would drive a terminal, and a lone surrogate can't be stored.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+_MARKUP = re.compile(r"[\\*`~|\[\]<]|(?<![^\W_])_|_(?![^\W_])|^[#>+-]")
+# Scripts that put no space between words, or attach particles to them.
+UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+
+
+def printable(text: str) -> str:
+    return _UNPRINTABLE.sub("", text)
+
+
+def one_line(text: str) -> str:
+    return " ".join(printable(text).split())
+
+
+def literal(text: str) -> str:
+    """Markdown that shows `text` as it is, on one line."""
+    return _MARKUP.sub(r"\\\g<0>", one_line(text))
+
+
+def shorten(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: length - 1].rstrip() + "…"
+
+
+def folded(name: str) -> str:
+    """The form in which names are compared."""
+    return one_line(unicodedata.normalize("NFKC", name)).casefold()
+
+
+def listing(items: Sequence[str], last: str = "and") -> str:
+    return f"{', '.join(items[:-1])} {last} {items[-1]}" if len(items) > 1 else "".join(items)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def distinct(name: str, taken: Iterable[str]) -> str:
+    """`name`, numbered if somebody has it already."""
+    used = {folded(other) for other in taken}
+    candidate, number = name, 1
+    while folded(candidate) in used:
+        number += 1
+        candidate = f"{name} ({number})"
+    return candidate
+
+
+def find_word(word: str, text: str) -> int | None:
+    """Where `word` first stands in `text` as a whole word, in any letter case."""
+    letter = rf"[^\W{UNSPACED}]"
+    found = re.search(rf"(?<!{letter}){re.escape(folded(word))}(?!{letter})", folded(text))
+    return found.start() if found else None
+
+
+def tokens(text: str) -> int:
+    """A high estimate for any model: small vocabularies spend a token or two on each non-Latin letter."""
+    extra_bytes = len(text.encode()) - len(text)
+    return int(len(text) * 0.3 + extra_bytes * 0.85) + 1
+
+
+def clip(text: str, most_tokens: int) -> str:
+    """`text`, with its middle left out if it is too long."""
+    kept, length = text, len(text)
+    while length and (size := tokens(kept)) > most_tokens:
+        length = max(0, min(length - 1, length * most_tokens // size - 4))
+        kept = f"{text[: length * 2 // 3]} […] {text[len(text) - length // 3 :]}"
+    return kept

@@ -1,0 +1,157 @@
+import json
+import re
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from personas.replies import Flaw, Voices, check_reply, draft_so_far
+
+VEX = Voices("Vex", ("Mira", "Bram Stoker", "Host", "花子"))
+SAMPLES = Path(__file__).parents[3] / "shared/samples/weak-model-replies.json"
+
+
+@pytest.mark.parametrize(
+    "raw",
+    [
+        "Vex: No way.",
+        "vex:No way.",
+        "**Vex:** No way.",
+        "**Vex**: No way.",
+        "[Vex] No way.",
+        "[Vex]: No way.",
+        "<Vex>: No way.",
+        "【Vex】No way.",
+        "Vex：No way.",
+        "Vex: Vex: No way.",
+        "😏 Vex: No way.",
+        "Vex (to Mira): No way.",
+        "**Vex**\nNo way.",
+        "### Vex\nNo way.",
+        'Vex said, "No way."',
+        'Vex shrugs and offers another view, saying, "No way."',
+        '"No way."',
+        "“No way.”",
+        '"No way.",',
+        '"Vex: No way."',
+        'Vex: "No way."',
+        "<think>Mira: hm</think>\nNo way.",
+        "I should refuse.</think>No way.",
+        "No way.<think>and then",
+        "No way.\nMira: Yes way.\nVex: Fine.",
+        "No way.\n\n**Host:** Thanks!",
+        "No way. Bram: Yes way.",
+        "No way.\n花子：はい。",
+        'No way.\nMira said, "Yes way."',
+        "Mira: Yes way.\nVex: No way.",
+        "No\x1b way.\ud83d",
+    ],
+)
+def test_only_the_speakers_own_words_are_kept(raw):
+    assert check_reply(raw, "stop", VEX) == "No way."
+
+
+@pytest.mark.parametrize(
+    "raw",
+    [
+        "Warning: this will hurt.",
+        "Mira is wrong, and so is Bram.",
+        "Mira, listen.",
+        "I'll say this to Mira: no.",
+        "Vexing: that is the word.",
+        "Hosting: a chore.",
+        'Mira said, "cars are fine". They are not.',
+        '"Free" parking is not "free"',
+        '"Yes," you say, "but when?"',
+        "Try this:\n```yaml\nHost: example\n```",
+        "[Mira](https://example.com) wrote it.",
+        "*sighs* Fine.",
+        "If a < b, think again.",
+        "👍",
+    ],
+)
+def test_ordinary_text_is_untouched(raw):
+    assert check_reply(raw, "stop", VEX) == raw
+
+
+def test_an_action_after_a_label_keeps_its_asterisks():
+    assert check_reply("Vex: *sighs* Fine.", "stop", VEX) == "*sighs* Fine."
+
+
+@pytest.mark.parametrize(
+    ("raw", "finish", "flaw"),
+    [
+        ("", "stop", Flaw.EMPTY),
+        ("Vex:", "stop", Flaw.EMPTY),
+        ("...", "stop", Flaw.EMPTY),
+        ("<think>all my tokens", "length", Flaw.EMPTY),
+        ("Mira: Yes.", "stop", Flaw.OTHER_VOICE),
+        ("Vex: Host: Yes.", "stop", Flaw.OTHER_VOICE),
+        ("A whole sentence.", None, Flaw.CUT_OFF),
+        ("On and on and", "length", Flaw.RAMBLING),
+    ],
+)
+def test_unusable_replies_are_refused(raw, finish, flaw):
+    assert check_reply(raw, finish, VEX) is flaw
+
+
+@pytest.mark.parametrize(
+    ("raw", "kept"),
+    [
+        ("One. Two! Thr", "One. Two!"),
+        ("It costs 3.5 million. Ask Dr. Who about", "It costs 3.5 million."),
+        ('"First point. Second po', "First point."),
+        ("車は危ない。しかし", "車は危ない。"),
+        ("Reasons follow.\n1. Cost is", "Reasons follow."),
+        ("Done\nMira: And th", "Done"),
+    ],
+)
+def test_a_reply_cut_by_the_cap_ends_at_its_last_whole_sentence(raw, kept):
+    assert check_reply(raw, "length", VEX) == kept
+
+
+@pytest.mark.parametrize(
+    ("earlier", "raw", "is_copy"),
+    [
+        ("But what about the cost of electric cars?", "And what about the cost of electric cars!", True),
+        ("都市は車を禁止するべきだと思います。", "やはり都市は車を禁止するべきだと思います", True),
+        (
+            "What about the cost of cars?",
+            "You ask about the cost of cars, but buses cost far less to run.",
+            False,
+        ),
+        ("I agree.", "I agree.", False),
+    ],
+)
+def test_near_copies_are_refused(earlier, raw, is_copy):
+    assert (check_reply(raw, "stop", VEX, [earlier]) is Flaw.COPY) == is_copy
+
+
+def test_a_live_draft_never_shows_a_label_or_a_thought():
+    raw = "<think>secret</think>**Vex:** No way.\nMira: Yes."
+    drafts = {draft_so_far(raw[:end], VEX) for end in range(len(raw) + 1)}
+    assert all("No way.".startswith(draft) for draft in drafts), drafts
+
+
+@given(
+    st.lists(st.sampled_from(["Vex", "Mira", ": ", "\n", "**", '"', "<think>", "</think>", "Hi. ", "```"]))
+)
+def test_any_reply_gives_a_flaw_or_text_without_a_thought(pieces):
+    verdict = check_reply("".join(pieces), "stop", VEX)
+    assert isinstance(verdict, Flaw) or (verdict.strip() and "think>" not in verdict)
+
+
+@pytest.mark.skipif(not SAMPLES.exists(), reason="the samples are not beside the checkout")
+def test_a_weak_models_real_replies_are_cleaned_or_refused():
+    samples = json.loads(SAMPLES.read_text())
+    names = [*samples["cast"], samples["person"]]
+    for reply in samples["replies"]:
+        voices = Voices(reply["speaker"], tuple(name for name in names if name != reply["speaker"]))
+        verdict = check_reply(reply["text"], reply["finish_reason"], voices)
+        if re.match(r"\w+:", reply["text"]):
+            assert isinstance(verdict, Flaw)
+        else:
+            assert re.search(r'[.?!]"?\.?$', verdict)
+            assert verdict.count('"') % 2 == 0
+            assert not (verdict.startswith('"') and verdict.endswith('"'))
