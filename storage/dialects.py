@@ -1,0 +1,43 @@
+"""Opening a database. All that is particular to one kind of database is here."""
+
+import sqlite3
+from pathlib import Path
+
+from sqlalchemy import Connection, Engine, create_engine, event, make_url
+from sqlalchemy.exc import ArgumentError
+
+from storage.errors import StorageError
+
+_PRAGMAS = ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON")
+
+
+def open_engine(address: str) -> Engine:
+    try:
+        url = make_url(address)
+    except (ArgumentError, ValueError):
+        url = None
+    if url is None or url.get_backend_name() != "sqlite" or url.database in (None, "", ":memory:"):
+        raise StorageError("The database's address must look like sqlite:///PATH.")
+    path = Path(str(url.database)).expanduser()
+    try:
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        # SQLite gives its side files the permissions of this one.
+        if not path.exists():
+            path.touch(mode=0o600)
+    except OSError as error:
+        raise StorageError(f"I can't create the database {path}: {error.strerror}.") from None
+    engine = create_engine(
+        url.set(drivername="sqlite", database=str(path)), connect_args={"timeout": 30}, hide_parameters=True
+    )
+    event.listen(engine, "connect", _configure_sqlite)
+    return engine
+
+
+def lock_for_migration(connection: Connection) -> None:
+    """Make this transaction the only one that changes the schema, and its changes all or nothing."""
+    connection.exec_driver_sql("BEGIN IMMEDIATE")
+
+
+def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
+    for pragma in _PRAGMAS:
+        connection.execute(f"PRAGMA {pragma}")

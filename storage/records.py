@@ -1,0 +1,54 @@
+"""The rows that go in and out of the store."""
+
+from typing import NamedTuple
+
+
+class SceneRecord(NamedTuple):
+    id: str
+    platform: str
+    community: str
+    channel: str
+    thread: str | None
+    private: bool
+    created_at: float
+    active_at: float
+    read_at: float
+    woken: int = 1
+    settled: int = 0
+    activity: str = "playing"
+
+
+class EventRecord(NamedTuple):
+    seq: int
+    at: float
+    kind: str
+    author: str | None
+    source: str | None
+    text: str
+    data: str
+
+
+class PostRecord(NamedTuple):
+    seq: int
+    part: int
+    message: str | None
+
+
+class Receipt(NamedTuple):
+    # Unique across platforms and communities.
+    channel: str
+    message: str
+
+
+class CallRecord(NamedTuple):
+    at: float
+    community: str
+    scene: str
+    purpose: str
+    model: str
+    input_tokens: int
+    cache_read_tokens: int
+    cache_write_tokens: int
+    output_tokens: int
+    estimated: bool
+    dollars: float | None

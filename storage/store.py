@@ -1,0 +1,163 @@
+"""Everything that Greenroom asks of its database."""
+
+import asyncio
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, Executable, bindparam, delete, insert, select, union, update
+
+from storage.database import Database
+from storage.records import CallRecord, EventRecord, PostRecord, Receipt, SceneRecord
+from storage.tables import awake, calls, events, posts, receipts, scenes
+
+_this_scene = scenes.c.id == bindparam("scene")
+
+_ADD_SCENE = insert(scenes)
+_ADD_EVENT = insert(events)
+_ADD_POST = insert(posts)
+_ADD_RECEIPT = insert(receipts)
+_ADD_CALL = insert(calls)
+# An update sets the columns that its parameters name, so each purpose has a statement of its own.
+_WAKE, _SETTLE, _SET_THREAD, _MARK_READ = (update(scenes).where(_this_scene) for _ in range(4))
+_DELETE_SCENE = delete(scenes).where(_this_scene)
+_WRITES = (
+    *(_ADD_SCENE, _ADD_EVENT, _ADD_POST, _ADD_RECEIPT, _ADD_CALL),
+    *(_WAKE, _SETTLE, _SET_THREAD, _MARK_READ, _DELETE_SCENE),
+)
+
+_SCENE = select(scenes).where(_this_scene)
+_EVENTS = (
+    select(*(events.c[name] for name in EventRecord._fields))
+    .where(events.c.scene == bindparam("scene"), events.c.seq > bindparam("after"))
+    .order_by(events.c.seq)
+)
+_POSTS_NEWEST_FIRST = (
+    select(posts.c.seq, posts.c.part, posts.c.message)
+    .where(posts.c.scene == bindparam("scene"))
+    .order_by(posts.c.seq.desc(), posts.c.part.desc())
+)
+_LAST_POST = _POSTS_NEWEST_FIRST.limit(1)
+_LAST_MESSAGE = _POSTS_NEWEST_FIRST.where(posts.c.message.is_not(None)).limit(1)
+_LATEST_IN_CHANNEL = (
+    select(scenes.c.id)
+    .where(*(scenes.c[name] == bindparam(name) for name in ("platform", "community", "channel")))
+    .order_by(scenes.c.created_at.desc())
+    .limit(1)
+)
+_LATEST_IN_THREAD = _LATEST_IN_CHANNEL.where(scenes.c.thread == bindparam("thread"))
+_LATEST_IN_PUBLIC = _LATEST_IN_CHANNEL.where(~scenes.c.private)
+_RECEIPTS = select(receipts.c.message).where(
+    receipts.c.channel == bindparam("channel"), receipts.c.message.in_(bindparam("messages", expanding=True))
+)
+_MOST_PARAMETERS = 500
+
+
+class StoredScene(NamedTuple):
+    record: SceneRecord
+    events: list[EventRecord]
+    last_post: PostRecord | None
+    last_message: str | None
+
+
+class Store:
+    def __init__(self, address: str) -> None:
+        self._database = Database(address, _WRITES)
+
+    async def close(self) -> None:
+        await self._database.close()
+
+    async def create(
+        self, scene: SceneRecord, log: Sequence[EventRecord], seen: Sequence[Receipt] = ()
+    ) -> None:
+        await self._database.write([(_ADD_SCENE, scene._asdict()), *_additions(scene.id, log, seen)])
+
+    async def append(
+        self, scene: str, log: Sequence[EventRecord], seen: Sequence[Receipt] = (), *, wake: bool = False
+    ) -> None:
+        """Add events and receipts, or raise Conflict if any of them is there already."""
+        write = _additions(scene, log, seen)
+        if wake and log:
+            write.append((_WAKE, {"scene": scene, "woken": log[-1].seq, "active_at": log[-1].at}))
+        await self._database.write(write)
+
+    async def add_receipt(self, receipt: Receipt) -> None:
+        await self._database.write([(_ADD_RECEIPT, receipt._asdict())])
+
+    async def settle(self, scene: str, head: int, activity: str, now: float) -> None:
+        """Note that nothing up to `head` needs any more work."""
+        row = {"scene": scene, "settled": head, "activity": activity, "active_at": now}
+        await self._database.write([(_SETTLE, row)])
+
+    async def add_post(self, scene: str, post: PostRecord, *, thread: str | None = None) -> None:
+        """Note that a post was delivered, and the thread that it opened if it did."""
+        opened = [(_SET_THREAD, {"scene": scene, "thread": thread})] if thread else []
+        await self._database.write([(_ADD_POST, {"scene": scene, **post._asdict()}), *opened])
+
+    async def mark_read(self, scene: str, until: float) -> None:
+        await self._database.write([(_MARK_READ, {"scene": scene, "read_at": until})])
+
+    async def delete(self, scene: str) -> None:
+        await self._database.write([(_DELETE_SCENE, {"scene": scene})])
+
+    def add_call(self, call: CallRecord) -> asyncio.Future[None]:
+        return self._database.write([(_ADD_CALL, call._asdict())])
+
+    async def load(self, scene: str) -> StoredScene | None:
+        def query(connection: Connection) -> StoredScene | None:
+            key = {"scene": scene}
+            if (record := connection.execute(_SCENE, key).first()) is None:
+                return None
+            post = connection.execute(_LAST_POST, key).first()
+            sent = post if post is None or post.message else connection.execute(_LAST_MESSAGE, key).first()
+            log = [EventRecord(*row) for row in connection.execute(_EVENTS, {**key, "after": 0})]
+            return StoredScene(
+                SceneRecord(*record), log, PostRecord(*post) if post else None, sent.message if sent else None
+            )
+
+        return await self._database.read(query)
+
+    async def events(self, scene: str, after: int = 0) -> list[EventRecord]:
+        return [EventRecord(*row) for row in await self._database.rows(_EVENTS, scene=scene, after=after)]
+
+    async def scene_at(self, platform: str, community: str, channel: str, thread: str | None) -> str | None:
+        """The latest scene in a thread; with no thread, the latest that the whole channel can read."""
+        place = {"platform": platform, "community": community, "channel": channel, "thread": thread}
+        rows = await self._database.rows(_LATEST_IN_THREAD if thread else _LATEST_IN_PUBLIC, **place)
+        return rows[0].id if rows else None
+
+    async def scenes_to_revisit(self, platform: str, active_since: float) -> list[str]:
+        """Scenes with work to do or recent activity, the most recent first."""
+        here = select(scenes.c.id, scenes.c.active_at).where(scenes.c.platform == platform)
+        recent = here.where(scenes.c.active_at >= active_since, scenes.c.activity != "over")
+        query = union(here.where(awake), recent).order_by(scenes.c.active_at.desc())
+        return [row.id for row in await self._database.rows(query)]
+
+    async def listing(self) -> list[tuple[SceneRecord, EventRecord]]:
+        """Every scene with its first event, the most recently active first."""
+        query = (
+            select(scenes, *(events.c[name] for name in EventRecord._fields))
+            .join(events, (events.c.scene == scenes.c.id) & (events.c.seq == 1))
+            .order_by(scenes.c.active_at.desc())
+        )
+        split = len(SceneRecord._fields)
+        rows = await self._database.rows(query)
+        return [(SceneRecord(*row[:split]), EventRecord(*row[split:])) for row in rows]
+
+    async def seen(self, channel: str, messages: Sequence[str]) -> set[str]:
+        """Those of the messages that have a receipt."""
+        found: set[str] = set()
+        for start in range(0, len(messages), _MOST_PARAMETERS):
+            some = messages[start : start + _MOST_PARAMETERS]
+            found.update(
+                row[0] for row in await self._database.rows(_RECEIPTS, channel=channel, messages=some)
+            )
+        return found
+
+
+def _additions(
+    scene: str, log: Sequence[EventRecord], seen: Sequence[Receipt]
+) -> list[tuple[Executable, dict[str, Any]]]:
+    return [
+        *((_ADD_EVENT, {"scene": scene, **event._asdict()}) for event in log),
+        *((_ADD_RECEIPT, receipt._asdict()) for receipt in seen),
+    ]

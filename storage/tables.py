@@ -1,0 +1,91 @@
+"""The schema. A change here needs a migration."""
+
+from sqlalchemy import Boolean, Column, Double, ForeignKey, Index, Integer, MetaData, Table, Text
+
+metadata = MetaData()
+
+
+def _scene_key() -> Column[str]:
+    return Column("scene", Text, ForeignKey("scenes.id", ondelete="CASCADE"), primary_key=True)
+
+
+scenes = Table(
+    "scenes",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("platform", Text, nullable=False),
+    Column("community", Text, nullable=False),
+    Column("channel", Text, nullable=False),
+    # Null until the opening message has its thread.
+    Column("thread", Text),
+    Column("private", Boolean, nullable=False),
+    Column("created_at", Double, nullable=False),
+    Column("active_at", Double, nullable=False),
+    # Every message sent in the thread before this time has been seen.
+    Column("read_at", Double, nullable=False),
+    # A scene has work to do while woken > settled. Both are sequence numbers.
+    Column("woken", Integer, nullable=False),
+    Column("settled", Integer, nullable=False),
+    # As of `settled`, for listings.
+    Column("activity", Text, nullable=False),
+    Index("scenes_by_place", "platform", "community", "channel", "thread"),
+    Index("scenes_by_activity", "platform", "active_at"),
+)
+awake = scenes.c.woken > scenes.c.settled
+Index("scenes_awake", scenes.c.platform, sqlite_where=awake, postgresql_where=awake)
+
+events = Table(
+    "events",
+    metadata,
+    _scene_key(),
+    Column("seq", Integer, primary_key=True, autoincrement=False),
+    Column("at", Double, nullable=False),
+    Column("kind", Text, nullable=False),
+    # The person who did it, and the platform's id of their message.
+    Column("author", Text),
+    Column("source", Text),
+    Column("text", Text, nullable=False),
+    # JSON: the mechanics and the audience.
+    Column("data", Text, nullable=False),
+)
+
+# The outbox's other half: which posts of which events have reached the thread.
+posts = Table(
+    "posts",
+    metadata,
+    _scene_key(),
+    Column("seq", Integer, primary_key=True, autoincrement=False),
+    Column("part", Integer, primary_key=True, autoincrement=False),
+    # Null if the platform refused the post.
+    Column("message", Text),
+    sqlite_with_rowid=False,
+)
+
+# Incoming messages that have been dealt with, so that none counts twice.
+receipts = Table(
+    "receipts",
+    metadata,
+    Column("channel", Text, primary_key=True),
+    Column("message", Text, primary_key=True),
+    sqlite_with_rowid=False,
+)
+
+# Every model call. No foreign key: money stays spent when its scene is gone.
+calls = Table(
+    "calls",
+    metadata,
+    Column("at", Double, nullable=False),
+    Column("community", Text, nullable=False),
+    Column("scene", Text, nullable=False),
+    Column("purpose", Text, nullable=False),
+    Column("model", Text, nullable=False),
+    # Includes the two cache counts.
+    Column("input_tokens", Integer, nullable=False),
+    Column("cache_read_tokens", Integer, nullable=False),
+    Column("cache_write_tokens", Integer, nullable=False),
+    Column("output_tokens", Integer, nullable=False),
+    Column("estimated", Boolean, nullable=False),
+    # Null if the price is unknown.
+    Column("dollars", Double),
+    Index("calls_by_time", "at"),
+)
