@@ -1,0 +1,125 @@
+"""The `greenroom` command. Each subcommand imports what it needs, so that all start quickly."""
+
+import asyncio
+import io
+import json
+import signal
+import sys
+from collections.abc import Coroutine
+from contextlib import suppress
+from datetime import datetime
+from typing import Annotated, Any
+
+import typer
+
+from bot.logs import log_to_stderr
+from bot.settings import Settings
+from personas.refusal import Refusal
+from personas.text import one_line, shorten
+from storage.errors import StorageError
+
+app = typer.Typer(
+    help="AI personas in chat threads.", no_args_is_help=True, add_completion=False, rich_markup_mode=None
+)
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
+
+
+@app.command()
+def play(
+    command: Annotated[
+        list[str] | None, typer.Argument(help='A first command, such as "/debate TOPIC".')
+    ] = None,
+    scene: Annotated[str | None, typer.Option(metavar="ID", help="Resume a stored scene.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Open a table in the terminal."""
+    _run(_play(" ".join(command or ()), scene, as_json))
+
+
+@app.command()
+def run() -> None:
+    """Serve the platforms whose tokens are set."""
+    _run(_serve())
+
+
+@app.command()
+def scenes(as_json: AsJson = False) -> None:
+    """List the stored scenes, the most recently active first."""
+    _run(_list_scenes(as_json))
+
+
+def main() -> None:
+    for stream, encoding in ((sys.stdin, "utf-8-sig"), (sys.stdout, "utf-8"), (sys.stderr, "utf-8")):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=encoding, errors="strict" if stream is sys.stdin else "replace")
+    log_to_stderr()
+    app()
+
+
+def _run(work: Coroutine[Any, Any, None]) -> None:
+    async def until_terminated() -> None:
+        task = asyncio.create_task(work)
+        # Windows has no such signal.
+        with suppress(NotImplementedError):
+            asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
+        await task
+
+    try:
+        with suppress(asyncio.CancelledError):
+            asyncio.run(until_terminated())
+    except (Refusal, StorageError) as error:
+        print(one_line(str(error)).replace("`", ""), file=sys.stderr)
+        raise typer.Exit(2) from None
+
+
+async def _play(command: str, scene: str | None, as_json: bool) -> None:
+    from bot.platforms.terminal.table import Table, TerminalPlatform
+    from bot.wiring import assemble
+
+    settings = Settings.load()
+    if settings.pace is None and not sys.stdin.isatty():
+        settings = settings.model_copy(update={"pace": 0})
+    platform = TerminalPlatform()
+    async with assemble(settings, [platform]) as core:
+        table = Table(core, platform)
+        if sys.stdin.isatty() and sys.stdout.isatty() and not as_json:
+            from bot.platforms.terminal.screen import play_on_screen
+
+            await play_on_screen(table, command, scene)
+        else:
+            from bot.platforms.terminal.pipe import play_piped
+
+            await play_piped(table, command, scene, as_json)
+
+
+async def _serve() -> None:
+    from bot.serving import serve
+
+    log_to_stderr(timestamps=True)
+    await serve(Settings.load())
+
+
+async def _list_scenes(as_json: bool) -> None:
+    from storage.store import Store
+
+    store = Store(Settings.load().database_url)
+    try:
+        stored = await store.listing()
+    finally:
+        await store.close()
+    for record, opening in stored:
+        mode = json.loads(opening.data)["mode"]
+        state = "playing" if record.woken > record.settled else record.activity
+        active = datetime.fromtimestamp(record.active_at).astimezone()
+        if as_json:
+            row = {"id": record.id, "mode": mode, "state": state, "title": opening.text}
+            row |= {"platform": record.platform, "community": record.community, "active": active.isoformat()}
+            print(json.dumps(row, ensure_ascii=False))
+        else:
+            title = shorten(one_line(opening.text), 60)
+            print(
+                f"{record.id}  {active:%Y-%m-%d %H:%M}  {record.platform:<8}  {mode:<10}  {state:<7}  {title}"
+            )
+    if not stored and not as_json:
+        print('No scenes yet. Start one: greenroom play "/debate Should cities ban cars?"', file=sys.stderr)

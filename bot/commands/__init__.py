@@ -1,0 +1,11 @@
+"""The table of commands. Slash commands, text commands, buttons and help all come from it."""
+
+from typing import Any
+
+from bot.commands import in_scene, starting
+from bot.commands.command import Command
+from bot.commands.helping import help_command
+
+COMMANDS: dict[str, Command[Any]] = {}
+COMMANDS.update({command.name: command for command in (*starting.COMMANDS, *in_scene.COMMANDS)})
+COMMANDS["help"] = help_command(COMMANDS)

@@ -1,0 +1,98 @@
+"""A command, declared once for every platform, and what its handler is given."""
+
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Generic, TypeVar
+
+from bot.inbox import Inbox
+from bot.live import Decision, LiveScene
+from bot.models.writer import Writers
+from bot.platforms.protocol import Invocation, Reply
+from bot.scenes import Scenes
+from bot.scheduler import Scheduler
+from personas.events import Event, Person
+from personas.options import Options
+from personas.persona import Persona
+from personas.refusal import Refusal
+from personas.scene import Scene
+from storage.store import Store
+
+
+class Access(Enum):
+    # Needs no scene.
+    OPEN = auto()
+    # Anybody who can read the scene, even after its end.
+    READER = auto()
+    # The same people, while it lasts.
+    PARTICIPANT = auto()
+    # The host and moderators, while it lasts.
+    HOST = auto()
+
+
+@dataclass(frozen=True)
+class Services:
+    store: Store
+    scenes: Scenes
+    scheduler: Scheduler
+    inbox: Inbox
+    writers: Writers
+    library: Mapping[str, Persona]
+    seed: str | None
+
+
+@dataclass(frozen=True)
+class Call:
+    services: Services
+    invocation: Invocation
+    access: Access
+    # The scene that the command was given in or for, if there is one.
+    found: LiveScene | None
+
+    @property
+    def person(self) -> Person:
+        return self.invocation.person
+
+    @property
+    def live(self) -> LiveScene:
+        if self.found is None:
+            raise Refusal(
+                "There is no scene here. Use this in a scene's thread, or start one with `/debate`."
+            )
+        return self.found
+
+    def is_in_charge(self, scene: Scene) -> bool:
+        return self.invocation.moderator or scene.host.id == self.person.id
+
+    def authorise(self) -> None:
+        if self.access is Access.OPEN:
+            return
+        scene = self.live.scene
+        if scene.over and self.access is not Access.READER:
+            raise Refusal("This scene is over. `/summary` still works, and `/debate` starts another.")
+        if self.access is Access.HOST and not self.is_in_charge(scene):
+            raise Refusal(f"Only the host, {scene.label(scene.host)}, or a moderator can do that.")
+
+    async def append(self, decide: Decision) -> None:
+        def authorised(scene: Scene) -> Sequence[Event]:
+            # The scene may have ended or changed hands while this waited for its turn.
+            self.authorise()
+            return decide(scene)
+
+        await self.live.append(authorised)
+        self.services.scheduler.wake(self.live)
+
+
+OptionsT = TypeVar("OptionsT", bound=Options)
+
+
+@dataclass(frozen=True)
+class Command(Generic[OptionsT]):
+    # One word, or a group's and its own.
+    name: str
+    help: str
+    options: type[OptionsT]
+    access: Access
+    # A command whose effect shows in the thread needs no reply.
+    handler: Callable[[Call, OptionsT], Awaitable[Reply | None]]
+    starts_scene: bool = False

@@ -1,0 +1,100 @@
+"""Commands typed as text: `debate Resolved: ban cars rounds:2 cast:"Socrates, a taxi driver"`."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from difflib import get_close_matches
+
+from bot.commands import COMMANDS
+from personas.options import Option
+from personas.refusal import Refusal
+from personas.text import listing
+
+LONGEST_COMMAND = 40_000
+
+_QUOTED = r"""["“”„][^"“”]*["“”]|「[^」]*」|['‘](?:[^'’]|['’](?=\w))*['’](?!\w)"""
+# Bare, a value is one word, or a list with commas: `cast:Socrates, Plato`.
+_VALUE = re.compile(rf"(?P<quoted>{_QUOTED})|(?:\S*,[ ]+(?!\w+[:=]))*\S+")
+_WORD = re.compile(rf"\s*(?:(?P<quoted>{_QUOTED})|\S+)")
+
+
+def command_named(text: str) -> tuple[str, str] | None:
+    """The command that the text starts with, and the rest of the text."""
+    for length in (2, 1):
+        words = text.split(maxsplit=length)
+        if (name := " ".join(words[:length]).lower()) in COMMANDS:
+            return name, "".join(words[length:])
+    return None
+
+
+def parse(text: str) -> tuple[str, dict[str, str]]:
+    """The command's name and the options given, from text without its prefix."""
+    if len(text) > LONGEST_COMMAND:
+        raise Refusal(f"A command can have {LONGEST_COMMAND:,} characters at most.")
+    if (found := command_named(text)) is None:
+        raise _unknown(text)
+    name, rest = found
+    options = COMMANDS[name].options.declared()
+    given, free = _named_values(rest, options)
+    given |= _free_values(
+        name, free.strip(), [option for option in options if option.name not in given], options
+    )
+    return name, given
+
+
+def _unknown(text: str) -> Refusal:
+    word = next(iter(text.lower().split()), "")[:40]
+    if members := [name.split()[1] for name in COMMANDS if name.startswith(f"{word} ")]:
+        return Refusal(f"`/{word}` needs one of these after it: {listing(members, 'or')}.")
+    close = get_close_matches(word, COMMANDS, n=1) or [name for name in COMMANDS if name.endswith(f" {word}")]
+    hint = f"Did you mean `/{close[0]}`?" if close else "`/help` lists them."
+    return Refusal(f'There is no command "{word}". {hint}')
+
+
+def _named_values(text: str, options: Sequence[Option]) -> tuple[dict[str, str], str]:
+    """The `name:value` pairs, and the text that is left."""
+    if not options:
+        return {}, text
+    by_name = {option.name: option for option in options}
+    label = re.compile(rf"(?<!\S)({'|'.join(by_name)})[:=：][ ]?", re.IGNORECASE)
+    # A quotation at the start is free words, whatever it holds.
+    position = quoted.end() if (quoted := re.match(_QUOTED, text)) else 0
+    given, free = {}, text[:position]
+    while found := label.search(text, position):
+        option, value = by_name[found[1].lower()], _VALUE.match(text, found.end())
+        if value is None or (found[0].endswith(" ") and not _is_plainly_a_value(option, value)):
+            free, position = free + text[position : found.end()], found.end()
+            continue
+        if not value["quoted"] and value[0][0] in '"“':
+            raise Refusal(f"The quotation mark after `{option.name}` is never closed.")
+        if option.name in given:
+            raise Refusal(f"`{option.name}` is given twice.")
+        given[option.name] = value[0][1:-1] if value["quoted"] else value[0]
+        free, position = free + text[position : found.start()].rstrip(" "), value.end()
+    return given, free + text[position:]
+
+
+def _is_plainly_a_value(option: Option, value: re.Match[str]) -> bool:
+    """After a space, `rounds: 2` is an option, but `language: a prison?` is part of a topic."""
+    if value["quoted"] or (option.kind is int and value[0].isdecimal()):
+        return True
+    if option.kind is bool or option.choices:
+        with suppress(Refusal):
+            option.read(value[0])
+            return True
+    return False
+
+
+def _free_values(command: str, text: str, unset: list[Option], options: Sequence[Option]) -> dict[str, str]:
+    """Free words fill the first option. Where several are required, each but the last takes one word."""
+    if not text:
+        return {}
+    takers = [option for option in unset if option.required or option is options[0]]
+    if not takers:
+        raise Refusal(f'I don\'t know what "{text[:40]}" means here. `/help {command}` shows the options.')
+    values = {}
+    for option in takers[:-1]:
+        if word := _WORD.match(text):
+            values[option.name] = word["quoted"][1:-1] if word["quoted"] else word[0].strip()
+            text = text[word.end() :].strip()
+    return {**values, takers[-1].name: text[1:-1] if re.fullmatch(_QUOTED, text) else text}

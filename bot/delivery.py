@@ -1,0 +1,95 @@
+"""Getting the outbox into the thread: in order, one at a time, and each post once."""
+
+import asyncio
+import logging
+from dataclasses import dataclass, replace
+
+from bot.backoff import backoff
+from bot.live import LiveScene
+from bot.outbox import Part
+from bot.platforms.protocol import Envelope, Rejected, Unreachable, Unsure
+from personas.controls import stall
+from personas.posts import notice
+from personas.showing import refusal_text
+from personas.text import literal, one_line, shorten
+from storage.records import PostRecord
+
+log = logging.getLogger(__name__)
+
+_CHARACTERS_A_SECOND = 25
+
+
+@dataclass(frozen=True)
+class Delivery:
+    # Fixed seconds between two persona posts. None is the time to read the last one.
+    pace: float | None
+
+    def is_due(self, live: LiveScene) -> bool:
+        return bool(live.outbox.pending) and not live.outbox.blocked
+
+    async def do(self, live: LiveScene) -> None:
+        outbox, part = live.outbox, live.outbox.pending[0]
+        try:
+            message = await self._post(live, part)
+        except Unreachable as reason:
+            await _block(live, str(reason))
+            return
+        if part.post.kind == "speech":
+            outbox.read_by = asyncio.get_running_loop().time() + self._reading_time(part.post.text)
+        opened = message if live.place.thread is None else None
+        await live.store.add_post(live.id, PostRecord(part.seq, part.number, message), thread=opened)
+        if opened:
+            live.place = replace(live.place, thread=opened)
+        outbox.last_message, outbox.unsure = message or outbox.last_message, False
+        outbox.pending.popleft()
+        live.notify()
+        await live.keep_up()
+
+    async def _post(self, live: LiveScene, part: Part) -> str | None:
+        envelope = Envelope(live.id, f"{live.id}.{part.seq}.{part.number}", part.post)
+        try:
+            return await _until_sure(live, envelope)
+        except Rejected as reason:
+            if live.place.thread is None:
+                raise Unreachable(str(reason)) from None
+            log.warning("A post in scene %s was rejected: %s", live.id, reason)
+            instead = f"⚠️ A post by {literal(part.post.speaker)} is missing here. {refusal_text(str(reason))}"
+        try:
+            return await _until_sure(live, replace(envelope, post=notice(instead)))
+        except Rejected:
+            return None
+
+    def _reading_time(self, text: str) -> float:
+        # Bytes, because a character of Chinese or Japanese takes about three times as long to read.
+        return min(max(len(text.encode()) / _CHARACTERS_A_SECOND, 3), 15) if self.pace is None else self.pace
+
+
+async def _until_sure(live: LiveScene, envelope: Envelope) -> str:
+    waits = backoff()
+    while True:
+        try:
+            return await _attempt(live, envelope)
+        except Unsure as fault:
+            log.warning("Posting in scene %s failed, and will be tried again: %s", live.id, fault)
+            # The wait also lets a slow post land before we look for it.
+            await asyncio.sleep(next(waits))
+
+
+async def _attempt(live: LiveScene, envelope: Envelope) -> str:
+    platform, place, outbox = live.platform, live.place, live.outbox
+    may_have_landed, outbox.unsure = outbox.unsure, True
+    if place.thread is None:
+        title = shorten(one_line(live.scene.premise), 90)
+        return await platform.open_thread(
+            place, title, envelope, live.scene.opened.at if may_have_landed else None
+        )
+    if may_have_landed and (found := await platform.find(place, envelope, outbox.last_message)):
+        return found
+    return await platform.send(place, envelope)
+
+
+async def _block(live: LiveScene, reason: str) -> None:
+    log.warning("Scene %s can't be posted to: %s", live.id, reason)
+    await live.append(lambda scene: stall(scene, reason), wake=False)
+    live.outbox.blocked = reason
+    live.notify()

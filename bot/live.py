@@ -1,0 +1,108 @@
+"""A scene in memory: its state, its outbox, and the one way to add to its log."""
+
+import asyncio
+import time
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from random import Random
+
+from bot.codec import from_record, to_record
+from bot.outbox import Outbox
+from bot.platforms.protocol import Place, Platform
+from personas.events import Event
+from personas.scene import Scene
+from storage.errors import Conflict
+from storage.records import Receipt
+from storage.store import Store
+
+Decision = Callable[[Scene], Sequence[Event]]
+
+_MARK_READ_SECONDS = 60
+
+
+@dataclass(eq=False)
+class LiveScene:
+    id: str
+    place: Place
+    platform: Platform
+    scene: Scene
+    outbox: Outbox
+    read_at: float
+    store: Store
+    seed: str | None
+    reading: asyncio.Lock = field(default_factory=asyncio.Lock)
+    _appending: asyncio.Lock = field(default_factory=asyncio.Lock)
+    _waiters: list[asyncio.Future[None]] = field(default_factory=list)
+
+    @property
+    def caught_up(self) -> bool:
+        """Whether nothing can have been written in the thread without our seeing it."""
+        return self.read_at >= self.platform.listening_since
+
+    def random(self) -> Random:
+        return Random(None if self.seed is None else f"{self.seed}:{self.scene.head}")
+
+    async def append(self, decide: Decision, receipt: Receipt | None = None, *, wake: bool = True) -> bool:
+        """Add what `decide` makes of the latest state. False if that is nothing, or a repeat."""
+        # Shielded, because a write that is on its way must reach the state too.
+        return await asyncio.shield(self._append(decide, receipt, wake))
+
+    async def mark_read(self, until: float) -> None:
+        await self.store.mark_read(self.id, until)
+        self.read_at = until
+
+    async def keep_up(self) -> None:
+        """Shorten what will have to be read back after a restart."""
+        if self.caught_up and (now := time.time()) - self.read_at > _MARK_READ_SECONDS:
+            await self.mark_read(now)
+
+    async def refresh(self) -> bool:
+        """Take in what another process has added."""
+        records = await self.store.events(self.id, after=self.scene.head)
+        self._take_in(map(from_record, records))
+        return bool(records)
+
+    async def until(self, condition: Callable[[], object]) -> None:
+        while not condition():
+            await self.changed()
+
+    def changed(self) -> asyncio.Future[None]:
+        """Done at the next `notify`."""
+        self._waiters.append(waiter := asyncio.get_running_loop().create_future())
+        return waiter
+
+    def notify(self) -> None:
+        waiters, self._waiters = self._waiters, []
+        for waiter in waiters:
+            if not waiter.done():
+                waiter.set_result(None)
+
+    async def _append(self, decide: Decision, receipt: Receipt | None, wake: bool) -> bool:
+        async with self._appending:
+            while True:
+                events = stamp(decide(self.scene), self.scene.head)
+                if not events and not receipt:
+                    return False
+                records = [to_record(event, receipt.message if receipt else None) for event in events]
+                try:
+                    await self.store.append(self.id, records, [receipt] if receipt else [], wake=wake)
+                except Conflict:
+                    if await self.refresh():
+                        continue
+                    if receipt:
+                        return False
+                    raise
+                self._take_in(events)
+                return bool(events)
+
+    def _take_in(self, events: Iterable[Event]) -> None:
+        for event in events:
+            if event.seq > self.scene.head:
+                self.scene.apply(event)
+                self.outbox.add(self.scene, event)
+        self.notify()
+
+
+def stamp(events: Iterable[Event], head: int) -> list[Event]:
+    now = time.time()
+    return [event.model_copy(update={"seq": seq, "at": now}) for seq, event in enumerate(events, head + 1)]

@@ -1,0 +1,100 @@
+"""Anthropic's Messages API."""
+
+from dataclasses import replace
+from json import JSONDecodeError
+from typing import Any
+
+import anthropic
+import httpx2
+
+from bot.models.failures import declined, failure, unreachable
+from bot.models.protocol import Completion, Usage
+from bot.models.providers import THINKING_TOKENS, Provider, quirks_of
+from personas.prompts import Prompt
+from personas.replies import Finish
+
+# Any other reason, such as schema_enforcement_failed, leaves a reply that must be discarded.
+_FINISHES: dict[str, Finish] = {
+    "end_turn": "stop",
+    "stop_sequence": "stop",
+    "max_tokens": "length",
+    "model_context_window_exceeded": "length",
+}
+_UNSUPPORTED_IN_SCHEMAS = ("minimum", "maximum", "minLength", "maxLength", "minItems", "maxItems")
+
+
+class AnthropicBackend:
+    def __init__(self, provider: Provider) -> None:
+        self._provider = provider
+        self._client = anthropic.AsyncAnthropic(
+            api_key=provider.key or "none",
+            base_url=provider.base_url,
+            max_retries=0,
+            timeout=anthropic.Timeout(provider.seconds_per_call, connect=10),
+            http_client=anthropic.DefaultAioHttpClient(),
+        )
+
+    async def close(self) -> None:
+        await self._client.close()
+
+    async def stream(
+        self, model: str, prompt: Prompt, schema: dict[str, Any] | None, into: Completion
+    ) -> None:
+        try:
+            events = await self._client.post(
+                "/v1/messages",
+                body=self._body(model, prompt, schema),
+                cast_to=object,
+                stream=True,
+                stream_cls=anthropic.AsyncStream[Any],
+            )
+            async with events:
+                async for event in events:
+                    self._read(model, event, into)
+        except anthropic.APIStatusError as error:
+            raise failure(
+                self._provider, model, error.status_code, error.body, error.response.headers
+            ) from None
+        # In mid-stream, this SDK lets its transport's errors through.
+        except (anthropic.APIConnectionError, httpx2.RequestError, JSONDecodeError) as error:
+            if not into.pieces:
+                raise unreachable(self._provider, error) from None
+
+    def _body(self, model: str, prompt: Prompt, schema: dict[str, Any] | None) -> dict[str, Any]:
+        quirks = quirks_of(self._provider, model)
+        # No temperature: the current models refuse every sampling setting.
+        body = {
+            "model": model,
+            "system": prompt.system,
+            "messages": [{"role": role, "content": text} for role, text in prompt.turns()],
+            "max_tokens": prompt.reply_tokens + THINKING_TOKENS * quirks.thinks,
+            "stream": True,
+            **quirks.parameters,
+        }
+        if schema:
+            wanted = {"type": "json_schema", "schema": _without_bounds(schema)}
+            body["output_config"] = {**body.get("output_config", {}), "format": wanted}
+        return body
+
+    def _read(self, model: str, event: dict[str, Any], into: Completion) -> None:
+        match event:
+            case {"type": "content_block_delta", "delta": {"type": "text_delta", "text": str(piece)}}:
+                into.add(piece)
+            case {"type": "message_start", "message": {"usage": dict(usage)}}:
+                read = usage.get("cache_read_input_tokens") or 0
+                written = usage.get("cache_creation_input_tokens") or 0
+                into.usage = Usage((usage.get("input_tokens") or 0) + read + written, 0, read, written)
+            case {"type": "message_delta", "delta": {"stop_reason": str(reason)}}:
+                if into.usage and (final := event.get("usage")):
+                    into.usage = replace(into.usage, output_tokens=final.get("output_tokens") or 0)
+                if reason == "refusal":
+                    raise declined(self._provider, model)
+                into.finish = _FINISHES.get(reason)
+
+
+def _without_bounds(schema: dict[str, Any]) -> dict[str, Any]:
+    def relaxed(field: dict[str, Any]) -> dict[str, Any]:
+        kept = {key: value for key, value in field.items() if key not in _UNSUPPORTED_IN_SCHEMAS}
+        return {**kept, "items": relaxed(kept["items"])} if "items" in kept else kept
+
+    return {**schema, "properties": {name: relaxed(field) for name, field in schema["properties"].items()}}

@@ -1,0 +1,128 @@
+"""A small model that runs in this process, so that Greenroom can be tried with no key."""
+
+import asyncio
+import json
+import logging
+import os
+import threading
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from bot.models.protocol import Completion, ModelError, Overflow, Usage
+from personas.prompts import Prompt
+from personas.refusal import Refusal
+
+if TYPE_CHECKING:
+    from mistralrs import Runner
+
+log = logging.getLogger(__name__)
+
+_AT_ONCE = 8
+
+
+class EmbeddedBackend:
+    def __init__(self, models: Iterable[str]) -> None:
+        """Download and load the models. Loading holds the GIL, so do this before connecting to anything."""
+        self._runners = {model: _load(model) for model in models}
+        self._threads = ThreadPoolExecutor(_AT_ONCE, "embedded-model")
+        # A Runner raises if two threads hand it a request at the same moment.
+        self._asking = threading.Lock()
+
+    async def close(self) -> None:
+        await asyncio.to_thread(self._threads.shutdown, cancel_futures=True)
+
+    async def stream(
+        self, model: str, prompt: Prompt, schema: dict[str, Any] | None, into: Completion
+    ) -> None:
+        loop, unwanted = asyncio.get_running_loop(), threading.Event()
+
+        def take(chunk: Any) -> None:
+            if unwanted.is_set():
+                return
+            choice = chunk.choices[0]
+            into.add(choice.delta.content or "")
+            if choice.finish_reason in ("stop", "length"):
+                into.finish = choice.finish_reason
+            if chunk.usage:
+                into.usage = Usage(chunk.usage.prompt_tokens, chunk.usage.completion_tokens)
+
+        def pass_on(chunk: Any) -> None:
+            loop.call_soon_threadsafe(take, chunk)
+
+        try:
+            await loop.run_in_executor(
+                self._threads, self._generate, model, prompt, schema, pass_on, unwanted
+            )
+        except (ValueError, RuntimeError) as error:
+            if "sequence length" in str(error):
+                raise Overflow("The prompt is too long for the embedded model.", str(error)) from None
+            raise ModelError("The embedded model failed; the operator's log says why.", str(error)) from None
+        finally:
+            unwanted.set()
+
+    def _generate(
+        self,
+        model: str,
+        prompt: Prompt,
+        schema: dict[str, Any] | None,
+        pass_on: Callable[[Any], None],
+        unwanted: threading.Event,
+    ) -> None:
+        from mistralrs import ChatCompletionRequest
+
+        turns = [("system", prompt.system), *prompt.turns()]
+        request = ChatCompletionRequest(
+            model="default",
+            messages=[{"role": role, "content": text} for role, text in turns],
+            # It never stops by itself, and writes about ten words a second.
+            max_tokens=prompt.reply_tokens if schema else prompt.reply_tokens // 3,
+            temperature=0.7 if prompt.temperature is None else prompt.temperature,
+            top_p=0.9,
+            # Small models loop without this, and turn florid under the stronger penalties.
+            dry_multiplier=None if schema else 0.8,
+            grammar_type="json_schema" if schema else None,
+            grammar=json.dumps({**schema, "x-guidance": {"whitespace_pattern": " ?"}}) if schema else None,
+            enable_thinking=False,
+            stream=True,
+        )
+        with self._asking:
+            chunks: Any = self._runners[model].send_chat_completion_request(request)
+        # Dropping the iterator stops the generation.
+        for chunk in chunks:
+            if unwanted.is_set():
+                return
+            pass_on(chunk)
+
+
+def _load(model: str) -> "Runner":
+    # It would log over the terminal table.
+    os.environ.setdefault("RUST_LOG", "off")
+    try:
+        from mistralrs import Runner, Which
+    except ImportError:
+        raise Refusal(
+            "The embedded model doesn't run on this machine: set a key such as OPENAI_API_KEY, or use Ollama."
+        ) from None
+    folder = model if Path(model).is_dir() else _download(model)
+    log.info("Loading %s…", model)
+    try:
+        which: Any = Which.Plain(model_id=folder)
+        return Runner(which, in_situ_quant="Q8_0", token_source="none")
+    except (ValueError, RuntimeError) as error:
+        raise Refusal(f"I can't load the model {model}: {str(error).splitlines()[0].rstrip('.')}.") from None
+
+
+def _download(model: str) -> str:
+    from huggingface_hub import snapshot_download
+
+    try:
+        # Repositories often hold the same weights again in other formats, in folders.
+        patterns = ["*.json", "*.txt", "*.jinja", "*.safetensors"]
+        return snapshot_download(model, allow_patterns=patterns, ignore_patterns=["*/*"])
+    except Exception as error:  # Its failures share no base class.
+        raise Refusal(
+            f"I can't download {model} from huggingface.co ({type(error).__name__}): "
+            "check its name in GREENROOM_MODELS, and the network."
+        ) from None

@@ -1,0 +1,112 @@
+"""The one function through which every model call goes: a deadline, retries, and a record of the cost."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import asdict, dataclass, replace
+from itertools import islice
+from typing import Any
+
+from bot.backoff import backoff
+from bot.models import prices
+from bot.models.catalog import Model
+from bot.models.protocol import Completion, ModelError, Overflow, Transient, Usage
+from personas.prompts import Prompt
+from personas.text import tokens
+from storage.records import CallRecord
+from storage.store import Store
+
+log = logging.getLogger(__name__)
+
+_RETRIES = 3
+
+
+@dataclass(frozen=True)
+class Account:
+    """Whom a call is charged to, and what it was for."""
+
+    community: str
+    scene: str
+    purpose: str
+
+
+class Meter:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    async def complete(
+        self,
+        account: Account,
+        model: Model,
+        build: Callable[[int], Prompt],
+        schema: dict[str, Any] | None = None,
+        watcher: Callable[[str], None] | None = None,
+    ) -> Completion:
+        """Call the model with `build(room)`, a prompt of at most `room` tokens."""
+        seconds = model.provider.seconds_per_call
+        deadline = asyncio.get_running_loop().time() + seconds
+        waits = islice(backoff(), _RETRIES)
+        try:
+            async with asyncio.timeout_at(deadline):
+                while True:
+                    prompt = build(model.room)
+                    try:
+                        return await self._call(account, model, prompt, schema, Completion(watcher))
+                    except ModelError as error:
+                        if not (
+                            _shrank(error, model, prompt, build) or await _waited(error, waits, deadline)
+                        ):
+                            log.warning("%s failed: %s", model.name, error.detail or error)
+                            raise
+        except TimeoutError:
+            raise ModelError(f"The model {model.name} didn't answer within {seconds:.0f} seconds.") from None
+
+    async def _call(
+        self, account: Account, model: Model, prompt: Prompt, schema: dict[str, Any] | None, into: Completion
+    ) -> Completion:
+        charged = True
+        try:
+            await model.backend.stream(model.id, prompt, schema, into)
+        except ModelError:
+            charged = bool(into.pieces or into.usage)
+            raise
+        finally:
+            if charged:
+                self._record(account, model, prompt, into)
+        return into
+
+    def _record(self, account: Account, model: Model, prompt: Prompt, completion: Completion) -> None:
+        usage = completion.usage or Usage(prompt.size(), 0)
+        if estimated := not usage.output_tokens:
+            usage = replace(usage, output_tokens=tokens(completion.text))
+        call = CallRecord(
+            at=time.time(),
+            model=model.name,
+            estimated=estimated,
+            dollars=prices.dollars(model.provider, model.id, usage),
+            **asdict(account),
+            **asdict(usage),
+        )
+        # Not awaited, so that it can share a commit with the turn that it paid for.
+        self._store.add_call(call).add_done_callback(_log_failure)
+
+
+def _shrank(error: ModelError, model: Model, prompt: Prompt, build: Callable[[int], Prompt]) -> bool:
+    size = prompt.size()
+    return isinstance(error, Overflow) and model.shrink_below(size) and build(model.room).size() < size
+
+
+async def _waited(error: ModelError, waits: Iterator[float], deadline: float) -> bool:
+    if not isinstance(error, Transient) or (wait := next(waits, None)) is None:
+        return False
+    wait = max(wait, error.retry_after)
+    if asyncio.get_running_loop().time() + wait >= deadline:
+        return False
+    await asyncio.sleep(wait)
+    return True
+
+
+def _log_failure(written: asyncio.Future[None]) -> None:
+    if not written.cancelled() and (error := written.exception()):
+        log.error("A model call went unrecorded: %s", error)

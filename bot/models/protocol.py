@@ -1,0 +1,66 @@
+"""What every kind of model takes and gives."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from personas.prompts import Prompt
+from personas.refusal import Refusal
+from personas.replies import Finish
+
+
+@dataclass(frozen=True)
+class Usage:
+    # Includes the two cache counts.
+    input_tokens: int
+    output_tokens: int
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
+
+
+@dataclass
+class Completion:
+    """Filled in as the reply arrives, so that a call that is cut or cancelled can still be metered."""
+
+    watcher: Callable[[str], None] | None = None
+    pieces: list[str] = field(default_factory=list)
+    finish: Finish = None
+    usage: Usage | None = None
+
+    @property
+    def text(self) -> str:
+        return "".join(self.pieces)
+
+    def add(self, piece: str) -> None:
+        self.pieces.append(piece)
+        if self.watcher:
+            self.watcher(self.text)
+
+
+class Backend(Protocol):
+    async def stream(
+        self, model: str, prompt: Prompt, schema: dict[str, Any] | None, into: Completion
+    ) -> None:
+        """Make one call, with no retry. A stream that breaks off leaves `into.finish` as None."""
+
+    async def close(self) -> None: ...
+
+
+class ModelError(Refusal):
+    """A call failed. The message is fit for a thread; `detail` is for the operator alone."""
+
+    def __init__(self, message: str, detail: str = "") -> None:
+        super().__init__(message)
+        self.detail = detail
+
+
+class Transient(ModelError):
+    """The same call may work in a moment."""
+
+    def __init__(self, message: str, detail: str = "", retry_after: float = 0) -> None:
+        super().__init__(message, detail)
+        self.retry_after = retry_after
+
+
+class Overflow(ModelError):
+    """The prompt was too long for the model."""

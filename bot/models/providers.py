@@ -1,0 +1,140 @@
+"""Providers, and the quirks of each and of their models, as data."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+from personas.refusal import Refusal
+from personas.text import listing
+
+EMBEDDED_MODEL = "local:HuggingFaceTB/SmolLM2-360M-Instruct"
+
+
+@dataclass(frozen=True)
+class Provider:
+    name: str
+    base_url: str = ""
+    protocol: Literal["openai", "anthropic", "embedded"] = "openai"
+    # Set for hosted providers, which need a key.
+    cheap_model: str | None = None
+    # Its id in genai-prices.
+    price_list: str | None = None
+    # Most compatible servers silently ignore OpenAI's newer name.
+    length_parameter: str = "max_tokens"
+    json_mode: Literal["json_schema", "json_object"] = "json_schema"
+    window: int | None = None
+    seconds_per_call: float = 120
+    key: str | None = field(default=None, repr=False)
+
+    @property
+    def key_setting(self) -> str:
+        return _setting(self.name, "API_KEY")
+
+    @property
+    def address_setting(self) -> str:
+        return _setting(self.name, "BASE_URL")
+
+
+# A model on the operator's own processor can take minutes to read a prompt.
+_SLOW = 600
+
+_KNOWN = (
+    Provider(
+        "openai",
+        "https://api.openai.com/v1",
+        cheap_model="gpt-6-luna",
+        price_list="openai",
+        length_parameter="max_completion_tokens",
+    ),
+    Provider("anthropic", "https://api.anthropic.com", "anthropic", "claude-haiku-5-5", "anthropic"),
+    Provider(
+        "gemini",
+        "https://generativelanguage.googleapis.com/v1beta/openai",
+        cheap_model="gemini-3.5-flash-lite",
+        price_list="google",
+    ),
+    Provider(
+        "deepseek",
+        "https://api.deepseek.com",
+        cheap_model="deepseek-flash",
+        price_list="deepseek",
+        json_mode="json_object",
+    ),
+    Provider(
+        "openrouter", "https://openrouter.ai/api/v1", cheap_model="openai/gpt-6-luna", price_list="openrouter"
+    ),
+    # Past its default window, Ollama drops the oldest messages without a word.
+    Provider("ollama", "http://127.0.0.1:11434/v1", window=4096, seconds_per_call=_SLOW),
+    # A longer prompt costs it minutes and gains nothing.
+    Provider("local", protocol="embedded", window=3072, seconds_per_call=_SLOW),
+)
+KNOWN = {provider.name: provider for provider in _KNOWN}
+
+
+@dataclass(frozen=True)
+class Quirks:
+    # What makes the model think least.
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+    # Thinking counts against the reply's cap, and a model that thinks refuses a temperature.
+    thinks: bool = False
+
+
+_LOW_EFFORT = Quirks({"reasoning_effort": "low"}, thinks=True)
+_NO_EFFORT = Quirks({"reasoning_effort": "none"})
+
+# By "provider:model". The first match counts.
+_QUIRKS = (
+    (r"openai:gpt-(6(\.\d+)?-(luna|terra)|5\.[1-9](?!.*(pro|codex|chat)))", _NO_EFFORT),
+    (r"openai:(gpt-([5-9]|\d\d)|o\d)", _LOW_EFFORT),
+    (r"anthropic:claude-haiku-5", Quirks({"thinking": {"type": "disabled"}})),
+    (
+        r"anthropic:claude-(sonnet|opus|fable)-[5-9]",
+        Quirks({"output_config": {"effort": "low"}}, thinks=True),
+    ),
+    (r"gemini:gemini-2\.5-flash", _NO_EFFORT),
+    (r"gemini:", _LOW_EFFORT),
+    (r"deepseek:", Quirks({"thinking": {"type": "disabled"}})),
+    (r"openrouter:", Quirks({"reasoning": {"effort": "low"}}, thinks=True)),
+    (r"ollama:", _NO_EFFORT),
+)
+THINKING_TOKENS = 3000
+
+
+def quirks_of(provider: Provider, model: str) -> Quirks:
+    name = f"{provider.name}:{model}"
+    return next((quirks for pattern, quirks in _QUIRKS if re.match(pattern, name)), Quirks())
+
+
+def configured_models(listed: str, variables: Mapping[str, str]) -> list[tuple[Provider, str]]:
+    """The models that the operator allows, the default first."""
+    names = [name.strip() for name in listed.split(",") if name.strip()] or [
+        f"{provider.name}:{provider.cheap_model}"
+        for provider in _KNOWN
+        if provider.cheap_model and provider.key_setting in variables
+    ]
+    return [_configured(name, variables) for name in dict.fromkeys(names or [EMBEDDED_MODEL])]
+
+
+def _configured(name: str, variables: Mapping[str, str]) -> tuple[Provider, str]:
+    prefix, _, model = (part.strip() for part in name.partition(":"))
+    if not prefix or not model:
+        raise Refusal(f'"{name}" in GREENROOM_MODELS should be provider:model, such as openai:gpt-6-luna.')
+    provider = KNOWN.get(prefix.lower()) or Provider(prefix.lower(), seconds_per_call=_SLOW)
+    address, key = variables.get(provider.address_setting), variables.get(provider.key_setting)
+    if provider.name not in KNOWN and not address:
+        known = listing(list(KNOWN), "or")
+        raise Refusal(f'There is no provider "{prefix}": use {known}, or set {provider.address_setting}.')
+    if provider.cheap_model and not key and not address:
+        raise Refusal(f"{name} needs a key: set {provider.key_setting} in the environment or in .env.")
+    if address and not re.fullmatch(r"https?://\S+", address):
+        raise Refusal(f"{provider.address_setting} should start with http:// or https://.")
+    if key and not re.fullmatch(r"[!-~]+", key):
+        raise Refusal(
+            f"{provider.key_setting} has a space or another character that no key has: paste it again."
+        )
+    return replace(provider, base_url=address or provider.base_url, key=key), model
+
+
+def _setting(provider: str, suffix: str) -> str:
+    return f"{re.sub(r'[^A-Za-z0-9]', '_', provider).upper()}_{suffix}"

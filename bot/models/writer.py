@@ -1,0 +1,81 @@
+"""A model as the play uses it: every reply is checked, and redrafted if it fails."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from bot.models.catalog import Catalog, Model
+from bot.models.meter import Account, Meter
+from bot.models.protocol import ModelError
+from bot.platforms.protocol import Place
+from personas.answers import A, InvalidAnswer, describe, json_schema, read_answer
+from personas.prompts import Prompt
+from personas.replies import Finish, Flaw, check_reply
+from personas.text import tokens
+
+_MOST_DRAFTS = 3
+_ADVICE_TOKENS = 20
+_CORRECTION_TOKENS = 90
+
+
+@dataclass(frozen=True)
+class MeteredWriter:
+    meter: Meter
+    account: Account
+    model: Model
+
+    @property
+    def room(self) -> int:
+        return self.model.room - _ADVICE_TOKENS
+
+    async def write(self, prompt: Prompt) -> str:
+        return await self.draft(lambda _room: prompt, lambda raw, finish: check_reply(raw, finish, None))
+
+    async def answer(self, prompt: Prompt, schema: type[A]) -> A | None:
+        return await self.fill(lambda _room: prompt, schema)
+
+    async def draft(
+        self,
+        build: Callable[[int], Prompt],
+        check: Callable[[str, Finish], str | Flaw],
+        watcher: Callable[[str], None] | None = None,
+    ) -> str:
+        """Free text that passed `check`."""
+        advice = cause = ""
+
+        def advised(room: int) -> Prompt:
+            return build(room - _ADVICE_TOKENS).adding(advice)
+
+        for _ in range(_MOST_DRAFTS):
+            completion = await self.meter.complete(self.account, self.model, advised, watcher=watcher)
+            verdict = check(completion.text, completion.finish)
+            if isinstance(verdict, str):
+                return verdict
+            advice, cause = verdict.advice, verdict.cause
+        raise ModelError(f"Three drafts by {self.model.name} were unusable, the last because {cause}.")
+
+    async def fill(self, build: Callable[[int], Prompt], schema: type[A]) -> A | None:
+        """An answer to the schema, or None after two invalid ones."""
+        keys, correction = describe(schema), ""
+
+        def described(room: int) -> Prompt:
+            prompt = build(room - tokens(keys) - _CORRECTION_TOKENS)
+            return replace(prompt, cue=f"{prompt.cue}\n\n{keys}{correction}")
+
+        for _ in range(2):
+            completion = await self.meter.complete(self.account, self.model, described, json_schema(schema))
+            try:
+                return read_answer(completion.text if completion.finish else "", schema)
+            except InvalidAnswer as problem:
+                correction = f"\nYour last answer was invalid: {problem}."
+        return None
+
+
+@dataclass(frozen=True)
+class Writers:
+    catalog: Catalog
+    meter: Meter
+
+    def at(self, place: Place, scene: str, purpose: str, model: str | None = None) -> MeteredWriter:
+        return MeteredWriter(
+            self.meter, Account(place.community_key, scene, purpose), self.catalog.get(model)
+        )

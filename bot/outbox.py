@@ -1,0 +1,56 @@
+"""The posts that the log has promised and the thread has not confirmed."""
+
+from collections import deque
+from dataclasses import dataclass, field, replace
+from itertools import chain
+from typing import NamedTuple
+
+from bot.platforms.protocol import Platform
+from bot.splitting import split
+from personas.events import Event
+from personas.posts import Post
+from personas.scene import Scene
+from personas.showing import posts_for
+
+
+class Part(NamedTuple):
+    """One message's worth of an event."""
+
+    seq: int
+    number: int
+    post: Post
+
+
+@dataclass
+class Outbox:
+    platform: Platform
+    # The sequence and part number of the last post that was confirmed before this scene was loaded.
+    done: tuple[int, int]
+    pending: deque[Part] = field(default_factory=deque)
+    last_message: str | None = None
+    # The next post may be in the thread although nobody confirmed it.
+    unsure: bool = False
+    # Why nothing can be posted, until the scene is next woken.
+    blocked: str | None = None
+    # When people will have had time to read the last persona's post, on the event loop's clock.
+    read_by: float = 0
+
+    def add(self, scene: Scene, event: Event) -> None:
+        if event.seq < self.done[0]:
+            return
+        # People's own messages are in the thread already.
+        posts = (post for post in posts_for(scene, event) if post.kind != "human")
+        for number, piece in enumerate(chain.from_iterable(pieces(post, self.platform) for post in posts)):
+            if (event.seq, number) > self.done:
+                self.pending.append(Part(event.seq, number, piece))
+
+
+def pieces(post: Post, platform: Platform) -> list[Post]:
+    """The post as messages that fit: the first has its mention, and the last its buttons."""
+    texts = split(post.text, platform.capacity, platform.size)
+    if len(texts) == 1:
+        return [post]
+    parts = [replace(post, text=text, buttons=(), mention=None) for text in texts]
+    parts[0] = replace(parts[0], mention=post.mention)
+    parts[-1] = replace(parts[-1], buttons=post.buttons)
+    return parts

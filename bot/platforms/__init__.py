@@ -1,0 +1,1 @@
+"""Adapters. Each translates in, renders out, and decides nothing."""

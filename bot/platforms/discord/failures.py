@@ -1,0 +1,48 @@
+"""Discord's errors in the core's terms."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import aiohttp
+import discord
+
+from bot.platforms.protocol import Rejected, Unreachable, Unsure
+
+_REFUSED_CONTENT = {
+    200000: "This server's AutoMod blocked it.",
+    200001: "This server's AutoMod blocked its title.",
+    240000: "Discord blocked a link in it.",
+    40005: "It is too large for Discord.",
+}
+_OUT_OF_REACH = {
+    10003: "The thread or its channel was deleted.",
+    50083: "The thread is archived and I can't reopen it.",
+    160005: "The thread is locked. A moderator can unlock it.",
+    160006: "This server has too many active threads. Archive some.",
+}
+
+
+def failure(status: int, code: int, needs: str) -> Exception:
+    """`needs` names the permissions that the request takes."""
+    if status >= 500 or status == 429:
+        return Unsure(f"Discord answered {status}")
+    if code in _REFUSED_CONTENT:
+        return Rejected(_REFUSED_CONTENT[code])
+    if code in _OUT_OF_REACH:
+        return Unreachable(_OUT_OF_REACH[code])
+    if status == 401:
+        return Unreachable("Discord no longer accepts the bot's token.")
+    if status in (403, 404):
+        return Unreachable(f"I lack a permission in this channel. Give me {needs} there.")
+    return Rejected(f"Discord refused it (error {code}).")
+
+
+@contextmanager
+def translated(needs: str) -> Iterator[None]:
+    try:
+        yield
+    except discord.HTTPException as error:
+        raise failure(error.status, error.code, needs) from None
+    except (aiohttp.ClientError, OSError, TimeoutError) as error:
+        # Only the type, since the message can hold a webhook's address.
+        raise Unsure(type(error).__name__) from None

@@ -1,0 +1,114 @@
+"""The connection to Discord."""
+
+import asyncio
+import logging
+import math
+import time
+from typing import Any
+
+import aiohttp
+import discord
+import yarl
+from discord.gateway import DiscordWebSocket
+from discord.http import Route
+
+from bot.backoff import backoff
+from bot.commands import COMMANDS
+from bot.core import Core
+from bot.platforms.discord import interactions, slash
+from bot.platforms.discord.platform import DiscordPlatform
+from bot.platforms.discord.reading import is_from_a_person, message_of, place_of
+from bot.settings import Settings
+from personas.refusal import Refusal
+
+log = logging.getLogger(__name__)
+
+PERMISSIONS = discord.Permissions(
+    view_channel=True,
+    send_messages=True,
+    embed_links=True,
+    attach_files=True,
+    read_message_history=True,
+    manage_webhooks=True,
+    create_public_threads=True,
+    send_messages_in_threads=True,
+)
+GUILD_WAIT_SECONDS = 1.0
+
+
+class DiscordGateway(discord.Client):
+    _core: Core
+
+    def __init__(self, settings: Settings) -> None:
+        if settings.discord_api_url:
+            Route.BASE = settings.discord_api_url.rstrip("/")
+        if settings.discord_gateway_url:
+            DiscordWebSocket.DEFAULT_GATEWAY = yarl.URL(settings.discord_gateway_url)
+        discord.VoiceClient.warn_nacl = discord.VoiceClient.warn_dave = False
+        super().__init__(
+            intents=discord.Intents(guilds=True, guild_messages=True, message_content=True),
+            allowed_mentions=discord.AllowedMentions.none(),
+            max_messages=None,
+            guild_ready_timeout=GUILD_WAIT_SECONDS,
+        )
+        self.platform = DiscordPlatform(self)
+        self._token = settings.discord_token or ""
+        self._session_began = math.inf
+
+    async def serve(self, core: Core) -> None:
+        self._core = core
+        try:
+            await self._log_in()
+            await self.connect()
+        except discord.LoginFailure:
+            raise Refusal("Discord refused DISCORD_TOKEN: reset it on your app's Bot page.") from None
+        except discord.PrivilegedIntentsRequired:
+            raise Refusal("Switch on Message Content Intent on your Discord app's Bot page.") from None
+
+    async def close(self) -> None:
+        await self.platform.webhooks.close()
+        await super().close()
+
+    async def _log_in(self) -> None:
+        for wait in backoff():
+            try:
+                await self.login(self._token)
+                commands: Any = slash.declare(COMMANDS.values())
+                await self.http.bulk_upsert_global_commands(self.application_id or 0, commands)
+                return
+            except (aiohttp.ClientError, OSError, TimeoutError, discord.DiscordServerError) as error:
+                log.warning("Discord can't be reached (%s), and will be tried again", type(error).__name__)
+                # Each login opens a new session.
+                await self.http.close()
+                self.http.connector = discord.utils.MISSING
+                await asyncio.sleep(wait)
+
+    async def on_connect(self) -> None:
+        # A new session, unlike a resumed one, replays nothing.
+        self.platform.listening_since = self._session_began = time.time()
+
+    async def on_ready(self) -> None:
+        invite = discord.utils.oauth_url(self.application_id or 0, permissions=PERMISSIONS)
+        log.info("Serving Discord as %s in %d servers. To add one: %s", self.user, len(self.guilds), invite)
+        self._core.connected(self.platform)
+
+    async def on_disconnect(self) -> None:
+        self.platform.listening_since = math.inf
+
+    async def on_resumed(self) -> None:
+        self.platform.listening_since = self._session_began
+
+    async def on_message(self, message: discord.Message) -> None:
+        if message.guild is None or not is_from_a_person(message):
+            return
+        channel: Any = message.channel
+        if isinstance(channel, discord.PartialMessageable):
+            channel = await self.fetch_channel(channel.id)
+        if isinstance(channel, discord.Thread):
+            await self._core.message(message_of(message, place_of(message.guild.id, channel)))
+
+    async def on_interaction(self, interaction: discord.Interaction) -> None:
+        try:
+            await interactions.answer(self._core, interaction)
+        except discord.HTTPException as error:
+            log.warning("Discord refused our answer to a command: error %s", error.code)

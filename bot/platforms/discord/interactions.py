@@ -1,0 +1,58 @@
+"""Answering slash commands, autocomplete and buttons."""
+
+from typing import Any
+
+import discord
+
+from bot.commands import COMMANDS
+from bot.commands.text import parse
+from bot.core import Core
+from bot.platforms.discord import rendering, slash
+from bot.platforms.discord.reading import person_of, place_of
+from bot.platforms.protocol import Invocation, Place, Reply
+from bot.splitting import split
+
+_MOST_CHOICES = 25
+_LONGEST_CHOICE = 100
+
+
+async def answer(core: Core, interaction: discord.Interaction) -> None:
+    if interaction.guild_id is None or interaction.channel is None:
+        await interaction.response.send_message("Scenes are played in servers, not in direct messages.")
+        return
+    place = place_of(interaction.guild_id, interaction.channel)
+    data: Any = interaction.data
+    person, moderator = person_of(interaction.user), interaction.permissions.manage_threads
+    match interaction.type:
+        case discord.InteractionType.autocomplete:
+            await _complete(core, interaction, place, data)
+        case discord.InteractionType.application_command:
+            await interaction.response.defer(ephemeral=True, thinking=True)
+            name, options = slash.invoked(data)
+            given = {option["name"]: slash.value_of(option, data) for option in options}
+            if reply := await core.command(Invocation(place, person, name, given, moderator)):
+                await _tell(interaction, reply)
+            else:
+                await interaction.delete_original_response()
+        case discord.InteractionType.component if button := rendering.read_button(data["custom_id"]):
+            await interaction.response.defer()
+            name, typed = parse(button[1])
+            if reply := await core.command(
+                Invocation(place, person, name, typed, moderator, scene=button[0])
+            ):
+                await _tell(interaction, reply)
+
+
+async def _tell(interaction: discord.Interaction, reply: Reply) -> None:
+    link = f" <#{reply.started[1].thread}>" if reply.started else ""
+    for part in split(rendering.disarm(reply.text) + link, 2000):
+        await interaction.followup.send(part, ephemeral=True)
+
+
+async def _complete(core: Core, interaction: discord.Interaction, place: Place, data: Any) -> None:
+    name, options = slash.invoked(data)
+    focused = next(option for option in options if option.get("focused"))
+    option = next(option for option in COMMANDS[name].options.declared() if option.name == focused["name"])
+    values = [v for v in await core.suggestions(place, option, focused["value"]) if len(v) <= _LONGEST_CHOICE]
+    choices = [discord.app_commands.Choice(name=value, value=value) for value in values[:_MOST_CHOICES]]
+    await interaction.response.autocomplete(choices)

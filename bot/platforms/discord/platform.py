@@ -1,0 +1,191 @@
+"""Posting to Discord's threads, and reading them back."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from hashlib import blake2s
+from typing import Any, Final
+
+import discord
+from discord.utils import time_snowflake
+
+from bot.platforms.discord import rendering
+from bot.platforms.discord.failures import translated
+from bot.platforms.discord.reading import NAME, is_from_a_person, message_of
+from bot.platforms.discord.webhooks import NoWebhook, Webhooks
+from bot.platforms.protocol import Envelope, Message, Place, Platform, Unreachable, Unsure
+from personas.persona import Persona
+from personas.text import listing
+
+_THREAD_EXISTS = 160004
+_ARCHIVE_MINUTES: Final = 10080
+_CLOCK_SKEW_SECONDS = 600
+_TYPING_LASTS_SECONDS = 9
+# The indicator is a nicety, and must leave the bot's 50 requests a second to the posts.
+_TYPING_GAP_SECONDS = 0.1
+
+_TO_OPEN = {
+    "view_channel": "View Channel",
+    "send_messages": "Send Messages",
+    "create_public_threads": "Create Public Threads",
+    "send_messages_in_threads": "Send Messages in Threads",
+    "read_message_history": "Read Message History",
+}
+
+
+class DiscordPlatform(Platform):
+    name = NAME
+    # The rest of Discord's 2,000 is for a name label, a mention and a note on permissions.
+    capacity = 1750
+
+    def __init__(self, client: discord.Client) -> None:
+        self._client = client
+        self.webhooks = Webhooks(client)
+        self._told_of_labels: set[str | None] = set()
+        self._next_typing = 0.0
+
+    def size(self, text: str) -> int:
+        return len(rendering.disarm(text))
+
+    async def open_thread(
+        self, place: Place, title: str, envelope: Envelope, sent_after: float | None
+    ) -> str:
+        with translated("View Channel, Send Messages and Create Public Threads"):
+            parent = await self._channel(place.channel)
+            if isinstance(parent, discord.ForumChannel):
+                self._require(parent, *(name for name in _TO_OPEN if name != "create_public_threads"))
+                return await self._open_forum_post(parent, title, envelope, sent_after)
+            if not isinstance(parent, discord.TextChannel):
+                raise Unreachable("A scene needs a thread, so start it in a text or forum channel.")
+            self._require(parent, *_TO_OPEN)
+            opening = await self._earlier_opening(parent, envelope, sent_after) if sent_after else None
+            opening = opening or await parent.send(**_arguments(envelope), nonce=_nonce(envelope))
+            try:
+                await opening.create_thread(name=title, auto_archive_duration=_ARCHIVE_MINUTES)
+            except discord.HTTPException as error:
+                if error.code != _THREAD_EXISTS:
+                    raise
+            return str(opening.id)
+
+    async def send(self, place: Place, envelope: Envelope) -> str:
+        arguments = _arguments(envelope)
+        if envelope.post.kind == "speech":
+            try:
+                return await self.webhooks.send(place, envelope.post)
+            except NoWebhook as problem:
+                note = "" if place.thread in self._told_of_labels else f"\n-# {problem}"
+                self._told_of_labels.add(place.thread)
+                arguments["content"] = rendering.content(envelope.post, labelled=True) + note
+        with translated("Send Messages in Threads"):
+            return str((await self._thread(place).send(**arguments, nonce=_nonce(envelope))).id)
+
+    async def find(self, place: Place, envelope: Envelope, after: str | None) -> str | None:
+        # A webhook's post can carry no marker. But only one send is ever in flight in a thread,
+        # so anything of ours after the last confirmed message is this post.
+        webhook = await self.webhooks.id_in(place) if envelope.post.kind == "speech" else None
+        async for message in self._newest_first(place, int(after or 0)):
+            if message.webhook_id:
+                ours = message.webhook_id == webhook or message.application_id == self._client.application_id
+            else:
+                ours = message.author == self._client.user and message.type is discord.MessageType.default
+            if ours:
+                return str(message.id)
+        return None
+
+    async def read(self, place: Place, since: float) -> list[Message]:
+        history = self._newest_first(place, _snowflake(since))
+        return [message_of(message, place) async for message in history if is_from_a_person(message)][::-1]
+
+    @contextmanager
+    def drafting(self, place: Place, persona: Persona) -> Iterator[Callable[[str], None] | None]:
+        typing = asyncio.create_task(self._keep_typing(place))
+        try:
+            yield None
+        finally:
+            typing.cancel()
+
+    async def _keep_typing(self, place: Place) -> None:
+        while place.thread and (now := time.monotonic()) >= self._next_typing:
+            self._next_typing = now + _TYPING_GAP_SECONDS
+            with suppress(Exception):
+                await self._client.http.send_typing(place.thread)
+            await asyncio.sleep(_TYPING_LASTS_SECONDS)
+
+    async def _newest_first(self, place: Place, after: int) -> AsyncIterator[discord.Message]:
+        with translated("View Channel and Read Message History"):
+            # Without the permission, Discord answers as if the thread were empty.
+            self._require(await self._channel(place.channel), "view_channel", "read_message_history")
+            async for message in self._thread(place).history(limit=None):
+                if message.id <= after:
+                    return
+                yield message
+
+    async def _earlier_opening(
+        self, parent: discord.TextChannel, envelope: Envelope, sent_after: float
+    ) -> discord.Message | None:
+        earliest = discord.Object(_snowflake(sent_after - _CLOCK_SKEW_SECONDS))
+        async for message in parent.history(limit=None, after=earliest, oldest_first=False):
+            if self._opens(message, envelope.scene):
+                return message
+        return None
+
+    async def _open_forum_post(
+        self, forum: discord.ForumChannel, title: str, envelope: Envelope, sent_after: float | None
+    ) -> str:
+        if sent_after:
+            earliest = _snowflake(sent_after - _CLOCK_SKEW_SECONDS)
+            for thread in await forum.guild.active_threads():
+                is_candidate = thread.parent_id == forum.id and thread.id > earliest and thread.name == title
+                if is_candidate and self._opens(await thread.fetch_message(thread.id), envelope.scene):
+                    return str(thread.id)
+        tags = (
+            [tag for tag in forum.available_tags if not tag.moderated][:1] if forum.flags.require_tag else []
+        )
+        created = await forum.create_thread(
+            name=title, auto_archive_duration=_ARCHIVE_MINUTES, applied_tags=tags, **_arguments(envelope)
+        )
+        return str(created.thread.id)
+
+    def _opens(self, message: discord.Message, scene: str) -> bool:
+        rows = (row for row in message.components if isinstance(row, discord.ActionRow))
+        buttons = (rendering.read_button(child.custom_id or "") for row in rows for child in row.children)
+        return message.author == self._client.user and any(
+            button and button[0] == scene for button in buttons
+        )
+
+    async def _channel(self, channel_id: str) -> Any:
+        return self._client.get_channel(int(channel_id)) or await self._client.fetch_channel(int(channel_id))
+
+    def _thread(self, place: Place) -> discord.PartialMessageable:
+        # Archived threads aren't cached, and need not be: a post reopens them.
+        return self._client.get_partial_messageable(int(place.thread or 0), guild_id=int(place.community))
+
+    def _require(self, channel: discord.abc.GuildChannel, *permissions: str) -> None:
+        guild = self._client.get_guild(channel.guild.id)
+        if guild is None or guild.unavailable or guild.me is None:
+            raise Unsure("the server is not available yet")
+        granted = channel.permissions_for(guild.me)
+        if missing := [_TO_OPEN[name] for name in permissions if not getattr(granted, name)]:
+            raise Unreachable(f"I lack a permission in #{channel.name}. Give me {listing(missing)} there.")
+
+
+def _arguments(envelope: Envelope) -> dict[str, Any]:
+    post = envelope.post
+    arguments: dict[str, Any] = {
+        "content": rendering.content(post),
+        "allowed_mentions": rendering.allowed_mentions(post),
+    }
+    if post.buttons:
+        arguments["view"] = rendering.view(envelope.scene, post.buttons)
+    return arguments
+
+
+def _nonce(envelope: Envelope) -> str:
+    """With it, Discord itself drops a repeat of the bot's own message."""
+    return blake2s(envelope.marker.encode(), digest_size=12).hexdigest()
+
+
+def _snowflake(moment: float) -> int:
+    return max(time_snowflake(datetime.fromtimestamp(max(moment, 0), UTC)), 0)

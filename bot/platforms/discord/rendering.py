@@ -1,0 +1,64 @@
+"""Posts in Discord's terms."""
+
+import re
+
+import discord
+
+from personas.posts import Button, Post
+from personas.text import literal
+
+_TWEMOJI = "https://cdn.jsdelivr.net/gh/jdecked/twemoji@16.0.1/assets/72x72"
+_MENTION = re.compile(r"@(?=everyone|here)|(?<=<)@(?=[!&]?\d)")
+_FORBIDDEN_IN_NAMES = re.compile(r"(?i)d(?=iscord)|c(?=lyde)|^e(?=veryone$)|^h(?=ere$)|`(?=``)")
+_HAIR_SPACE = "\u200a"
+_ID_PREFIX = "greenroom"
+
+
+def disarm(text: str) -> str:
+    """`allowed_mentions` stops the ping; this stops the text from even looking like one."""
+    return _MENTION.sub("@\u200b", text)
+
+
+def content(post: Post, *, labelled: bool = False) -> str:
+    text = disarm(post.text)
+    if labelled or post.kind == "report":
+        text = f"{post.emoji} **{disarm(literal(post.speaker))}**\n{text}".lstrip()
+    return f"<@{post.mention.id}> {text}" if post.mention else text
+
+
+def allowed_mentions(post: Post) -> discord.AllowedMentions:
+    allowed = discord.AllowedMentions.none()
+    if post.mention:
+        allowed.users = [discord.Object(int(post.mention.id))]
+    return allowed
+
+
+def webhook_name(name: str) -> str:
+    """The name, as near as Discord's rules for webhooks allow."""
+    return _FORBIDDEN_IN_NAMES.sub(rf"\g<0>{_HAIR_SPACE}", name).ljust(2, "\u17b5")[:80]
+
+
+def avatar_url(emoji: str) -> str:
+    # Twemoji's file names keep the variation selector only in joined sequences.
+    points = emoji if "\u200d" in emoji else emoji.replace("\ufe0f", "")
+    return f"{_TWEMOJI}/{'-'.join(f'{ord(point):x}' for point in points)}.png"
+
+
+def view(scene: str, buttons: tuple[Button, ...]) -> discord.ui.View:
+    row = discord.ui.View(timeout=None)
+    for button in buttons:
+        row.add_item(
+            discord.ui.Button(label=button.label, custom_id=f"{_ID_PREFIX}|{scene}|{button.command}")
+        )
+    # Stopped, discord.py doesn't keep it. Clicks are answered from their ids, which outlive the process.
+    row.stop()
+    return row
+
+
+def read_button(custom_id: str) -> tuple[str, str] | None:
+    """The scene and the command of one of our buttons."""
+    match custom_id.split("|", 2):
+        case [prefix, scene, command] if prefix == _ID_PREFIX:
+            return scene, command
+        case _:
+            return None

@@ -1,0 +1,123 @@
+"""Posting under personas' names, through one webhook for each parent channel."""
+
+import asyncio
+import time
+from dataclasses import dataclass, field
+from typing import Any
+
+import aiohttp
+import discord
+from discord.http import Route
+
+from bot.platforms.discord import rendering
+from bot.platforms.discord.failures import failure, translated
+from bot.platforms.protocol import Place, Unsure
+from personas.posts import Post
+
+_GONE = (10015, 50027)
+_AT_QUOTA = (30007, 30058)
+_RECHECK_SECONDS = 30
+
+
+class NoWebhook(Exception):
+    """Personas can't have their own names in this channel. The message says how to fix that."""
+
+
+@dataclass
+class _Channel:
+    # Locks are fair, so the scenes of a channel take turns at its rate limit.
+    turn: asyncio.Lock = field(default_factory=asyncio.Lock)
+    # The id and the token. Found again after a restart, so the token is never stored.
+    webhook: tuple[int, str] | None = None
+    free_at: float = 0
+    problem: str = ""
+    recheck_at: float = 0
+
+
+class Webhooks:
+    def __init__(self, client: discord.Client) -> None:
+        self._client = client
+        self._channels: dict[str, _Channel] = {}
+        # discord.py sends again after any 5xx, which doubles a post that had landed.
+        self._session = aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(total=30))
+
+    async def close(self) -> None:
+        await self._session.close()
+
+    async def id_in(self, place: Place) -> int | None:
+        channel = self._channels.setdefault(place.channel, _Channel())
+        async with channel.turn:
+            try:
+                return (await self._webhook(place, channel))[0]
+            except NoWebhook:
+                return None
+
+    async def send(self, place: Place, post: Post) -> str:
+        channel = self._channels.setdefault(place.channel, _Channel())
+        while True:
+            async with channel.turn:
+                webhook = await self._webhook(place, channel)
+                while (wait := channel.free_at - time.monotonic()) > 0:  # noqa: ASYNC110
+                    await asyncio.sleep(wait)
+                status, answer = await self._execute(channel, webhook, place, post)
+            if status == 200:
+                return str(answer["id"])
+            if answer.get("code") in _GONE:
+                channel.webhook = None
+                raise Unsure("the webhook was deleted, and will be made again")
+            if status != 429:
+                raise failure(status, answer.get("code", 0), "Send Messages in Threads")
+
+    async def _execute(
+        self, channel: _Channel, webhook: tuple[int, str], place: Place, post: Post
+    ) -> tuple[int, dict[str, Any]]:
+        body = {
+            "content": rendering.content(post),
+            "username": rendering.webhook_name(post.speaker),
+            "avatar_url": rendering.avatar_url(post.emoji),
+            "allowed_mentions": {"parse": []},
+        }
+        address = f"{Route.BASE}/webhooks/{webhook[0]}/{webhook[1]}"
+        query = {"wait": "true", "thread_id": str(place.thread)}
+        with translated("Manage Webhooks"):
+            async with self._session.post(
+                address, params=query, json=body, headers={"User-Agent": self._client.http.user_agent}
+            ) as response:
+                answer = await response.json() if response.content_type == "application/json" else {}
+        headers = response.headers
+        if response.status == 429:
+            channel.free_at = time.monotonic() + float(
+                answer.get("retry_after") or headers.get("Retry-After", 5)
+            )
+        elif headers.get("X-RateLimit-Remaining") == "0":
+            channel.free_at = time.monotonic() + float(headers.get("X-RateLimit-Reset-After", 2))
+        return response.status, answer
+
+    async def _webhook(self, place: Place, channel: _Channel) -> tuple[int, str]:
+        if channel.webhook is None and time.monotonic() >= channel.recheck_at:
+            with translated("Manage Webhooks"):
+                try:
+                    channel.webhook = await self._find_or_create(int(place.channel))
+                except discord.HTTPException as error:
+                    if error.status != 403 and error.code not in _AT_QUOTA:
+                        raise
+                    fix = (
+                        "Give me Manage Webhooks there"
+                        if error.status == 403
+                        else "Delete one of its webhooks"
+                    )
+                    channel.problem = f"I can't post under persona names in <#{place.channel}>. {fix}."
+                    channel.recheck_at = time.monotonic() + _RECHECK_SECONDS
+        if channel.webhook is None:
+            raise NoWebhook(channel.problem)
+        return channel.webhook
+
+    async def _find_or_create(self, channel_id: int) -> tuple[int, str]:
+        http, me = self._client.http, str(self._client.user and self._client.user.id)
+        existing = await http.channel_webhooks(channel_id)
+        ours = [
+            hook for hook in existing if hook.get("token") and "user" in hook and hook["user"]["id"] == me
+        ]
+        hook = min(ours, key=lambda hook: int(hook["id"])) if ours else None
+        hook = hook or await http.create_webhook(channel_id, name="Greenroom")
+        return int(hook["id"]), str(hook.get("token"))

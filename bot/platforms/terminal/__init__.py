@@ -1,0 +1,1 @@
+"""The terminal: a full-screen table, or plain lines when piped."""

@@ -1,0 +1,150 @@
+"""The terminal as a platform: one scene on show, and several people at one keyboard."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from typing import Protocol
+from uuid import uuid4
+
+from bot.codec import from_record
+from bot.commands.text import LONGEST_COMMAND, parse
+from bot.core import Core, refused
+from bot.live import LiveScene
+from bot.platforms.protocol import Envelope, Invocation, Message, Place, Platform, Reply
+from personas.events import Person
+from personas.modes import replay
+from personas.persona import LONGEST_NAME, Persona
+from personas.posts import Post, notice
+from personas.refusal import Refusal
+from personas.showing import posts_for
+from personas.text import folded, literal, one_line
+
+HERE = Place("terminal", "local", "table")
+# Whoever opened the terminal is its moderator.
+OWNER = Person(id="host", name="Host")
+
+
+class View(Protocol):
+    def show(self, scene: str | None, post: Post) -> None: ...
+
+    def show_draft(self, persona: Persona, text: str | None) -> None:
+        """Show a turn as it is written. None withdraws it."""
+
+
+class TerminalPlatform(Platform):
+    name = HERE.platform
+    capacity = sys.maxsize
+    # Nobody can type here while the program isn't running.
+    listening_since = 0
+    view: View
+
+    async def open_thread(
+        self, place: Place, title: str, envelope: Envelope, sent_after: float | None
+    ) -> str:
+        await self.send(place, envelope)
+        return envelope.scene
+
+    async def send(self, place: Place, envelope: Envelope) -> str:
+        self.view.show(envelope.scene, envelope.post)
+        return envelope.marker
+
+    async def find(self, place: Place, envelope: Envelope, after: str | None) -> str | None:
+        return None
+
+    async def read(self, place: Place, since: float) -> list[Message]:
+        return []
+
+    @contextmanager
+    def drafting(self, place: Place, persona: Persona) -> Iterator[Callable[[str], None] | None]:
+        self.view.show_draft(persona, "")
+        try:
+            yield partial(self.view.show_draft, persona)
+        finally:
+            self.view.show_draft(persona, None)
+
+
+class Table:
+    def __init__(self, core: Core, platform: TerminalPlatform) -> None:
+        self.core, self.platform = core, platform
+        self.person = OWNER
+        self.live: LiveScene | None = None
+        self._people = {OWNER.id: OWNER}
+
+    async def resume(self, scene_id: str) -> list[Post]:
+        """Take up a stored scene, and return what it has shown so far. `wake` sets it going."""
+        services = self.core.services
+        if (live := await services.scenes.open(scene_id.strip().lower())) is None:
+            raise Refusal(
+                f'No scene "{scene_id}" was played in this terminal: `greenroom scenes` lists them.'
+            )
+        self.live = live
+        shown: list[Post] = []
+        unposted = live.outbox.pending[0].seq if live.outbox.pending else live.scene.head + 1
+        log = map(from_record, await services.store.events(live.id))
+        replay(
+            log, lambda scene, event: shown.extend(posts_for(scene, event) if event.seq < unposted else ())
+        )
+        return shown
+
+    def wake(self) -> None:
+        if self.live:
+            self.core.services.scheduler.wake_if_due(self.live)
+
+    async def at_rest(self) -> None:
+        if self.live:
+            await self.core.services.scheduler.at_rest(self.live.id)
+
+    async def enter(self, line: str) -> None:
+        """Act on a typed line, and show the answer."""
+        if reply := await self.answer(line.strip()):
+            self._show(notice(reply.text))
+
+    async def answer(self, line: str) -> Reply | None:
+        try:
+            if line.lower().split(maxsplit=1)[:1] == ["/as"]:
+                return self._become(line[3:])
+            if line.startswith("/") and not line.startswith("//"):
+                return await self._command(line[1:])
+            if line:
+                await self._say(line)
+        except Refusal as refusal:
+            return refused(refusal)
+        return None
+
+    def _become(self, typed: str) -> Reply:
+        name = one_line(typed).strip('"“”')
+        if not 0 < len(name) <= LONGEST_NAME:
+            raise Refusal(f"`/as NAME` changes who is typing. A name has 1 to {LONGEST_NAME} characters.")
+        self.person = self._people.setdefault(folded(name), Person(id=folded(name), name=name))
+        return Reply(f"{literal(self.person.name)} is typing now.")
+
+    async def _command(self, text: str) -> Reply | None:
+        name, given = parse(text)
+        # Each scene is its own thread, and "none" is a thread that has no scene.
+        place = replace(HERE, thread=self.live.id if self.live else "none")
+        invocation = Invocation(
+            place, self.person, name, given, self.person == OWNER, mentioned=tuple(self._people.values())
+        )
+        reply = await self.core.command(invocation)
+        if reply and reply.started:
+            services, earlier = self.core.services, self.live
+            self.live = await services.scenes.open(reply.started[0])
+            if earlier:
+                await services.scheduler.suspend(earlier.id)
+        return None if reply and reply.transient else reply
+
+    async def _say(self, text: str) -> None:
+        if self.live is None:
+            raise Refusal("No scene is open. Start one with `/debate TOPIC`, or see `/help`.")
+        if self.live.scene.over:
+            raise Refusal("This scene is over. `/debate TOPIC` starts another.")
+        if len(text) > LONGEST_COMMAND:
+            raise Refusal(f"A message can have {LONGEST_COMMAND:,} characters at most.")
+        self._show(Post("human", text, self.person.name))
+        await self.core.message(Message(uuid4().hex, self.live.place, self.person, text, time.time()))
+
+    def _show(self, post: Post) -> None:
+        self.platform.view.show(self.live.id if self.live else None, post)

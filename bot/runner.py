@@ -1,0 +1,72 @@
+"""Running a scene until it is at rest."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Sequence
+from typing import Protocol
+
+from bot.backoff import backoff
+from bot.live import LiveScene
+from personas.controls import stall
+from storage.errors import StorageError
+
+log = logging.getLogger(__name__)
+
+_BUG = "Something went wrong inside Greenroom; the operator's log has the details."
+
+
+class Chore(Protocol):
+    """One kind of work. The kinds run side by side, each one piece at a time."""
+
+    def is_due(self, live: LiveScene) -> bool: ...
+
+    async def do(self, live: LiveScene) -> None: ...
+
+
+class Runner:
+    def __init__(self, chores: Sequence[Chore]) -> None:
+        self._chores = chores
+
+    def is_due(self, live: LiveScene) -> bool:
+        return any(chore.is_due(live) for chore in self._chores)
+
+    async def run(self, live: LiveScene) -> None:
+        """Return when there is nothing left to do, or when a bug has struck twice."""
+        waits, bugs = backoff(), 0
+        while bugs < 2:
+            try:
+                if bugs:
+                    await live.append(lambda scene: stall(scene, _BUG), wake=False)
+                await self._work(live)
+                return
+            except* StorageError as errors:
+                log.error("Scene %s waits for the database: %s", live.id, errors.exceptions[0])
+                await asyncio.sleep(next(waits))
+            except* Exception:
+                log.exception("Scene %s hit a bug", live.id)
+                bugs += 1
+
+    async def _work(self, live: LiveScene) -> None:
+        while True:
+            async with asyncio.TaskGroup() as group:
+                busy: set[Chore] = set()
+                while True:
+                    for chore in self._chores:
+                        if chore not in busy and chore.is_due(live):
+                            busy.add(chore)
+                            group.create_task(_see_to(chore, live, busy))
+                    if not busy:
+                        break
+                    await live.changed()
+            head = live.scene.head
+            await live.store.settle(live.id, head, live.scene.activity, time.time())
+            if live.scene.head == head and not self.is_due(live):
+                return
+
+
+async def _see_to(chore: Chore, live: LiveScene, busy: set[Chore]) -> None:
+    while chore.is_due(live):
+        await chore.do(live)
+    busy.remove(chore)
+    live.notify()

@@ -1,0 +1,84 @@
+"""Creating and finding scenes. One stays in memory only while somebody is using it."""
+
+import asyncio
+import secrets
+import time
+from collections.abc import Mapping, Sequence
+from weakref import WeakValueDictionary
+
+from bot.codec import from_record, to_record
+from bot.live import LiveScene, stamp
+from bot.outbox import Outbox
+from bot.platforms.protocol import Place, Platform
+from personas.events import Event
+from personas.modes import replay
+from storage.records import SceneRecord
+from storage.store import Store, StoredScene
+
+# Nothing that is easily misread when an id is typed.
+_ID_LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"
+
+
+def new_scene_id() -> str:
+    return "".join(secrets.choice(_ID_LETTERS) for _ in range(10))
+
+
+class Scenes:
+    def __init__(self, store: Store, platforms: Mapping[str, Platform], seed: str | None) -> None:
+        self._store, self._platforms, self._seed = store, platforms, seed
+        self._live: WeakValueDictionary[str, LiveScene] = WeakValueDictionary()
+        self._loading: dict[str, asyncio.Task[LiveScene | None]] = {}
+
+    async def create(self, scene_id: str, place: Place, events: Sequence[Event]) -> LiveScene:
+        now, log = time.time(), stamp(events, head=0)
+        record = SceneRecord(
+            scene_id,
+            place.platform,
+            place.community,
+            place.channel,
+            place.thread,
+            place.private,
+            now,
+            now,
+            now,
+        )
+        await self._store.create(record, [to_record(event) for event in log])
+        return self._bring_to_life(record, log, None)
+
+    async def open(self, scene_id: str) -> LiveScene | None:
+        """None if there is no such scene on a platform that this process serves."""
+        if live := self._live.get(scene_id):
+            return live
+        if scene_id not in self._loading:
+            self._loading[scene_id] = asyncio.create_task(self._load(scene_id))
+        return await asyncio.shield(self._loading[scene_id])
+
+    async def at(self, place: Place) -> LiveScene | None:
+        """The scene in a thread; outside a thread, the channel's latest."""
+        found = await self._store.scene_at(place.platform, place.community, place.channel, place.thread)
+        return await self.open(found) if found else None
+
+    async def _load(self, scene_id: str) -> LiveScene | None:
+        try:
+            stored = await self._store.load(scene_id)
+        finally:
+            del self._loading[scene_id]
+        if stored is None or stored.record.platform not in self._platforms:
+            return None
+        log = [from_record(row) for row in stored.events]
+        return self._bring_to_life(stored.record, log, stored)
+
+    def _bring_to_life(self, record: SceneRecord, log: list[Event], stored: StoredScene | None) -> LiveScene:
+        if live := self._live.get(record.id):
+            return live
+        platform = self._platforms[record.platform]
+        last = stored.last_post if stored else None
+        outbox = Outbox(platform, done=(last.seq, last.part) if last else (0, 0))
+        # An event is shown as the scene stood just after it, so a restart doesn't change a post.
+        scene = replay(log, outbox.add)
+        if stored:
+            outbox.last_message, outbox.unsure = stored.last_message, bool(outbox.pending)
+        place = Place(record.platform, record.community, record.channel, record.thread, record.private)
+        live = LiveScene(record.id, place, platform, scene, outbox, record.read_at, self._store, self._seed)
+        self._live[record.id] = live
+        return live

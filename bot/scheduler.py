@@ -1,0 +1,41 @@
+"""Waking scenes: a task for each that has work to do, and none for the rest."""
+
+import asyncio
+
+from bot.live import LiveScene
+from bot.runner import Runner
+
+
+class Scheduler:
+    def __init__(self, runner: Runner) -> None:
+        self._runner = runner
+        self._tasks: dict[str, asyncio.Task[None]] = {}
+
+    def wake(self, live: LiveScene) -> None:
+        # Whatever blocked the thread may have been put right.
+        live.outbox.blocked = None
+        live.notify()
+        if live.id not in self._tasks:
+            self._tasks[live.id] = asyncio.create_task(self._run(live), name=f"scene {live.id}")
+
+    def wake_if_due(self, live: LiveScene) -> None:
+        if self._runner.is_due(live):
+            self.wake(live)
+
+    async def at_rest(self, scene: str) -> None:
+        while task := self._tasks.get(scene):
+            await asyncio.wait([task])
+
+    async def suspend(self, *scenes: str) -> None:
+        """Stop running the scenes. Each goes on from the same turn when it is next woken."""
+        tasks = [self._tasks.pop(scene) for scene in scenes if scene in self._tasks]
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+    async def close(self) -> None:
+        await self.suspend(*self._tasks)
+
+    async def _run(self, live: LiveScene) -> None:
+        await self._runner.run(live)
+        del self._tasks[live.id]

@@ -1,0 +1,85 @@
+"""Playing one turn: draft it during the reading pause, and commit it unless it has gone stale."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from bot.live import Decision, LiveScene
+from bot.models.writer import Writers
+from personas.controls import stall
+from personas.events import Event, Spoke
+from personas.flow import Work, next_work
+from personas.prompts import turn_prompt
+from personas.refusal import Refusal
+from personas.replies import Voices, check_turn, draft_so_far
+from personas.scene import Scene
+from personas.steps import Act, Speak
+
+# After this many, a draft stands, so that a busy thread still gets answers.
+_MOST_DISCARDS = 2
+
+
+@dataclass(frozen=True)
+class Turns:
+    writers: Writers
+
+    def is_due(self, live: LiveScene) -> bool:
+        return not live.outbox.blocked and next_work(live.scene) is not None
+
+    async def do(self, live: LiveScene) -> None:
+        discards = 0
+        while work := next_work(live.scene):
+            basis = live.scene.head
+            if await self._play(live, work, basis, heeds_chatter=discards < _MOST_DISCARDS):
+                return
+            discards = 0 if live.scene.last_change > basis else discards + 1
+
+    async def _play(self, live: LiveScene, work: Work, basis: int, *, heeds_chatter: bool) -> bool:
+        """False if the work went stale."""
+        scene = live.scene
+        # Code's own steps cost nothing to redo.
+        heeds_chatter = heeds_chatter or isinstance(work, Act)
+
+        def is_stale() -> bool:
+            return scene.last_change > basis or (heeds_chatter and scene.last_chatter > basis)
+
+        if isinstance(work, Act):
+            return await live.append(lambda _: [] if is_stale() else work.resolve(live.random()), wake=False)
+
+        with live.platform.drafting(live.place, scene.seats[work.seat].persona) as show:
+            draft = asyncio.create_task(self._draft_in_time(live, work, basis, show))
+            draft.add_done_callback(lambda _: live.notify())
+            try:
+                await live.until(lambda: draft.done() or is_stale())
+            finally:
+                draft.cancel()
+            if is_stale():
+                return False
+            decide = draft.result()
+            return await live.append(lambda scene: [] if is_stale() else decide(scene), wake=False)
+
+    async def _draft_in_time(
+        self, live: LiveScene, step: Speak, basis: int, show: Callable[[str], None] | None
+    ) -> Decision:
+        """What to append, once the post before it is confirmed and has been read."""
+        scene, outbox = live.scene, live.outbox
+        events: Sequence[Event]
+        try:
+            events = [Spoke(seat=step.seat, text=await self._speak(live, step, show), heard=basis)]
+        except Refusal as failure:
+            return partial(stall, cause=str(failure))
+        await live.until(lambda: not outbox.pending)
+        loop = asyncio.get_running_loop()
+        if not (scene.unanswered or scene.stepping) and outbox.read_by > loop.time():
+            await asyncio.sleep(outbox.read_by - loop.time())
+        return lambda _: events
+
+    async def _speak(self, live: LiveScene, step: Speak, show: Callable[[str], None] | None) -> str:
+        scene: Scene = live.scene
+        writer = self.writers.at(live.place, live.id, "turn", scene.seats[step.seat].persona.model)
+        voices = Voices.at(scene, step.seat)
+        watcher = (lambda raw: show(draft_so_far(raw, voices))) if show else None
+        return await writer.draft(
+            partial(turn_prompt, scene, step), partial(check_turn, scene, step.seat), watcher
+        )

@@ -1,0 +1,48 @@
+"""Putting the parts together, and taking them apart again."""
+
+import logging
+from collections.abc import AsyncIterator, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
+
+from bot.commands.command import Services
+from bot.core import Core
+from bot.delivery import Delivery
+from bot.inbox import Inbox
+from bot.library import load_library
+from bot.models.catalog import Catalog
+from bot.models.meter import Meter
+from bot.models.providers import configured_models
+from bot.models.writer import Writers
+from bot.platforms.protocol import Platform
+from bot.reports import Reports
+from bot.runner import Runner
+from bot.scenes import Scenes
+from bot.scheduler import Scheduler
+from bot.settings import Settings
+from bot.turns import Turns
+from storage.store import Store
+
+log = logging.getLogger(__name__)
+
+TRIAL_NOTE = "This is the small embedded model. A key such as OPENAI_API_KEY in .env gives far better scenes."
+
+
+@asynccontextmanager
+async def assemble(settings: Settings, platforms: Sequence[Platform]) -> AsyncIterator[Core]:
+    async with AsyncExitStack() as stack:
+        allowed = configured_models(settings.models, settings.variables)
+        store = Store(settings.database_url)
+        stack.push_async_callback(store.close)
+        catalog = Catalog(allowed, settings.context_tokens)
+        stack.push_async_callback(catalog.close)
+        library, skipped = load_library(settings.personas, catalog.get)
+        notes = [TRIAL_NOTE, *skipped] if catalog.is_trial else skipped
+        for note in notes:
+            log.warning("%s", note)
+        writers = Writers(catalog, Meter(store))
+        scenes = Scenes(store, {platform.name: platform for platform in platforms}, settings.seed)
+        scheduler = Scheduler(Runner([Delivery(settings.pace), Turns(writers), Reports(writers)]))
+        inbox = Inbox(store, scenes, scheduler)
+        core = Core(Services(store, scenes, scheduler, inbox, writers, library, settings.seed), notes)
+        stack.push_async_callback(core.close)
+        yield core

@@ -1,0 +1,176 @@
+import asyncio
+import json
+import re
+from pathlib import Path
+
+import jsonschema
+import pytest
+from discord import Permissions
+
+from bot.platforms.discord.gateway import PERMISSIONS
+from bot.platforms.discord.rendering import avatar_url
+from tests.standins.discord_bridge import BOT_POST, WEBHOOK_POST, Fault
+from tests.standins.serving import eventually
+
+DEBATE = "/debate Should cities ban cars? rounds:1"
+ROUND = ["Contrarian", "Peacemaker"]
+SPEC = Path(__file__).parents[3] / "shared/specs/discord-openapi.json"
+
+
+def without(**permissions):
+    return Permissions(PERMISSIONS.value, **dict.fromkeys(permissions, False))
+
+
+async def test_a_channel_has_one_webhook_whatever_its_scenes_and_restarts(discord):
+    await discord.start(DEBATE)
+    await discord.play(DEBATE)
+    await discord.restart()
+    thread = await discord.play(DEBATE)
+
+    assert len(discord.backend.webhooks) == 1
+    assert thread.handle.name == "Should cities ban cars?"
+    assert thread.story[0].face.endswith("/72x72/1f60f.png")
+
+
+@pytest.mark.parametrize(
+    ("emoji", "file"), [("🕊️", "1f54a"), ("🧙‍♀️", "1f9d9-200d-2640-fe0f"), ("🇯🇵", "1f1ef-1f1f5")]
+)
+def test_an_emoji_has_its_twemoji_picture(emoji, file):
+    assert avatar_url(emoji).endswith(f"/{file}.png")
+
+
+async def test_a_debate_in_a_forum_is_a_post(discord):
+    forum = discord.guild.create_forum_channel("ideas")
+
+    thread = await discord.start(DEBATE, channel=forum)
+    await discord.rest()
+    await thread.say("Ada", "Hello.")
+
+    assert [post.id for post in forum.threads] == [thread.id]
+    assert thread.speakers == [*ROUND, "Ada", *ROUND]
+
+
+async def test_without_manage_webhooks_personas_are_labelled_and_the_permission_is_named(discord):
+    discord.grant(without(manage_webhooks=True))
+
+    thread = await discord.play(DEBATE)
+
+    first, second = thread.notices[1:3]
+    assert first.startswith("😏 Contrarian\n")
+    assert "Give me Manage Webhooks there." in first
+    assert second.startswith("🕊️ Peacemaker\n")
+    assert "Manage Webhooks" not in second
+
+
+async def test_without_thread_permissions_nothing_is_posted_or_kept(discord):
+    discord.grant(without(create_public_threads=True, read_message_history=True))
+
+    reply = await discord.command("Host", DEBATE)
+
+    assert "Give me Create Public Threads and Read Message History there." in reply
+    assert discord.channel.threads == []
+    assert discord.rows("SELECT * FROM scenes") == []
+
+
+async def test_names_that_discord_forbids_still_post(discord):
+    thread = await discord.play(f'{DEBATE} cast:"Clyde, Discord, X, everyone"')
+
+    assert [re.sub(r"[^A-Za-z]", "", name) for name in thread.speakers] == [
+        "Clyde",
+        "Discord",
+        "X",
+        "Everyone",
+    ]
+
+
+async def test_the_cast_autocompletes_name_by_name(discord):
+    member = discord.member("Host")
+    await member.autocomplete(discord.channel, "debate", "cast", "Socrates, p")
+
+    record = list(discord.backend.interactions.values())[-1]
+    choices = await eventually(lambda: record.autocomplete_choices)
+    assert [choice["value"] for choice in choices] == ["Socrates, Peacemaker", "Socrates, Poet"]
+
+
+async def test_other_bots_are_ignored_and_a_proxied_message_counts_once(discord):
+    thread = await discord.play(DEBATE)
+    discord.bridge.post_by_webhook(thread.id, "CI", "Build passed")
+    discord.backend.create_message(thread.id, discord.env.create_user("Robot", bot=True).id, "Beep")
+    await discord.rest()
+    assert len(discord.model.requests) == 2
+
+    await thread.say("Ada", "k: What about buses?")
+    discord.bridge.post_by_webhook(thread.id, "Kit", "What about buses?", pluralkit=True)
+    await discord.rest()
+    await discord.shut_down()
+    discord.bridge.post_by_webhook(thread.id, "Kit", "And trams?", pluralkit=True)
+    await discord.boot()
+    await discord.rest()
+
+    ada = str(discord.member("Ada").id)
+    said = discord.rows("SELECT author, text FROM events WHERE kind = 'said'")
+    assert said == [(ada, "k: What about buses?"), (ada, "And trams?")]
+
+
+async def test_mentions_and_custom_emoji_are_read_as_they_were_typed(discord):
+    thread = await discord.play(DEBATE)
+
+    await thread.say("Ada", f"{discord.member('Bob').mention} see {discord.channel.mention} <:wow:123>")
+
+    assert 'Ada said, "@Bob see #games :wow:"' in discord.model.last.text
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        Fault(WEBHOOK_POST, 502, lands=True),
+        Fault(WEBHOOK_POST, 502),
+        Fault(WEBHOOK_POST, 429),
+        Fault(BOT_POST, 503, lands=True),
+        Fault(r"POST /channels/\d+/messages/\d+/threads", 503),
+        Fault(r"POST /channels/\d+/messages/\d+/threads", 503, lands=True),
+    ],
+    ids=repr,
+)
+async def test_a_passing_fault_neither_loses_nor_doubles_a_post(discord, fault):
+    discord.bridge.faults.append(fault)
+
+    thread = await discord.play(DEBATE)
+
+    assert not discord.bridge.faults
+    assert thread.speakers == ROUND
+    assert (
+        sum("Debate:" in message.content for message in discord.backend.messages[discord.channel.id].values())
+        == 1
+    )
+
+
+async def test_messages_missed_in_a_lost_session_are_read_back(discord, monkeypatch):
+    # discord.py waits five seconds before it identifies again.
+    monkeypatch.setattr(discord.gateway, "before_identify_hook", lambda *_, **__: asyncio.sleep(0))
+    thread = await discord.play(DEBATE)
+
+    discord.bridge.lose_sessions()
+    discord.backend.create_message(thread.id, discord.member("Ada").id, "Still there?")
+
+    await eventually(lambda: len(thread.story) == 5)
+    assert thread.speakers == [*ROUND, "Ada", *ROUND]
+
+
+@pytest.mark.skipif(not SPEC.exists(), reason="Discord's OpenAPI file is not beside the checkout")
+async def test_requests_agree_with_discords_own_specification(discord):
+    await discord.play(f"{DEBATE} seat:Peacemaker")
+    spec = json.loads(SPEC.read_text())
+    checked = set()
+
+    for method, path, body in discord.bridge.requests:
+        templates = [t for t in spec["paths"] if re.fullmatch(re.sub(r"\{\w+\}", "[^/]+", t), path)]
+        operation = spec["paths"][min(templates, key=lambda t: t.count("{"))][method.lower()]
+        if body is not None:
+            # The specification wants ids as strings. Discord also takes the numbers that discord.py sends.
+            body = json.loads(json.dumps(body), parse_int=lambda n: n if len(n) > 15 else int(n))
+            schema = operation["requestBody"]["content"]["application/json"]["schema"]
+            jsonschema.Draft202012Validator({**schema, "components": spec["components"]}).validate(body)
+            checked.add(operation["operationId"])
+
+    assert {"execute_webhook", "create_message", "bulk_set_application_commands"} <= checked

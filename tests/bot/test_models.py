@@ -1,0 +1,176 @@
+import pytest
+
+from bot.models.providers import EMBEDDED_MODEL, configured_models
+from personas.refusal import Refusal
+from tests.standins.model import Fails, Says
+
+DEBATE = "/debate Should cities ban cars? rounds:1"
+
+
+def served_by(model, *names):
+    variables = {"GREENROOM_MODELS": ",".join(names)}
+    for provider in (name.split(":")[0].upper() for name in names):
+        variables[f"{provider}_BASE_URL"] = model.url if provider == "ANTHROPIC" else f"{model.url}/v1"
+        variables[f"{provider}_API_KEY"] = f"key-{provider}"
+    return variables
+
+
+@pytest.fixture(params=["openai:gpt-6-luna", "anthropic:claude-haiku-5-5"])
+async def either(request, terminal):
+    await terminal.restart(**served_by(terminal.model, request.param))
+    return terminal
+
+
+def persona_folder(tmp_path, **settings):
+    for name, lines in settings.items():
+        (tmp_path / f"{name}.toml").write_text(f'name = "{name}"\ndescription = "Somebody."\n{lines}')
+    return str(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("variables", "names"),
+    [
+        ({}, [EMBEDDED_MODEL]),
+        (
+            {"ANTHROPIC_API_KEY": "a", "OPENAI_API_KEY": "o"},
+            ["openai:gpt-6-luna", "anthropic:claude-haiku-5-5"],
+        ),
+    ],
+)
+def test_the_default_is_the_cheap_model_of_each_provider_with_a_key(variables, names):
+    assert [f"{provider.name}:{model}" for provider, model in configured_models("", variables)] == names
+
+
+@pytest.mark.parametrize(
+    ("listed", "variables", "complaint"),
+    [
+        ("openai:gpt-6-luna", {}, "set OPENAI_API_KEY"),
+        ("gpt-6-luna", {}, "should be provider:model"),
+        ("my-box:big", {}, "set MY_BOX_BASE_URL"),
+        ("box:big", {"BOX_BASE_URL": "localhost:8080"}, "should start with http"),
+        ("", {"OPENAI_API_KEY": "sk-…"}, "paste it again"),
+    ],
+)
+def test_a_bad_model_setting_is_named(listed, variables, complaint):
+    with pytest.raises(Refusal, match=complaint):
+        configured_models(listed, variables)
+
+
+@pytest.mark.parametrize(
+    ("name", "sent"),
+    [
+        ("openai:gpt-6-luna", {"max_completion_tokens": 350, "reasoning_effort": "none", "temperature": 0.2}),
+        ("openai:gpt-6.2-sol", {"max_completion_tokens": 3350, "reasoning_effort": "low"}),
+        ("anthropic:claude-haiku-5-5", {"max_tokens": 350, "thinking": {"type": "disabled"}}),
+        ("anthropic:claude-haiku-4-5", {"max_tokens": 350}),
+        ("anthropic:claude-sonnet-5-6", {"max_tokens": 3350, "output_config": {"effort": "low"}}),
+        ("gemini:gemini-3.5-flash-lite", {"max_tokens": 3350, "reasoning_effort": "low"}),
+        (
+            "deepseek:deepseek-flash",
+            {"max_tokens": 350, "thinking": {"type": "disabled"}, "temperature": 0.2},
+        ),
+        ("ollama:qwen3:8b", {"max_tokens": 350, "reasoning_effort": "none", "temperature": 0.2}),
+        ("box:any", {"max_tokens": 350, "temperature": 0.2}),
+    ],
+)
+async def test_each_model_gets_only_the_parameters_that_it_accepts(terminal, tmp_path, name, sent):
+    folder = persona_folder(tmp_path, Cool="temperature = 0.2")
+    await terminal.restart(**served_by(terminal.model, name), GREENROOM_PERSONAS=folder)
+
+    await terminal.play(f"{DEBATE} cast:Cool,Kid")
+
+    body = terminal.model.requests[0].body
+    usual = {"model", "messages", "system", "stream", "stream_options", "prompt_cache_key"}
+    assert body["model"] == name.partition(":")[2]
+    assert {key: value for key, value in body.items() if key not in usual} == sent
+
+
+async def test_one_scene_mixes_protocols_and_every_call_is_metered(terminal, tmp_path):
+    models = served_by(terminal.model, "openai:gpt-6-luna", "anthropic:claude-haiku-5-5")
+    folder = persona_folder(tmp_path, Claude='model = "anthropic:claude-haiku-5-5"')
+    await terminal.restart(**models, GREENROOM_PERSONAS=folder)
+
+    thread = await terminal.play(f"{DEBATE} cast:Kid,Claude")
+
+    assert thread.speakers == ["Kid", "Claude"]
+    price = pytest.approx((40 * 0.10 + 60 * 0.01 + 20 * 0.50) / 1e6)
+    assert terminal.rows(
+        "SELECT model, input_tokens, cache_read_tokens, output_tokens, dollars FROM calls"
+    ) == [
+        ("openai:gpt-6-luna", 100, 60, 20, price),
+        ("anthropic:claude-haiku-5-5", 100, 60, 20, price),
+    ]
+
+
+async def test_a_discarded_draft_is_metered_by_estimate(terminal):
+    draft = terminal.model.hold()
+    thread = await terminal.start(DEBATE)
+    await draft.reached()
+
+    await thread.command("Host", "/scene pause")
+
+    assert terminal.rows("SELECT estimated, input_tokens > 100 FROM calls") == [(1, 1)]
+
+
+async def test_one_providers_key_never_goes_to_another(terminal, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-secret")
+    monkeypatch.setenv("OPENAI_ORG_ID", "org-secret")
+    await terminal.restart()
+
+    await terminal.play(DEBATE)
+
+    assert "secret" not in str(terminal.model.last.headers)
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        Fails(429),
+        Fails(500),
+        Fails(529, {"type": "overloaded_error"}),
+        Fails(200, {"type": "overloaded_error"}),
+        Says("Half a", None),
+    ],
+    ids=repr,
+)
+async def test_a_passing_fault_is_retried(either, fault):
+    either.model.will(fault, fault, "At last.")
+
+    assert (await either.play(DEBATE)).story[0].text == "At last."
+
+
+@pytest.mark.parametrize(
+    ("fault", "told"),
+    [
+        (Fails(401), "was refused: check"),
+        (Fails(404), "doesn't exist or is retired"),
+        (Fails(429, {"code": "insufficient_quota"}), "run out of credit"),
+        (Fails(400, {"message": "Your credit balance is too low"}), "run out of credit"),
+        (Fails(429, headers={"Retry-After": "3600"}), "limiting our requests"),
+        (Fails(400, {"message": "key-OPENAI key-ANTHROPIC"}), "rejected the request"),
+        (Says("I can't", "content_filter"), "declined to write this"),
+    ],
+    ids=repr,
+)
+async def test_a_lasting_fault_pauses_at_once_in_plain_words(either, fault, told, caplog):
+    either.model.will(fault)
+
+    thread = await either.play(DEBATE)
+
+    assert told in thread.last.text
+    assert thread.last.buttons == ("Retry",)
+    assert len(either.model.requests) == 1
+    assert f"key-{either.variables['GREENROOM_MODELS'].split(':')[0].upper()}" not in caplog.text
+
+
+async def test_a_window_smaller_than_we_thought_shrinks_the_prompt(either):
+    too_long = Fails(400, {"code": "context_length_exceeded"})
+    either.model.responder = lambda request: too_long if len(request.text) > 6000 else None
+    thread = await either.play(DEBATE)
+
+    await thread.say("Ada", "blah " * 4000)
+    await either.restart()
+    await thread.command("Ada", "/summary")
+
+    assert thread.speakers[-2:] == ["Contrarian", "Peacemaker"]
+    assert thread.last.text.startswith("Summary")

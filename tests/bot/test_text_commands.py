@@ -1,0 +1,56 @@
+import pytest
+
+from bot.commands import COMMANDS
+from bot.commands.text import parse
+from personas.refusal import Refusal
+
+
+@pytest.mark.parametrize(
+    ("typed", "given"),
+    [
+        (
+            'debate Resolved: cities should ban cars rounds:2 cast:"Socrates, a taxi driver"',
+            {"topic": "Resolved: cities should ban cars", "rounds": "2", "cast": "Socrates, a taxi driver"},
+        ),
+        ("DEBATE Rounds=2 cast=“Kid, a cat” Cars?", {"topic": "Cars?", "rounds": "2", "cast": "Kid, a cat"}),
+        (
+            "debate Cars cast:Kid, Poet, Farmer rounds: 2",
+            {"topic": "Cars", "cast": "Kid, Poet, Farmer", "rounds": "2"},
+        ),
+        ("debate Cars cast:'Kid, the king's cat'", {"topic": "Cars", "cast": "Kid, the king's cat"}),
+        ("debate Is language: a prison?", {"topic": "Is language: a prison?"}),
+        ('debate "Is rounds:2 enough?" paused: yes', {"topic": "Is rounds:2 enough?", "paused": "yes"}),
+        ('debate "Free" isn\'t "free" at 10:30', {"topic": '"Free" isn\'t "free" at 10:30'}),
+        ('debate topic:"Cars or buses"', {"topic": "Cars or buses"}),
+        ("debate 車を禁止すべきか\u3000rounds：２", {"topic": "車を禁止すべきか", "rounds": "２"}),
+    ],
+)
+def test_free_words_fill_the_first_option_and_only_known_names_are_options(typed, given):
+    assert parse(typed) == ("debate", given)
+
+
+@pytest.mark.parametrize(
+    ("typed", "complaint"),
+    [
+        ("debat Cars", "Did you mean `/debate`?"),
+        ("pause", "Did you mean `/scene pause`?"),
+        ("scene dance", "`/scene` needs one of these"),
+        ("", "There is no command"),
+        ("debate", "That needs `topic`"),
+        ("debate Cars rounds:many", '`rounds` must be a whole number from 1 to 100, not "many".'),
+        ("debate Cars rounds:0", "`rounds` must be a whole number"),
+        ("debate Cars guests:maybe", "`guests` must be yes or no"),
+        ("debate Cars rounds:1 rounds:2", "given twice"),
+        ('debate Cars cast:"Kid, Poet', "never closed"),
+        ("debate " + "x" * 1001, "`topic` can have 1,000 characters"),
+        ("leave now", 'I don\'t know what "now" means'),
+    ],
+)
+def test_a_mistake_is_named(typed, complaint):
+    def read():
+        name, given = parse(typed)
+        COMMANDS[name].options.fill(given)
+
+    with pytest.raises(Refusal) as refusal:
+        read()
+    assert complaint in str(refusal.value)

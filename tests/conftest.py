@@ -1,0 +1,61 @@
+import logging
+from contextlib import asynccontextmanager
+
+import pytest
+from hypothesis import settings
+
+from tests.standins.model import ScriptedModel
+from tests.tables.discord import DiscordTable
+from tests.tables.terminal import TerminalTable
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+CHAT_TABLES = [DiscordTable]
+TABLES = [TerminalTable, *CHAT_TABLES]
+
+
+@pytest.fixture(autouse=True)
+def no_real_waits(monkeypatch):
+    monkeypatch.setattr("bot.backoff.FIRST_SECONDS", 0.005)
+    monkeypatch.setattr("bot.platforms.discord.gateway.GUILD_WAIT_SECONDS", 0.03)
+
+
+@pytest.fixture(autouse=True)
+def no_hidden_errors(caplog):
+    """The bot survives its own bugs, so a test must look in the log for them."""
+    yield
+    errors = [record for record in caplog.get_records("call") if record.levelno >= logging.ERROR]
+    assert [record.getMessage() for record in errors] == []
+
+
+@pytest.fixture
+async def model():
+    async with ScriptedModel().serving() as model:
+        yield model
+
+
+@asynccontextmanager
+async def set_table(kind, model, folder):
+    async with kind(model, folder).standing_in() as table:
+        try:
+            await table.boot()
+            yield table
+        finally:
+            await table.shut_down()
+
+
+def table_fixture(*kinds):
+    @pytest.fixture(params=kinds, ids=[kind.name for kind in kinds])
+    async def fixture(request, model, tmp_path):
+        async with set_table(request.param, model, tmp_path) as table:
+            yield table
+
+    return fixture
+
+
+# A test that takes `table` runs on every platform.
+table = table_fixture(*TABLES)
+chat = table_fixture(*CHAT_TABLES)
+terminal = table_fixture(TerminalTable)
+discord = table_fixture(DiscordTable)

@@ -1,0 +1,55 @@
+import asyncio
+import os
+import sys
+from asyncio.subprocess import PIPE
+from dataclasses import dataclass
+
+import pytest
+
+
+@dataclass
+class Finished:
+    code: int
+    out: str
+    err: str
+
+
+class Greenroom:
+    """The real program, in a folder of its own and with none of this machine's settings."""
+
+    def __init__(self, folder, variables):
+        self.folder, self.started = folder, []
+        inherited = {name: os.environ[name] for name in ("PATH", "SYSTEMROOT") if name in os.environ}
+        self.variables = {**inherited, "HOME": str(folder), "HF_HUB_OFFLINE": "1", **variables}
+
+    async def start(self, *arguments, **variables):
+        process = await asyncio.create_subprocess_exec(
+            *(sys.executable, "-m", "bot", *arguments),
+            env={**self.variables, **variables},
+            cwd=self.folder,
+            stdin=PIPE,
+            stdout=PIPE,
+            stderr=PIPE,
+        )
+        self.started.append(process)
+        return process
+
+    async def run(self, *arguments, typed="", **variables):
+        process = await self.start(*arguments, **variables)
+        async with asyncio.timeout(60):
+            out, err = await process.communicate(typed.encode())
+        return Finished(process.returncode, out.decode(), err.decode())
+
+    async def kill(self):
+        for process in self.started:
+            if process.returncode is None:
+                process.kill()
+            await process.communicate()
+        self.started.clear()
+
+
+@pytest.fixture
+async def greenroom(tmp_path, model):
+    program = Greenroom(tmp_path, model.variables)
+    yield program
+    await program.kill()

@@ -1,0 +1,129 @@
+import asyncio
+from contextlib import asynccontextmanager
+
+import discord
+from simcord.builders import ChannelHandle
+from simcord.results import ResponseMessage
+
+from bot.commands import COMMANDS
+from bot.commands.text import parse
+from bot.platforms.discord.gateway import PERMISSIONS, DiscordGateway
+from bot.platforms.terminal.text import plain
+from bot.wiring import assemble
+from personas.events import Person
+from tests.standins.discord_bridge import DiscordBridge
+from tests.standins.serving import eventually
+from tests.tables.table import BOT, Seen, Table, Thread, display_name
+
+
+class DiscordTable(Table):
+    name = "discord"
+
+    @asynccontextmanager
+    async def standing_in(self):
+        async with DiscordBridge().serving() as self.bridge:
+            self.env, self.backend = self.bridge.env, self.bridge.backend
+            self.guild = self.env.create_guild()
+            self.channel = self.guild.create_text_channel("games")
+            self.grant(PERMISSIONS)
+            self.variables |= self.bridge.variables
+            self._members = {}
+            yield self
+
+    def grant(self, permissions):
+        """Give the bot these permissions and no others."""
+        guild = self.backend.guilds[self.guild.id]
+        guild.roles[guild.id].permissions = 0
+        for role in guild.members[self.backend.bot_user.id].role_ids:
+            self.backend.edit_role(guild.id, role, {"permissions": permissions.value})
+
+    def member(self, who):
+        if who not in self._members:
+            allowed = discord.Permissions(
+                PERMISSIONS.value, use_application_commands=True, manage_threads=who == "Mod"
+            )
+            role = self.guild.create_role(who, permissions=allowed)
+            self._members[who] = self.guild.add_member(self.env.create_user(display_name(who)), roles=[role])
+        return self._members[who]
+
+    async def _boot(self, settings, stack):
+        self.gateway = DiscordGateway(settings)
+        stack.push_async_callback(self.gateway.close)
+        self.core = await stack.enter_async_context(assemble(settings, [self.gateway.platform]))
+        self._serve(stack, self.gateway.serve(self.core))
+        await eventually(self.gateway.is_ready)
+
+    def _has_heard(self):
+        handling = any(task.get_name().startswith("discord.py: on_") for task in asyncio.all_tasks())
+        return self.gateway.ws.sequence == self.bridge.sequence and not handling
+
+    async def start(self, command, by="Host", channel=None):
+        reply = await self.slash(by, channel or self.channel, command)
+        assert "<#" in reply, reply
+        return self.thread(int(reply.rpartition("<#")[2].rstrip(">")))
+
+    def thread(self, thread_id):
+        return DiscordThread(self, ChannelHandle(self.env, self.guild, self.backend.channels[thread_id]))
+
+    async def command(self, who, text):
+        return await self.slash(who, self.channel, text)
+
+    async def slash(self, who, channel, text):
+        name, typed = parse(text[1:])
+        options = {option.name: option for option in COMMANDS[name].options.declared()}
+        given = {key: self._picked(options[key], value) for key, value in typed.items()}
+        result = await self.member(who).slash(channel, name, **given)
+        await eventually(
+            lambda: result.acknowledged and not (result.response and result.response.flags.loading)
+        )
+        return self.told(result)
+
+    def told(self, result):
+        replies = [reply for reply in (result.response, *result.followups) if reply and reply.ephemeral]
+        return "\n".join(plain(reply.content) for reply in replies) or None
+
+    def _picked(self, option, value):
+        if option.kind is Person:
+            return self.member(value.lstrip("@"))
+        return option.read(value) if option.kind in (int, bool) else value
+
+
+class DiscordThread(Thread):
+    def __init__(self, table, handle):
+        self.table, self.handle, self.id = table, handle, handle.id
+
+    @property
+    def raw(self):
+        backend = self.table.backend
+        starter = backend.messages.get(backend.channels[self.id].parent_id, {}).get(self.id)
+        stored = [*([starter] if starter else []), *backend.messages[self.id].values()]
+        return [message for message in stored if not message.is_ephemeral and message.type in (0, 19)]
+
+    @property
+    def messages(self):
+        return [self._seen(message) for message in self.raw]
+
+    def _seen(self, message):
+        backend = self.table.backend
+        author = backend.users[message.author_id]
+        everybody = ("everybody",) if message.mention_everyone or message.ping_role_ids else ()
+        return Seen(
+            BOT if author is backend.bot_user else message.author_name or author.name,
+            plain(message.content),
+            tuple(button["label"] for row in message.components for button in row["components"]),
+            (*(backend.users[user].name for user in message.ping_user_ids), *everybody) if author.bot else (),
+            message.author_avatar or "",
+            ResponseMessage(self.table.env, message),
+        )
+
+    async def _say(self, who, text):
+        self.table.backend.create_message(self.id, self.table.member(who).id, text)
+
+    async def _command(self, who, text):
+        return await self.table.slash(who, self.handle, text)
+
+    async def _press(self, who, message, label):
+        result = await self.table.member(who).click(message.handle, label=label)
+        await eventually(lambda: result.acknowledged)
+        await self.table.heard()
+        return self.table.told(result)

@@ -1,0 +1,128 @@
+"""One way for a test to sit at a table, whichever platform it is on."""
+
+import asyncio
+import sqlite3
+from contextlib import AsyncExitStack, closing
+from dataclasses import dataclass
+
+from bot.settings import Settings
+from tests.standins.serving import eventually
+
+BOT = "Greenroom"
+
+
+@dataclass(frozen=True)
+class Seen:
+    """A message, as somebody in the thread sees it."""
+
+    speaker: str
+    text: str
+    buttons: tuple[str, ...] = ()
+    pinged: tuple[str, ...] = ()
+    face: str = ""
+    handle: object = None
+
+
+class Table:
+    """People are strings: "Host" starts scenes, "Mod" is a moderator, and "Sam#2" is a second Sam."""
+
+    def __init__(self, model, folder):
+        self.model = model
+        self.database = folder / "greenroom.db"
+        self.variables = {
+            **model.variables,
+            "GREENROOM_DATABASE_URL": f"sqlite:///{self.database}",
+            "GREENROOM_PACE": "0",
+            "GREENROOM_SEED": "1",
+        }
+        self.core = None
+        self._running = AsyncExitStack()
+
+    async def boot(self, **variables):
+        self.variables |= variables
+        await self._boot(Settings.of(self.variables), self._running)
+        await self.heard()
+
+    async def shut_down(self):
+        await self._running.aclose()
+        self.core = None
+
+    async def restart(self, **variables):
+        await self.shut_down()
+        await self.boot(**variables)
+
+    async def heard(self):
+        """Wait until the bot has dealt with all that was sent to it. Scenes may still be playing."""
+        if self.core:
+            await eventually(lambda: self._has_heard() and not self.core._background)
+
+    async def rest(self):
+        await self.heard()
+        await eventually(lambda: not self.core.services.scheduler._tasks)
+        await self.heard()
+
+    async def play(self, command, by="Host"):
+        """Start a scene and let it come to rest."""
+        thread = await self.start(command, by)
+        await self.rest()
+        return thread
+
+    def rows(self, query, *parameters):
+        with closing(sqlite3.connect(self.database)) as database, database:
+            return database.execute(query, parameters).fetchall()
+
+    def _serve(self, stack, work):
+        task = asyncio.create_task(work)
+
+        async def stop():
+            task.cancel()
+            await asyncio.gather(task, return_exceptions=True)
+
+        stack.push_async_callback(stop)
+
+
+class Thread:
+    """`say`, `command` and `press` return once the scene is at rest again, unless told not to wait."""
+
+    table: Table
+
+    async def say(self, who, text, *, wait=True):
+        await self._say(who, text)
+        await self._settle(wait)
+
+    async def command(self, who, text, *, wait=True):
+        """The private reply, if any."""
+        reply = await self._command(who, text)
+        await self._settle(wait)
+        return reply
+
+    async def press(self, who, label, *, wait=True):
+        """Press the latest button with that label."""
+        message = next(message for message in reversed(self.messages) if label in message.buttons)
+        reply = await self._press(who, message, label)
+        await self._settle(wait)
+        return reply
+
+    @property
+    def story(self):
+        """What personas and people said."""
+        return [message for message in self.messages if message.speaker != BOT]
+
+    @property
+    def speakers(self):
+        return [message.speaker for message in self.story]
+
+    @property
+    def notices(self):
+        return [message.text for message in self.messages if message.speaker == BOT]
+
+    @property
+    def last(self):
+        return self.messages[-1]
+
+    async def _settle(self, wait):
+        await (self.table.rest() if wait and self.table.core else self.table.heard())
+
+
+def display_name(who):
+    return who.partition("#")[0]

@@ -1,0 +1,84 @@
+from collections import defaultdict
+from contextlib import asynccontextmanager
+
+from bot.platforms.terminal import table as terminal
+from bot.platforms.terminal.text import plain
+from bot.wiring import assemble
+from personas.events import Person
+from tests.tables.table import BOT, Seen, Table, Thread, display_name
+
+
+class TerminalTable(Table):
+    name = "terminal"
+
+    @asynccontextmanager
+    async def standing_in(self):
+        self.shown = defaultdict(list)
+        self.keyboards = {}
+        yield self
+
+    async def _boot(self, settings, stack):
+        self.platform = terminal.TerminalPlatform()
+        self.platform.view = self
+        self.core = await stack.enter_async_context(assemble(settings, [self.platform]))
+        for scene in self.keyboards:
+            keyboard = self.keyboards[scene] = terminal.Table(self.core, self.platform)
+            await keyboard.resume(scene)
+            keyboard.wake()
+
+    def _has_heard(self):
+        return True
+
+    def show(self, scene, post):
+        ours = post.kind not in ("speech", "human")
+        text = f"{post.speaker}\n{post.text}" if post.kind == "report" else post.text
+        self.shown[scene].append(
+            Seen(
+                BOT if ours else post.speaker,
+                plain(text),
+                tuple(button.label for button in post.buttons),
+                (post.mention.name,) if post.mention else (),
+                post.emoji,
+                post,
+            )
+        )
+
+    def show_draft(self, persona, text):
+        pass
+
+    async def start(self, command, by="Host"):
+        keyboard = terminal.Table(self.core, self.platform)
+        refusal = await type_in(keyboard, by, command)
+        assert keyboard.live, refusal
+        self.keyboards[keyboard.live.id] = keyboard
+        return TerminalThread(self, keyboard.live.id)
+
+    async def command(self, who, text):
+        return await type_in(terminal.Table(self.core, self.platform), who, text)
+
+
+class TerminalThread(Thread):
+    def __init__(self, table, scene):
+        self.table, self.scene = table, scene
+
+    @property
+    def messages(self):
+        return self.table.shown[self.scene]
+
+    async def _say(self, who, text):
+        await self._command(who, text)
+
+    async def _command(self, who, text):
+        return await type_in(self.table.keyboards[self.scene], who, text)
+
+    async def _press(self, who, message, label):
+        command = next(button.command for button in message.handle.buttons if button.label == label)
+        return await self._command(who, f"/{command}")
+
+
+async def type_in(keyboard, who, line):
+    # The terminal's one moderator is whoever opened it.
+    owner = terminal.OWNER
+    keyboard.person = owner if who == "Mod" else Person(id=f"person:{who}", name=display_name(who))
+    reply = await keyboard.answer(line)
+    return reply and plain(reply.text)
