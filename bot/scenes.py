@@ -12,6 +12,8 @@ from bot.outbox import Outbox
 from bot.platforms.protocol import Place, Platform
 from personas.events import Event
 from personas.modes import replay
+from personas.posts import Post
+from personas.showing import posts_for
 from storage.records import SceneRecord
 from storage.store import Store, StoredScene
 
@@ -57,6 +59,16 @@ class Scenes:
         """The scene in a thread; outside a thread, the channel's latest."""
         found = await self._store.scene_at(place.platform, place.community, place.channel, place.thread)
         return await self.open(found) if found else None
+
+    async def posted(self, live: LiveScene) -> list[Post]:
+        """What the scene's thread has shown so far."""
+        posts: list[Post] = []
+        unposted = live.outbox.pending[0].seq if live.outbox.pending else live.scene.head + 1
+        log = map(from_record, await self._store.events(live.id))
+        replay(
+            log, lambda scene, event: posts.extend(posts_for(scene, event) if event.seq < unposted else ())
+        )
+        return posts
 
     async def _load(self, scene_id: str) -> LiveScene | None:
         try:

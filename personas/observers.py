@@ -27,8 +27,8 @@ Here is a conversation{about}.
 
 {material}
 
-Summarise the whole conversation in at most 150 words. Name each speaker and their position, then say \
-what they agree on and what they still dispute. Keep minority views, and don't invent agreement."""
+Summarize the text above in one paragraph of at most eight sentences, without quoting it. Cover the main \
+points and any disagreement, even one person's."""
 
 _AT_ONCE = 8
 

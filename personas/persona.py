@@ -12,7 +12,15 @@ from personas.text import listing, one_line, printable
 MASK = "🎭"
 LONGEST_NAME = 60
 
-_PICTOGRAPH = "[©®‼⁉™ℹ\u2194-\u2b55〰〽㊗㊙\U0001f000-\U0001faff]"
+# Most symbols below U+1F300 are not emoji, and have no picture on any platform.
+_PICTOGRAPH = (
+    "[\U0001f300-\U0001faff"
+    "©®‼⁉™ℹ↔-↙↩↪⌚⌛⌨⏏⏩-⏳⏸-⏺Ⓜ▪▫▶◀◻-◾☀-☄☎☑☔☕☘☝☠☢☣☦☪☮☯☸-☺"
+    "♀♂♈-♓♟♠♣♥♦♨♻♾♿⚒-⚗⚙⚛⚜⚠⚡⚧⚪⚫⚰⚱⚽⚾⛄⛅⛈⛎⛏⛑⛓⛔⛩⛪⛰-⛵⛷-⛺⛽✂✅✈-✍✏"
+    "✒✔✖✝✡✨✳✴❄❇❌❎❓-❕❗❣❤➕-➗➡➰➿⤴⤵⬅-⬇⬛⬜⭐⭕〰〽㊗㊙🀄🃏🅰🅱"
+    "🅾🅿🆎🆑-🆚🈁🈂🈚🈯🈲-🈺🉐🉑"
+    "]"
+)
 _DRESSED = f"{_PICTOGRAPH}[\ufe0f\U0001f3fb-\U0001f3ff\U000e0020-\U000e007f]*"
 EMOJI = re.compile(f"[\U0001f1e6-\U0001f1ff]{{2}}|[0-9#*]\ufe0f?\u20e3|{_DRESSED}(?:\u200d{_DRESSED})*")
 

@@ -20,6 +20,9 @@ _COPIED_SHARE = 0.7
 _TAG = "(?:think|thinking|thought|reasoning)"
 _THOUGHT = re.compile(rf"<{_TAG}>.*?(?:</{_TAG}>|\Z)", re.DOTALL | re.IGNORECASE)
 _UNOPENED_THOUGHT = re.compile(rf"\A.*</{_TAG}>", re.DOTALL | re.IGNORECASE)
+_PREAMBLE = re.compile(
+    r"\AHere(?:'s|’s| is) (?:my|the|a) (?:\w+ )?(?:response|reply|message|summary)[^\n:]{0,40}:\s*\n"
+)
 _HALF_A_TAG = re.compile(r"</?[a-z]*\Z", re.IGNORECASE)
 _FENCED = re.compile(r"^```.*?(?:^```|\Z)", re.DOTALL | re.MULTILINE)
 _SENTENCE_END = re.compile(
@@ -68,7 +71,7 @@ def check_reply(raw: str, finish: Finish, voices: Voices | None, recent: Iterabl
     """The text to post, or what is wrong with the reply. Without `voices`, any name may head a line."""
     if finish is None:
         return Flaw.CUT_OFF
-    spoken = without_thoughts(raw)
+    spoken = _PREAMBLE.sub("", without_thoughts(raw))
     text, complete = _own_part(spoken, voices) if voices else (spoken, False)
     if not text and complete:
         return Flaw.OTHER_VOICE
@@ -126,7 +129,7 @@ def _own_part(text: str, voices: Voices) -> tuple[str, bool]:
 def _is_own(label: re.Match[str], voices: Voices) -> bool:
     # Of stacked labels, the last says whose words follow.
     names = _any_name(voices).findall(re.sub(r"\([^()]{2,}\)", "", label[0]))
-    return bool(names) and names[-1].casefold() in _own_names(voices)
+    return not names or names[-1].casefold() in _own_names(voices)
 
 
 def _own_names(voices: Voices) -> set[str]:
@@ -154,7 +157,8 @@ def _labels(voices: Voices) -> re.Pattern[str]:
     heading = rf"(?:\#{{1,4}}[ ]{name}|\*\*{name}\*\*)[ ]*$"
     # The history's own form. A quotation that the speaker goes on to answer is not this.
     reported = rf"""{name}[ ](?:said|says|replied|replies)[,:][ ](?=["“][^"“”\n]*["”]?[ ]*$)"""
-    narrated = rf"""{own}[ ][^"“”.!?\n]{{1,80}}[,:][ ](?=["“][^"“”\n]*["”]?[ ]*$)"""
+    narrated = rf"""["“]?(?:{own}(?:[ ][^"“”.!?\n]{{1,80}})?|I(?:'d|[ ]would)[ ]say)[,:][ ]
+                    (?=["“][^"“”\n]*["”]?[ ]*$)"""
     stack = rf"(?:(?:{with_colon}|{bracketed})[ ]*)"
     return re.compile(
         rf"""^[ ]*(?:{stack}+(?:{reported})?|{heading}|{reported}|{narrated})

@@ -19,16 +19,13 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-_AT_ONCE = 8
-
 
 class EmbeddedBackend:
     def __init__(self, models: Iterable[str]) -> None:
         """Download and load the models. Loading holds the GIL, so do this before connecting to anything."""
         self._runners = {model: _load(model) for model in models}
-        self._threads = ThreadPoolExecutor(_AT_ONCE, "embedded-model")
-        # A Runner raises if two threads hand it a request at the same moment.
-        self._asking = threading.Lock()
+        # One at a time: a Runner fails on two requests at once, and on a batch of equally long prompts.
+        self._threads = ThreadPoolExecutor(1, "embedded-model")
 
     async def close(self) -> None:
         await asyncio.to_thread(self._threads.shutdown, cancel_futures=True)
@@ -87,8 +84,7 @@ class EmbeddedBackend:
             enable_thinking=False,
             stream=True,
         )
-        with self._asking:
-            chunks: Any = self._runners[model].send_chat_completion_request(request)
+        chunks: Any = self._runners[model].send_chat_completion_request(request)
         # Dropping the iterator stops the generation.
         for chunk in chunks:
             if unwanted.is_set():
@@ -109,7 +105,7 @@ def _load(model: str) -> "Runner":
     log.info("Loading %s…", model)
     try:
         which: Any = Which.Plain(model_id=folder)
-        return Runner(which, in_situ_quant="Q8_0", token_source="none")
+        return Runner(which, in_situ_quant="Q8_0", token_source="none", max_seqs=1)
     except (ValueError, RuntimeError) as error:
         raise Refusal(f"I can't load the model {model}: {str(error).splitlines()[0].rstrip('.')}.") from None
 

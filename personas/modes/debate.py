@@ -12,16 +12,16 @@ from personas.posts import Post
 from personas.scene import Play, Scene
 from personas.seating import seat_cast
 from personas.steps import Speak, Step
-from personas.text import listing
+from personas.text import listing, one_line, shorten
 
 _SETTING = """\
 You are in a live debate with {others}. The topic is: "{topic}"
 Stay on the topic, keep your own point of view, and bring something new each turn."""
 
-_OPEN = 'It is your turn, {name}. Give your own view on "{topic}" with one concrete reason. {length}'
-_REPLY = "It is your turn, {name}. Reply to {other} about one specific point, {angle}. {length}"
-_ANSWER = "It is your turn, {name}. Answer what {people} just said, directly and in your own way. {length}"
-_LENGTH = "Use two or three sentences."
+_TURN = "You are {name}, and it is your turn. {task} Use two or three short sentences."
+_OPEN = 'Give your own view on "{topic}" with one concrete reason.'
+_REPLY = "Reply to {other} about one specific point, {angle}."
+_ANSWER = 'Answer {people} directly. {last} said, "{words}"'
 
 # A different task each round keeps the debate from circling.
 _ANGLES = (
@@ -67,15 +67,22 @@ class Debate(Play):
 
 
 def _cue(scene: Scene, seat: Seat) -> str:
-    name = seat.persona.name
-    if scene.unanswered:
-        people = listing(list(dict.fromkeys(line.speaker for line in scene.unanswered[-8:])))
-        return _ANSWER.format(name=name, people=people, length=_LENGTH)
+    # Small models heed little but the cue, so it repeats who they are and what was asked.
+    persona = seat.persona
+    name = f"{persona.name} ({persona.tagline})" if persona.tagline else persona.name
+    return _TURN.format(name=name, task=_task(scene, seat))
+
+
+def _task(scene: Scene, seat: Seat) -> str:
+    if heard := scene.unanswered[-8:]:
+        people = listing(list(dict.fromkeys(line.speaker for line in heard)))
+        return _ANSWER.format(
+            people=people, last=heard[-1].speaker, words=shorten(one_line(heard[-1].text), 200)
+        )
     other = next((line.speaker for line in reversed(scene.lines) if line.seat != seat.id), None)
     if other is None:
-        return _OPEN.format(name=name, topic=scene.premise, length=_LENGTH)
-    angle = _ANGLES[scene.rounds_played % len(_ANGLES)]
-    return _REPLY.format(name=name, other=other, angle=angle, length=_LENGTH)
+        return _OPEN.format(topic=scene.premise)
+    return _REPLY.format(other=other, angle=_ANGLES[scene.rounds_played % len(_ANGLES)])
 
 
 async def _prepare(options: DebateOptions, backstage: Backstage) -> list[Event]:

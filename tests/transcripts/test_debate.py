@@ -12,7 +12,7 @@ async def test_a_debate_plays_three_rounds_then_rests_and_offers_more(table):
 
     opening = thread.messages[0]
     assert "Should cities ban cars?" in opening.text
-    assert "Contrarian · disputes one point at a time" in opening.text
+    assert "Contrarian · sarcastic, and always disagrees" in opening.text
     assert opening.buttons == ("Pause", "Continue", "Step", "Summary", "Stop")
     assert thread.speakers == ROUND * 3
     assert len({message.face for message in thread.story}) == 2
@@ -79,8 +79,8 @@ async def test_a_burst_gets_one_answer_and_a_busy_thread_still_gets_answers(tabl
     await table.rest()
 
     assert thread.speakers == ["Ada", "Bob", "Cy", "Contrarian", "Peacemaker"]
-    assert "Answer what Ada and Bob just said" in drafts[2].request.text
-    assert "Answer what Cy just said" in table.model.last.text
+    assert "Answer Ada and Bob directly" in drafts[2].request.text
+    assert "Answer Cy directly" in table.model.last.text
 
 
 async def test_two_people_with_one_name_are_told_apart(table):

@@ -9,17 +9,14 @@ from functools import partial
 from typing import Protocol
 from uuid import uuid4
 
-from bot.codec import from_record
 from bot.commands.text import LONGEST_COMMAND, parse
 from bot.core import Core, refused
 from bot.live import LiveScene
 from bot.platforms.protocol import Envelope, Invocation, Message, Place, Platform, Reply
 from personas.events import Person
-from personas.modes import replay
 from personas.persona import LONGEST_NAME, Persona
 from personas.posts import Post, notice
 from personas.refusal import Refusal
-from personas.showing import posts_for
 from personas.text import folded, literal, one_line
 
 HERE = Place("terminal", "local", "table")
@@ -81,13 +78,7 @@ class Table:
                 f'No scene "{scene_id}" was played in this terminal: `greenroom scenes` lists them.'
             )
         self.live = live
-        shown: list[Post] = []
-        unposted = live.outbox.pending[0].seq if live.outbox.pending else live.scene.head + 1
-        log = map(from_record, await services.store.events(live.id))
-        replay(
-            log, lambda scene, event: shown.extend(posts_for(scene, event) if event.seq < unposted else ())
-        )
-        return shown
+        return await services.scenes.posted(live)
 
     def wake(self) -> None:
         if self.live:
