@@ -187,4 +187,6 @@ def _unquoted(text: str, cut_short: bool) -> str:
 
 def _whole_sentences(text: str) -> str:
     text = text[: max((end.end() for end in _SENTENCE_END.finditer(text)), default=0)]
-    return f"{text}\n```" if text.count("```") % 2 else text
+    if text.count("```") % 2:
+        return f"{text}\n```"
+    return f'{text}"' if text.count('"') % 2 else text

@@ -74,7 +74,7 @@ class EmbeddedBackend:
             model="default",
             messages=[{"role": role, "content": text} for role, text in turns],
             # It never stops by itself, and writes about ten words a second.
-            max_tokens=prompt.reply_tokens if schema else prompt.reply_tokens // 3,
+            max_tokens=prompt.reply_tokens if schema else prompt.reply_tokens // 4,
             temperature=0.7 if prompt.temperature is None else prompt.temperature,
             top_p=0.9,
             # Small models loop without this, and turn florid under the stronger penalties.

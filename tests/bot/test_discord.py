@@ -58,7 +58,7 @@ async def test_without_manage_webhooks_personas_are_labelled_and_the_permission_
     first, second = thread.notices[1:3]
     assert first.startswith("😏 Contrarian\n")
     assert "Give me Manage Webhooks there." in first
-    assert second.startswith("🕊️ Peacemaker\n")
+    assert second.startswith("🤝 Peacemaker\n")
     assert "Manage Webhooks" not in second
 
 

@@ -106,6 +106,7 @@ def test_unusable_replies_are_refused(raw, finish, flaw):
         ("One. Two! Thr", "One. Two!"),
         ("It costs 3.5 million. Ask Dr. Who about", "It costs 3.5 million."),
         ('"First point. Second po', "First point."),
+        ('They say "it works. It really', 'They say "it works."'),
         ("車は危ない。しかし", "車は危ない。"),
         ("Reasons follow.\n1. Cost is", "Reasons follow."),
         ("Done\nMira: And th", "Done"),

@@ -43,11 +43,12 @@ def hint(value: str) -> str:
     """One line of help for what is being typed."""
     if not value.startswith("/") or value.startswith("//"):
         return ""
-    if found := command_named(value[1:]):
+    names = _names(value)
+    if found := command_named(names[0] if len(names) == 1 else value[1:]):
         command = COMMANDS[found[0]]
         extras = " ".join(f"{option.name}:" for option in command.options.declared()[1:])
         return f"{usage(command)} {extras}".rstrip() + f" · {command.help}"
-    return _OWN_COMMANDS.get(value[1:].split(" ")[0]) or "  ".join(f"/{name}" for name in _names(value))
+    return _OWN_COMMANDS.get(value[1:].split(" ")[0]) or "  ".join(f"/{name}" for name in names)
 
 
 def _names(value: str) -> list[str]:

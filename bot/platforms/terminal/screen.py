@@ -14,7 +14,7 @@ from textual.widgets import Button, Input, Static
 from bot.logs import held_logs
 from bot.platforms.terminal.completion import Completer, hint
 from bot.platforms.terminal.table import Table
-from bot.platforms.terminal.text import styled
+from bot.platforms.terminal.text import steady, styled
 from personas.persona import Persona
 from personas.posts import Post, notice
 from personas.showing import status
@@ -84,7 +84,7 @@ class TableScreen(App[None]):
         for button in buttons:
             button.can_focus = False
         rows = [HorizontalGroup(*buttons, classes="buttons")] if buttons else []
-        self._chat.mount(Static(body, classes=f"post {post.kind}"), *rows, before=self._draft)
+        self._chat.mount(Static(steady(body), classes=f"post {post.kind}"), *rows, before=self._draft)
         self._chat.remove_children(self._chat.children[:-_POSTS_KEPT])
         self._refresh_panel()
 
@@ -93,7 +93,7 @@ class TableScreen(App[None]):
             return
         self._draft.display = text is not None
         name = (f"{persona.emoji} {persona.name} ", f"bold {self._colour(persona.name)}")
-        self._draft.update(Text.assemble(name, ("is writing…\n", "italic"), styled(text or "")))
+        self._draft.update(steady(Text.assemble(name, ("is writing…\n", "italic"), styled(text or ""))))
 
     def action_complete(self) -> None:
         self._line.action_cursor_right()
@@ -133,7 +133,8 @@ class TableScreen(App[None]):
     def _refresh_panel(self) -> None:
         live = self._table.live
         self._line.border_title = Text(self._table.person.name)
-        self._panel.update(styled(f"{status(live.scene)}\n\nScene `{live.id}`" if live else "No scene yet."))
+        text = f"{status(live.scene)}\n\nScene `{live.id}`" if live else "No scene yet."
+        self._panel.update(steady(styled(text)))
 
     def _colour(self, speaker: str) -> str:
         return self._colours.setdefault(speaker, _COLOURS[len(self._colours) % len(_COLOURS)])

@@ -32,5 +32,10 @@ def _inline(markdown: str) -> Text:
     return text
 
 
+def steady(text: Text) -> Text:
+    """Terminals disagree on the width of an emoji with a variation selector, which would shift the panel."""
+    return Text().join(text.split("\ufe0f", allow_blank=True))
+
+
 def plain(markdown: str) -> str:
     return styled(markdown).plain
