@@ -62,7 +62,7 @@ def _first_problem(error: ValidationError) -> str:
     match problem["type"]:
         case "extra_forbidden":
             return f'"{key}" is not one of the keys {listing(list(Persona.model_fields))}'
-        case "missing":
+        case "missing" | "too_short":
             return f'"{key}" is missing'
         case _:
             return f'"{key}" ' + re.sub("^(Value error,|Input|String|Value) ", "", problem["msg"])

@@ -4,6 +4,7 @@ import asyncio
 import json
 import logging
 import os
+import random
 import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -75,7 +76,8 @@ class EmbeddedBackend:
             messages=[{"role": role, "content": text} for role, text in turns],
             # It never stops by itself, and writes about ten words a second.
             max_tokens=prompt.reply_tokens if schema else prompt.reply_tokens // 4,
-            temperature=0.7 if prompt.temperature is None else prompt.temperature,
+            # Its sampler always starts from the same seed, so a fixed value would replay one scene.
+            temperature=random.uniform(0.6, 0.8) if prompt.temperature is None else prompt.temperature,
             top_p=0.9,
             # Small models loop without this, and turn florid under the stronger penalties.
             dry_multiplier=None if schema else 0.8,
