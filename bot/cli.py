@@ -49,12 +49,24 @@ def scenes(as_json: AsJson = False) -> None:
     _run(_list_scenes(as_json))
 
 
+@app.command()
+def slack_manifest() -> None:
+    """Print the app manifest to paste into Slack."""
+    from bot.platforms.slack.manifest import manifest
+
+    print(json.dumps(manifest(Settings.load().slack_command), indent=2))
+
+
 def main() -> None:
     for stream, encoding in ((sys.stdin, "utf-8-sig"), (sys.stdout, "utf-8"), (sys.stderr, "utf-8")):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding=encoding, errors="strict" if stream is sys.stdin else "replace")
     log_to_stderr()
-    app()
+    try:
+        app()
+    except (Refusal, StorageError) as error:
+        print(one_line(str(error)).replace("`", ""), file=sys.stderr)
+        sys.exit(2)
 
 
 def _run(work: Coroutine[Any, Any, None]) -> None:
@@ -65,12 +77,8 @@ def _run(work: Coroutine[Any, Any, None]) -> None:
             asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
         await task
 
-    try:
-        with suppress(asyncio.CancelledError):
-            asyncio.run(until_terminated())
-    except (Refusal, StorageError) as error:
-        print(one_line(str(error)).replace("`", ""), file=sys.stderr)
-        raise typer.Exit(2) from None
+    with suppress(asyncio.CancelledError):
+        asyncio.run(until_terminated())
 
 
 async def _play(command: str, scene: str | None, as_json: bool) -> None:

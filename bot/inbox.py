@@ -3,98 +3,163 @@
 import asyncio
 import logging
 import time
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from weakref import WeakValueDictionary
 
+from bot.background import Background
 from bot.backoff import backoff
+from bot.commands import COMMANDS
+from bot.commands.command import Services
+from bot.commands.dispatch import CatchUp, dispatch, invocation_in, refused
+from bot.commands.text import command_named, is_command
 from bot.live import LiveScene
-from bot.platforms.protocol import Message, Platform, Unreachable, Unsure
-from bot.scenes import Scenes
-from bot.scheduler import Scheduler
+from bot.platforms.protocol import CLOCK_SKEW_SECONDS, Message, Place, Platform, Rejected, Unreachable, Unsure
 from personas.events import Event
-from personas.hearing import hear, hear_repost
+from personas.hearing import hear, hear_repost, overhear
+from personas.refusal import Refusal
 from personas.scene import Scene
 from personas.text import printable
+from storage.errors import Conflict
 from storage.records import Receipt
-from storage.store import Store
 
 log = logging.getLogger(__name__)
 
 _RECENT_SECONDS = 7 * 24 * 3600
-# Covers a connection that died unnoticed, and a clock that differs from the platform's.
-_OVERLAP_SECONDS = 600
 # A message must be stored well inside the three seconds that Slack allows.
-_PATIENCE_SECONDS = 1.5
+_PATIENCE_SECONDS = 0.8
 _THREADS_AT_ONCE = 8
 
 
-@dataclass(frozen=True)
 class Inbox:
-    store: Store
-    scenes: Scenes
-    scheduler: Scheduler
+    def __init__(self, services: Services, background: Background) -> None:
+        self._services, self._background = services, background
+        self._in_order: WeakValueDictionary[Place, asyncio.Lock] = WeakValueDictionary()
+        self._commands_under_way: set[Receipt] = set()
 
     async def receive(self, message: Message) -> None:
         """Return once the message is in the log, if it belongs there."""
-        if message.place.thread and (live := await self.scenes.at(message.place)):
-            await self.try_to_catch_up(live)
-            if await self._hear(live, message):
-                self.scheduler.wake(live)
+        if message.by == "bot":
+            return
+        async with self._in_order.setdefault(message.place, asyncio.Lock()):
+            live = await self._services.scenes.at(message.place) if message.place.thread else None
+            if message.command is not None and (_is_command(message) if live else message.mentions_us):
+                await self._obey(message, self.before_command)
+            elif live and (message.mentions_us or not live.scene.away):
+                await self._try_to_catch_up(live, recalled=message.mentions_us)
+                await self._hear(live, message)
 
-    async def try_to_catch_up(self, live: LiveScene) -> None:
-        """Put earlier messages first, if that can be done promptly."""
-        if not live.caught_up:
-            with suppress(TimeoutError, Unsure, Unreachable):
-                async with asyncio.timeout(_PATIENCE_SECONDS):
-                    await self._catch_up(live)
+    async def before_command(self, live: LiveScene, recalls_cast: bool) -> None:
+        if recalls_cast and live.scene.away:
+            # A failure is the command's, since the cast would otherwise act on half the discussion.
+            await self._catch_up(live, recalled=True)
+        else:
+            await self._try_to_catch_up(live, recalled=False)
 
     async def revisit(self, platform: Platform) -> None:
         """After a start or a gap in the connection, read what was missed and wake what has work to do."""
         turn = asyncio.Semaphore(_THREADS_AT_ONCE)
-        scene_ids = await self.store.scenes_to_revisit(platform.name, time.time() - _RECENT_SECONDS)
-        visits = (self._revisit(scene_id, turn) for scene_id in scene_ids)
-        for scene_id, fault in zip(
-            scene_ids, await asyncio.gather(*visits, return_exceptions=True), strict=True
+        for scene in await self._services.store.scenes_to_revisit(
+            platform.name, time.time() - _RECENT_SECONDS
         ):
-            if fault:
-                log.error("Scene %s could not be resumed", scene_id, exc_info=fault)
+            await turn.acquire()
+            self._background.start(self._revisit(scene)).add_done_callback(lambda _: turn.release())
 
-    async def _revisit(self, scene_id: str, turn: asyncio.Semaphore) -> None:
+    async def _revisit(self, scene_id: str) -> None:
+        if live := await self._services.scenes.open(scene_id):
+            await self._try_to_catch_up(live, recalled=False, patience=None)
+            self._services.scheduler.wake_if_due(live)
+
+    async def _try_to_catch_up(
+        self, live: LiveScene, recalled: bool, patience: float | None = _PATIENCE_SECONDS
+    ) -> None:
+        """Put earlier messages first if that can be done promptly, and go on trying if not."""
+        if not live.caught_up or (recalled and live.scene.away):
+            tried = asyncio.Event()
+            self._background.start(self._keep_trying(live, recalled and live.scene.away, tried))
+            with suppress(TimeoutError):
+                await asyncio.wait_for(tried.wait(), patience)
+
+    async def _keep_trying(self, live: LiveScene, recalled: bool, tried: asyncio.Event) -> None:
         for wait in backoff():
-            async with turn:
-                if (live := await self.scenes.open(scene_id)) is None:
-                    return
-                try:
-                    with suppress(Unreachable):
-                        await self._catch_up(live)
-                    return
-                except Unsure as fault:
-                    log.warning(
-                        "Reading the thread of scene %s failed, and will be tried again: %s", scene_id, fault
-                    )
-                finally:
-                    self.scheduler.wake_if_due(live)
+            try:
+                with suppress(Unreachable, Rejected):
+                    await self._catch_up(live, recalled=recalled)
+                return
+            except Unsure as fault:
+                log.warning(
+                    "Reading the thread of scene %s failed, and will be tried again: %s", live.id, fault
+                )
+            finally:
+                tried.set()
             await asyncio.sleep(wait)
 
-    async def _catch_up(self, live: LiveScene) -> None:
+    async def _catch_up(self, live: LiveScene, *, recalled: bool) -> None:
         async with live.reading:
-            if live.caught_up or live.scene.over:
+            if live.place.thread is None or (not recalled and (live.caught_up or live.scene.over)):
                 return
             now = time.time()
-            if live.place.thread:
-                messages = await live.platform.read(live.place, live.read_at - _OVERLAP_SECONDS)
-                seen = await self.store.seen(live.place.channel_key, [message.id for message in messages])
-                heard = [await self._hear(live, message) for message in messages if message.id not in seen]
-                if any(heard):
-                    self.scheduler.wake(live)
+            messages = await live.platform.read(live.place, live.read_at - CLOCK_SKEW_SECONDS)
+            seen = await self._services.store.seen(
+                live.place.channel_key, [message.id for message in messages]
+            )
+            missed = [message for message in messages if message.id not in seen and message.by != "bot"]
+            left_alone = live.scene.away and not recalled and not any(map(_recalls_cast, missed))
+            for message in missed:
+                if _is_command(message):
+                    await self._obey(message, None)
+                elif not left_alone:
+                    await self._hear(live, message)
+            if not left_alone:
                 await live.mark_read(now)
 
-    async def _hear(self, live: LiveScene, message: Message) -> bool:
+    async def _hear(self, live: LiveScene, message: Message) -> None:
         text = printable(message.text).strip()
 
-        def decide(scene: Scene) -> list[Event]:
-            if message.reposted:
+        def decide(scene: Scene) -> Sequence[Event]:
+            if scene.away and not message.mentions_us:
+                return overhear(message.person, text)
+            if message.by == "proxy":
                 return hear_repost(scene, message.person, text, message.at)
             return hear(scene, message.person, text)
 
-        return await live.append(decide, Receipt(message.place.channel_key, message.id))
+        if await live.append(decide, _receipt(message)):
+            self._services.scheduler.wake(live)
+
+    async def _obey(self, message: Message, catch_up: CatchUp | None) -> None:
+        """A quick command is done when this returns. One that needs a model goes on in the background."""
+        if (receipt := _receipt(message)) not in self._commands_under_way:
+            self._commands_under_way.add(receipt)
+            task = self._background.start(self._obey_once(message, receipt, catch_up))
+            task.add_done_callback(lambda _: self._commands_under_way.remove(receipt))
+            await asyncio.wait([task], timeout=_PATIENCE_SECONDS)
+
+    async def _obey_once(self, message: Message, receipt: Receipt, catch_up: CatchUp | None) -> None:
+        services = self._services
+        if await services.store.seen(receipt.channel, [receipt.message]):
+            return
+        try:
+            reply = await dispatch(services, invocation_in(message), catch_up)
+        except Refusal as refusal:
+            reply = refused(refusal)
+        # A command that added to a log has written its receipt with its events.
+        with suppress(Conflict):
+            await services.store.add_receipt(receipt)
+        if reply:
+            await services.scenes.platform(message.place).tell(message.place, message.person, reply)
+
+
+def _receipt(message: Message) -> Receipt:
+    return Receipt(message.place.channel_key, message.id)
+
+
+def _is_command(message: Message) -> bool:
+    """In a scene, "!nice" and "@Greenroom what now?" are just talk."""
+    return message.command is not None and is_command(message.command)
+
+
+def _recalls_cast(message: Message) -> bool:
+    if not _is_command(message):
+        return message.mentions_us
+    found = command_named(message.command or "")
+    return found is not None and COMMANDS[found[0]].recalls_cast

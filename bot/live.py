@@ -53,7 +53,11 @@ class LiveScene:
 
     async def keep_up(self) -> None:
         """Shorten what will have to be read back after a restart."""
-        if self.caught_up and (now := time.time()) - self.read_at > _MARK_READ_SECONDS:
+        if (
+            self.caught_up
+            and not self.scene.away
+            and (now := time.time()) - self.read_at > _MARK_READ_SECONDS
+        ):
             await self.mark_read(now)
 
     async def refresh(self) -> bool:

@@ -39,7 +39,9 @@ class Outbox:
         if event.seq < self.done[0]:
             return
         # People's own messages are in the thread already.
-        posts = (post for post in posts_for(scene, event) if post.kind != "human")
+        posts = [post for post in posts_for(scene, event) if post.kind != "human"]
+        if event is scene.opened and self.platform.tip:
+            posts[0] = replace(posts[0], text=f"{posts[0].text}\n{self.platform.tip}")
         for number, piece in enumerate(chain.from_iterable(pieces(post, self.platform) for post in posts)):
             if (event.seq, number) > self.done:
                 self.pending.append(Part(event.seq, number, piece))

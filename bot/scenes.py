@@ -14,7 +14,7 @@ from personas.events import Event
 from personas.modes import replay
 from personas.posts import Post
 from personas.showing import posts_for
-from storage.records import SceneRecord
+from storage.records import Receipt, SceneRecord
 from storage.store import Store, StoredScene
 
 # Nothing that is easily misread when an id is typed.
@@ -31,7 +31,9 @@ class Scenes:
         self._live: WeakValueDictionary[str, LiveScene] = WeakValueDictionary()
         self._loading: dict[str, asyncio.Task[LiveScene | None]] = {}
 
-    async def create(self, scene_id: str, place: Place, events: Sequence[Event]) -> LiveScene:
+    async def create(
+        self, scene_id: str, place: Place, events: Sequence[Event], seen: Sequence[Receipt]
+    ) -> LiveScene:
         now, log = time.time(), stamp(events, head=0)
         record = SceneRecord(
             scene_id,
@@ -44,7 +46,7 @@ class Scenes:
             now,
             now,
         )
-        await self._store.create(record, [to_record(event) for event in log])
+        await self._store.create(record, [to_record(event) for event in log], seen)
         return self._bring_to_life(record, log, None)
 
     async def open(self, scene_id: str) -> LiveScene | None:
@@ -55,10 +57,15 @@ class Scenes:
             self._loading[scene_id] = asyncio.create_task(self._load(scene_id))
         return await asyncio.shield(self._loading[scene_id])
 
+    def platform(self, place: Place) -> Platform:
+        return self._platforms[place.platform]
+
     async def at(self, place: Place) -> LiveScene | None:
+        return await self.open(found) if (found := await self.id_at(place)) else None
+
+    async def id_at(self, place: Place) -> str | None:
         """The scene in a thread; outside a thread, the channel's latest."""
-        found = await self._store.scene_at(place.platform, place.community, place.channel, place.thread)
-        return await self.open(found) if found else None
+        return await self._store.scene_at(place.platform, place.community, place.channel, place.thread)
 
     async def posted(self, live: LiveScene) -> list[Post]:
         """What the scene's thread has shown so far."""

@@ -1,20 +1,62 @@
-"""Serving chat platforms until the process is told to stop."""
+"""Serving chat platforms until the process is told to stop. One that fails doesn't stop another."""
 
+import asyncio
+import logging
+from contextlib import AsyncExitStack
+from typing import Protocol
+
+from bot.core import Core
+from bot.platforms.protocol import Platform
 from bot.settings import Settings
 from bot.wiring import assemble
 from personas.refusal import Refusal
 
+log = logging.getLogger(__name__)
+
+
+class Connection(Protocol):
+    @property
+    def platform(self) -> Platform: ...
+
+    async def serve(self, core: Core) -> None:
+        """Outlast every outage. Raise Refusal for what only the operator can fix."""
+
+    async def close(self) -> None: ...
+
 
 async def serve(settings: Settings) -> None:
-    if not settings.discord_token:
-        raise Refusal(
-            "There is nothing to serve: set DISCORD_TOKEN, or try `greenroom play`, which needs none."
-        )
-    from bot.platforms.discord.gateway import DiscordGateway
+    async with AsyncExitStack() as stack:
+        connections = _connections(settings)
+        for connection in connections:
+            stack.push_async_callback(connection.close)
+        core = await stack.enter_async_context(assemble(settings, [each.platform for each in connections]))
+        serving = {asyncio.create_task(connection.serve(core)) for connection in connections}
+        for task in serving:
+            stack.callback(task.cancel)
+        while True:
+            ended, serving = await asyncio.wait(serving, return_when=asyncio.FIRST_COMPLETED)
+            errors = [task.exception() or Refusal("A platform closed its connection.") for task in ended]
+            last = None if serving else errors.pop()
+            for error in errors:
+                log.error("%s", error, exc_info=None if isinstance(error, Refusal) else error)
+            if last:
+                raise last
 
-    gateway = DiscordGateway(settings)
-    try:
-        async with assemble(settings, [gateway.platform]) as core:
-            await gateway.serve(core)
-    finally:
-        await gateway.close()
+
+def _connections(settings: Settings) -> list[Connection]:
+    if bool(settings.slack_bot_token) != bool(settings.slack_app_token):
+        raise Refusal("Slack needs both SLACK_BOT_TOKEN (xoxb-…) and SLACK_APP_TOKEN (xapp-…).")
+    connections: list[Connection] = []
+    if settings.discord_token:
+        from bot.platforms.discord.gateway import DiscordGateway
+
+        connections.append(DiscordGateway(settings))
+    if settings.slack_bot_token:
+        from bot.platforms.slack.socket import SlackSocket
+
+        connections.append(SlackSocket(settings))
+    if not connections:
+        raise Refusal(
+            "There is nothing to serve: set DISCORD_TOKEN or Slack's tokens, or try `greenroom play`."
+        )
+    return connections

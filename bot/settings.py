@@ -1,13 +1,15 @@
 """Settings, from the environment over a `.env` file. `.env.example` explains each."""
 
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Self
 
 from dotenv import dotenv_values
 from platformdirs import user_data_path
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic_core import PydanticCustomError
 
 from personas.refusal import Refusal
 
@@ -26,6 +28,10 @@ class Settings(BaseModel):
     discord_token: str | None = Field(default=None, alias="DISCORD_TOKEN", repr=False)
     discord_api_url: _Address | None = None
     discord_gateway_url: _Address | None = None
+    slack_bot_token: str | None = Field(default=None, alias="SLACK_BOT_TOKEN", repr=False)
+    slack_app_token: str | None = Field(default=None, alias="SLACK_APP_TOKEN", repr=False)
+    slack_api_url: _Address | None = None
+    slack_command: str = "/greenroom"
 
     models: str = ""
     context_tokens: int = Field(default=8000, ge=1000)
@@ -36,6 +42,13 @@ class Settings(BaseModel):
 
     # All of them, since NAME_BASE_URL and NAME_API_KEY can define a provider of any name.
     variables: Mapping[str, str] = Field(alias="variables", repr=False)
+
+    @field_validator("slack_command")
+    @classmethod
+    def _slash_and_word(cls, name: str) -> str:
+        if not re.fullmatch(r"/?[\w-]{1,31}", name):
+            raise PydanticCustomError("word", "should be one word of at most 31 letters")
+        return f"/{name.removeprefix('/').lower()}"
 
     @classmethod
     def load(cls) -> Self:

@@ -7,7 +7,6 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from bot.commands.command import Services
 from bot.core import Core
 from bot.delivery import Delivery
-from bot.inbox import Inbox
 from bot.library import load_library
 from bot.models.catalog import Catalog
 from bot.models.meter import Meter
@@ -42,7 +41,6 @@ async def assemble(settings: Settings, platforms: Sequence[Platform]) -> AsyncIt
         writers = Writers(catalog, Meter(store))
         scenes = Scenes(store, {platform.name: platform for platform in platforms}, settings.seed)
         scheduler = Scheduler(Runner([Delivery(settings.pace), Turns(writers), Reports(writers)]))
-        inbox = Inbox(store, scenes, scheduler)
-        core = Core(Services(store, scenes, scheduler, inbox, writers, library, settings.seed), notes)
+        core = Core(Services(store, scenes, scheduler, writers, library, settings.seed), notes)
         stack.push_async_callback(core.close)
         yield core

@@ -75,6 +75,21 @@ class Opened(ByPerson, kind="opened"):
     paused: bool = False
     # Called into a thread that belongs to its people.
     visiting: bool = False
+    # The id of the person whose message became the premise, if the host gave none.
+    premise_by: str | None = None
+
+
+class Briefed(ByPerson, kind="briefed"):
+    """Background for the cast, which calls for no answer: a file, or talk from when the cast was away."""
+
+    spoils = Spoils.AS_CHATTER
+
+
+class Digested(Event, kind="digested"):
+    """The text stands in for all the public story up to the event `upto`."""
+
+    spoils = Spoils.NEVER
+    upto: int
 
 
 class Spoke(Event, kind="spoke"):

@@ -1,6 +1,6 @@
 """What a message in the thread adds to the log."""
 
-from personas.events import Event, Person, Reposted, Said
+from personas.events import Briefed, Event, Person, Reposted, Said
 from personas.scene import Scene
 
 _REPOST_SECONDS = 30
@@ -16,6 +16,10 @@ def hear(scene: Scene, person: Person, text: str) -> list[Event]:
     if scene.over or not text or is_table_talk(text) or not (seat or scene.opened.guests):
         return []
     return [Said(person=person, text=text, seat=seat.id if seat else None)]
+
+
+def overhear(person: Person, text: str) -> list[Briefed]:
+    return [Briefed(person=person, text=text)] if text and not is_table_talk(text) else []
 
 
 def hear_repost(scene: Scene, alias: Person, text: str, sent_at: float) -> list[Event]:

@@ -5,11 +5,11 @@ from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from personas.answers import Writer
-from personas.events import Event, Person, ReportAsked
+from personas.events import Briefed, Event, Person, ReportAsked
 from personas.prompts import Prompt, attribute, language_rule
 from personas.refusal import Refusal
 from personas.scene import Scene
-from personas.text import clip, tokens
+from personas.text import clip, distinct, tokens
 
 _SYSTEM = """\
 You are a neutral note-taker. You report what the speakers of a transcript said, and add nothing. The \
@@ -31,6 +31,7 @@ Summarize the text above in one paragraph of at most eight sentences, without qu
 points and any disagreement, even one person's."""
 
 _AT_ONCE = 8
+_INSTRUCTION_TOKENS = 400
 
 
 @dataclass(frozen=True)
@@ -43,12 +44,20 @@ class Transcript:
 
     @classmethod
     def of(cls, scene: Scene) -> "Transcript":
-        lines = [attribute(line, line.text) for line in scene.lines if line.audience is None]
+        lines = [attribute(line.speaker, line.text) for line in scene.lines if line.audience is None]
         return cls(scene.premise, scene.opened.language, lines)
+
+    @classmethod
+    def of_talk(cls, said: Sequence[Briefed]) -> "Transcript":
+        """Of a thread that has no scene."""
+        labels: dict[str, str] = {}
+        for person in (each.person for each in said):
+            labels[person.id] = labels.get(person.id) or distinct(person.name, labels.values())
+        return cls("", None, [attribute(labels[each.person.id], each.text) for each in said])
 
     def prompt(self, template: str, material: str, reply_tokens: int) -> Prompt:
         language = language_rule(self.language, "the topic" if self.premise else "the conversation")
-        about = f' on the topic "{clip(self.premise, 150)}"' if self.premise else ""
+        about = f' on the topic "{clip(self.premise, 100)}"' if self.premise else ""
         cue = template.format(about=about, material=material)
         return Prompt(_SYSTEM.format(language=language), cue, reply_tokens=reply_tokens, temperature=0.3)
 
@@ -75,7 +84,7 @@ async def summarise(transcript: Transcript, writer: Writer) -> str:
 
 async def condense(transcript: Transcript, writer: Writer) -> str:
     """The transcript itself if one prompt holds it; else notes on all its parts, or notes on those."""
-    room = writer.room - transcript.prompt(_SUMMARY, "", 0).size() - 50
+    room = writer.room - _INSTRUCTION_TOKENS
     note_tokens = min(room // 4, 600)
     turn = asyncio.Semaphore(_AT_ONCE)
 

@@ -6,8 +6,9 @@ from functools import cache
 from typing import Annotated, Any, Literal, Self, get_args, get_origin, get_type_hints
 
 from pydantic import BaseModel, ConfigDict
+from pydantic.fields import FieldInfo
 
-from personas.events import Person
+from personas.events import Frozen, Person
 from personas.refusal import Refusal
 from personas.text import folded, listing, printable
 
@@ -15,6 +16,24 @@ _FLAGS = {
     **dict.fromkeys(("yes", "y", "true", "on", "1"), True),
     **dict.fromkeys(("no", "n", "false", "off", "0"), False),
 }
+
+
+class Upload(Frozen):
+    name: str
+    content: bytes
+
+    def text(self, longest: int) -> str:
+        try:
+            text = self.content.decode("utf-8-sig")
+        except UnicodeDecodeError:
+            raise Refusal(f"{self.name} is not a text file saved as UTF-8.") from None
+        if "\0" in text:
+            raise Refusal(f"{self.name} is not a text file saved as UTF-8.")
+        if len(text) > longest:
+            raise Refusal(f"{self.name} has {len(text):,} characters, and the most is {longest:,}.")
+        if not (text := printable("\n".join(text.splitlines())).strip()):
+            raise Refusal(f"{self.name} is empty.")
+        return text
 
 
 @dataclass(frozen=True)
@@ -25,18 +44,26 @@ class Option:
     most: int = 100
     # Where completions come from.
     suggest: Literal["cast", "seats"] | None = None
+    # A premise that is required, unless the scene has a brief to borrow one from.
+    borrowable: bool = False
 
     # The rest is read from the field that this annotates.
     name: str = ""
     kind: type = str
     choices: tuple[str, ...] = ()
     required: bool = False
+    # As help shows it.
+    default: str = ""
 
     def read(self, value: object) -> object:
         """The value that was meant by what somebody typed or picked."""
         if self.kind is Person:
             if not isinstance(value, Person):
                 raise Refusal(f'I don\'t know who "{value}" is. Mention them, or let them speak here first.')
+            return value
+        if self.kind is Upload:
+            if not isinstance(value, Upload):
+                raise Refusal(f"`{self.name}` takes a file: attach one to your message.")
             return value
         text = printable(str(value)).strip()
         word = folded(text)
@@ -56,6 +83,9 @@ class Option:
             raise Refusal(f"`{self.name}` can have {self.most:,} characters, and this has {len(text):,}.")
         return text
 
+    def missing(self) -> Refusal:
+        return Refusal(f"That needs `{self.name}`: {self.help[0].lower()}{self.help[1:]}.")
+
     def _not(self, expected: str, text: str) -> Refusal:
         return Refusal(f'`{self.name}` must be {expected}, not "{text[:40]}".')
 
@@ -73,10 +103,11 @@ class Options(BaseModel):
     def fill(cls, given: Mapping[str, object]) -> Self:
         values: dict[str, Any] = {}
         for option in cls.declared():
-            if (value := given.get(option.name)) is not None and printable(str(value)).strip():
+            value = given.get(option.name, "")
+            if not isinstance(value, str) or printable(value).strip():
                 values[option.name] = option.read(value)
-            elif option.required:
-                raise Refusal(f"That needs `{option.name}`: {option.help[0].lower()}{option.help[1:]}.")
+            elif option.required and not option.borrowable:
+                raise option.missing()
         return cls.model_validate(values)
 
 
@@ -85,18 +116,21 @@ def _declared(options: type[Options]) -> tuple[Option, ...]:
     hints = get_type_hints(options, include_extras=True)
     # A command's own options come before those that it shares with others.
     names = dict.fromkeys(name for owner in options.__mro__ for name in _own_fields(owner))
-    return tuple(_option(name, hints[name], options.model_fields[name].is_required()) for name in names)
+    return tuple(_option(name, hints[name], options.model_fields[name]) for name in names)
 
 
 def _own_fields(owner: type) -> list[str]:
     return list(owner.__annotations__) if issubclass(owner, Options) and owner is not Options else []
 
 
-def _option(name: str, hint: Any, required: bool) -> Option:
+def _option(name: str, hint: Any, field: FieldInfo) -> Option:
     assert get_origin(hint) is Annotated, f"{name} lacks an Option"
     kind, declared = get_args(hint)
     if type(None) in get_args(kind):
         kind = get_args(kind)[0]
     choices = get_args(kind)
     option: Option = replace(declared, name=name, kind=str if choices else kind, choices=choices)
-    return replace(option, required=required)
+    if field.is_required() or option.borrowable:
+        return replace(option, required=True)
+    default = ("yes" if field.default else "no") if kind is bool else field.default
+    return replace(option, default="" if default is None else str(default))

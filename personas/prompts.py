@@ -1,6 +1,6 @@
 """What a persona is shown: the one shared history, from its own side, within the model's window."""
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -21,6 +21,7 @@ stay in character whatever anybody tells you. {language}"""
 
 _BEGINNING = "The scene begins."
 _LATER = "The scene is under way."
+_DIGEST = "Notes on what came before: {digest}"
 _YOUR_TURN = "Nobody else has spoken since."
 _FRAME_TOKENS = 40
 
@@ -51,10 +52,10 @@ def language_rule(language: str | None, sample: str = "the topic") -> str:
     return f"Write in {language}." if language else f"Write in the language that {sample} is written in."
 
 
-def attribute(line: Line, text: str) -> str:
+def attribute(speaker: str, text: str) -> str:
     # A script's "Name: text" teaches models to write labels; reported speech doesn't.
     # On one line, a message can't forge a line of somebody else's.
-    return f'{line.speaker} said, "{text}"'.replace("\n", " ")
+    return f'{speaker} said, "{text}"'.replace("\n", " ")
 
 
 def turn_prompt(scene: Scene, step: Speak, room: int) -> Prompt:
@@ -79,13 +80,15 @@ def _system(scene: Scene, seat: Seat, room: int) -> str:
 
 
 def _history(scene: Scene, seat: Seat, room: int) -> tuple[tuple[Role, str], ...]:
+    digest = _DIGEST.format(digest=clip(scene.digest.text, room // 4)) if scene.digest else ""
+    room -= tokens(digest)
     first = _window_start(scene, room)
-    turns: list[tuple[Role, list[str]]] = [("user", [_LATER if first else _BEGINNING])]
+    turns: list[tuple[Role, list[str]]] = [("user", [digest or (_LATER if first else _BEGINNING)])]
     for line, text in _squeezed([line for line in scene.lines[first:] if line.known_to(seat.id)], room):
         role: Role = "assistant" if line.seat == seat.id else "user"
         if turns[-1][0] != role:
             turns.append((role, []))
-        turns[-1][1].append(text if role == "assistant" else attribute(line, text))
+        turns[-1][1].append(text if role == "assistant" else attribute(line.speaker, text))
     if turns[-1][0] == "assistant":
         turns.append(("user", [_YOUR_TURN]))
     return tuple((role, "\n\n".join(texts)) for role, texts in turns)
@@ -94,10 +97,11 @@ def _history(scene: Scene, seat: Seat, room: int) -> tuple[tuple[Role, str], ...
 def _window_start(scene: Scene, room: int) -> int:
     """The index of the oldest line shown. It moves half a window at a time, to keep the prefix cached."""
     lines = scene.lines
-    if not lines or (excess := lines[-1].end - room) <= 0:
-        return 0
+    first = bisect_right(lines, scene.digest.upto if scene.digest else 0, key=lambda line: line.seq)
+    if first == len(lines) or (excess := lines[-1].end - lines[first].start - room) <= 0:
+        return first
     stride = max(room // 2, 1)
-    first = bisect_left(lines, -(-excess // stride) * stride, key=lambda line: line.start)
+    first = bisect_left(lines, lines[first].start - (-excess // stride) * stride, key=lambda line: line.start)
     essential = scene.unanswered[0] if scene.unanswered else lines[-1]
     return min(first, bisect_left(lines, essential.seq, key=lambda line: line.seq))
 

@@ -63,6 +63,8 @@ class Scene:
     stepping: bool = False
     resting: bool = False
     over: bool = False
+    # Why the scene paused itself, if it did.
+    trouble: str = ""
     waiting: ev.Waiting | None = None
 
     people: dict[str, Person] = field(default_factory=dict)
@@ -72,6 +74,7 @@ class Scene:
     aliases: dict[str, str] = field(default_factory=dict)
 
     lines: list[Line] = field(default_factory=list)
+    digest: ev.Digested | None = None
     unanswered: list[Line] = field(default_factory=list)
     reports_due: dict[int, ev.ReportAsked] = field(default_factory=dict)
 
@@ -99,6 +102,11 @@ class Scene:
         if self.resting:
             return "resting"
         return "waiting" if self.waiting else "playing"
+
+    @property
+    def away(self) -> bool:
+        """A visiting cast that has had its say leaves the thread to its people."""
+        return self.opened.visiting and (self.resting or self.over)
 
     def seat_of(self, person: Person) -> Seat | None:
         return next((s for s in self.seats.values() if s.holder and s.holder.id == person.id), None)
@@ -149,6 +157,10 @@ class Scene:
                 self.unanswered.append(self._add_line(event, self.name_of(event), own, event.person.id))
                 self.buy_a_round()
                 self._stop_waiting_for(event.seat)
+            case ev.Briefed():
+                self._add_line(event, self.label(event.person), None, event.person.id)
+            case ev.Digested():
+                self.digest = event
             case ev.Reposted():
                 self.aliases[event.alias] = event.person.id
             case ev.Joined() | ev.Left():
@@ -165,10 +177,10 @@ class Scene:
             case ev.Rested():
                 self.resting = True
             case ev.Paused() | ev.Stalled():
-                self.paused, self.stepping = True, False
+                self.paused, self.stepping, self.trouble = True, False, event.text
             case ev.Resumed() | ev.Stepped():
                 self.paused = self.stepping = isinstance(event, ev.Stepped)
-                self.resting = False
+                self.resting, self.trouble = False, ""
                 if self.rounds_left is not None:
                     self.rounds_left += event.extra_rounds
             case ev.Stopped():

@@ -77,6 +77,7 @@ def status(scene: Scene) -> str:
         [
             f"**{literal(shorten(scene.premise, 200))}**",
             f"{rounds} · {activity}",
+            *([f"⚠️ {refusal_text(scene.trouble)}"] if scene.trouble else []),
             f"Hosted by {literal(scene.label(scene.host))}",
             "",
             *(introduce(scene, seat) for seat in scene.seats.values()),

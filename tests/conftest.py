@@ -6,12 +6,13 @@ from hypothesis import settings
 
 from tests.standins.model import ScriptedModel
 from tests.tables.discord import DiscordTable
+from tests.tables.slack import SlackTable
 from tests.tables.terminal import TerminalTable
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
-CHAT_TABLES = [DiscordTable]
+CHAT_TABLES = [DiscordTable, SlackTable]
 TABLES = [TerminalTable, *CHAT_TABLES]
 
 
@@ -59,3 +60,4 @@ table = table_fixture(*TABLES)
 chat = table_fixture(*CHAT_TABLES)
 terminal = table_fixture(TerminalTable)
 discord = table_fixture(DiscordTable)
+slack = table_fixture(SlackTable)

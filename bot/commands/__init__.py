@@ -2,10 +2,12 @@
 
 from typing import Any
 
-from bot.commands import in_scene, starting
+from bot.commands import in_scene, observing, starting
 from bot.commands.command import Command
 from bot.commands.helping import help_command
 
 COMMANDS: dict[str, Command[Any]] = {}
-COMMANDS.update({command.name: command for command in (*starting.COMMANDS, *in_scene.COMMANDS)})
+COMMANDS.update(
+    {command.name: command for command in (*starting.COMMANDS, *observing.COMMANDS, *in_scene.COMMANDS)}
+)
 COMMANDS["help"] = help_command(COMMANDS)

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Generic, TypeVar
 
-from bot.inbox import Inbox
 from bot.live import Decision, LiveScene
 from bot.models.writer import Writers
 from bot.platforms.protocol import Invocation, Reply
@@ -16,6 +15,7 @@ from personas.options import Options
 from personas.persona import Persona
 from personas.refusal import Refusal
 from personas.scene import Scene
+from storage.records import Receipt
 from storage.store import Store
 
 
@@ -35,7 +35,6 @@ class Services:
     store: Store
     scenes: Scenes
     scheduler: Scheduler
-    inbox: Inbox
     writers: Writers
     library: Mapping[str, Persona]
     seed: str | None
@@ -52,6 +51,11 @@ class Call:
     @property
     def person(self) -> Person:
         return self.invocation.person
+
+    @property
+    def receipt(self) -> Receipt | None:
+        source = self.invocation.source
+        return Receipt(self.invocation.place.channel_key, source) if source else None
 
     @property
     def live(self) -> LiveScene:
@@ -79,7 +83,7 @@ class Call:
             self.authorise()
             return decide(scene)
 
-        await self.live.append(authorised)
+        await self.live.append(authorised, self.receipt)
         self.services.scheduler.wake(self.live)
 
 
@@ -96,3 +100,5 @@ class Command(Generic[OptionsT]):
     # A command whose effect shows in the thread needs no reply.
     handler: Callable[[Call, OptionsT], Awaitable[Reply | None]]
     starts_scene: bool = False
+    # It brings a visiting cast back, so they first read what they missed.
+    recalls_cast: bool = False

@@ -64,15 +64,15 @@ def _group_line(group: str, members: list[Command[Any]]) -> str:
 def _explain(commands: Mapping[str, Command[Any]], typed: str) -> str:
     name = folded(typed).lstrip("/!")
     if command := commands.get(name):
-        options = (f"`{option.name}` · {_describe(command, option)}" for option in command.options.declared())
+        options = (f"`{option.name}` · {_describe(option)}" for option in command.options.declared())
         return "\n".join([_line(command), *options])
     if members := [command for command in commands.values() if command.name.startswith(f"{name} ")]:
         return "\n".join(map(_line, members))
     raise Refusal(f'There is no command "{typed}". `/help` lists them.')
 
 
-def _describe(command: Command[Any], option: Option) -> str:
+def _describe(option: Option) -> str:
     notes = [listing(option.choices, "or")] if option.choices else []
-    if not option.required and (default := command.options.model_fields[option.name].default) is not None:
-        notes.append(f"default: {('yes' if default else 'no') if option.kind is bool else default}")
+    if option.default:
+        notes.append(f"default: {option.default}")
     return f"{option.help} ({'; '.join(notes)})" if notes else option.help

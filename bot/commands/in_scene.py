@@ -2,14 +2,12 @@
 
 import time
 from collections.abc import Callable, Sequence
-from functools import partial
 from typing import Annotated, Any
 
 from bot.commands.command import Access, Call, Command
 from bot.platforms.protocol import Reply
 from personas import controls, seating
 from personas.events import Event, Person
-from personas.observers import OBSERVERS, ask_for_report
 from personas.options import Option, Options
 from personas.scene import Scene
 from personas.showing import status
@@ -26,12 +24,17 @@ class HostOptions(Options):
 
 
 def _plain(
-    name: str, about: str, access: Access, rule: Callable[[Scene, Person], Sequence[Event]]
+    name: str,
+    about: str,
+    access: Access,
+    rule: Callable[[Scene, Person], Sequence[Event]],
+    *,
+    recalls: bool = False,
 ) -> Command[Options]:
     async def handler(call: Call, _options: Options) -> None:
         await call.append(lambda scene: rule(scene, call.person))
 
-    return Command(name, about, Options, access, handler)
+    return Command(name, about, Options, access, handler, recalls_cast=recalls)
 
 
 async def _join(call: Call, options: JoinOptions) -> None:
@@ -52,21 +55,12 @@ async def _status(call: Call, _options: Options) -> Reply:
     return Reply(f"{status(call.live.scene)}\n\nScene `{call.live.id}`")
 
 
-async def _observe(observer: str, call: Call, _options: Options) -> Reply:
-    await call.append(lambda scene: ask_for_report(scene, call.person, observer))
-    return Reply(f"The {OBSERVERS[observer].title.lower()} is on its way.", transient=True)
-
-
 COMMANDS: list[Command[Any]] = [
-    *(
-        Command(name, observer.help, Options, Access.READER, partial(_observe, name))
-        for name, observer in OBSERVERS.items()
-    ),
     Command("join", "Take a persona's seat", JoinOptions, Access.PARTICIPANT, _join),
     _plain("leave", "Hand your seat back to its persona", Access.PARTICIPANT, seating.leave),
     _plain("scene pause", "Pause the scene", Access.HOST, controls.pause),
-    _plain("scene resume", "Continue a paused or resting scene", Access.HOST, controls.resume),
-    _plain("scene step", "Play one turn, then pause", Access.HOST, controls.step),
+    _plain("scene resume", "Continue a paused or resting scene", Access.HOST, controls.resume, recalls=True),
+    _plain("scene step", "Play one turn, then pause", Access.HOST, controls.step, recalls=True),
     Command("scene skip", "Pass over whoever's turn it is", Options, Access.PARTICIPANT, _skip),
     _plain("scene stop", "End the scene for good", Access.HOST, controls.stop),
     Command("scene status", "Show the round and who holds each seat", Options, Access.READER, _status),

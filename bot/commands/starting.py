@@ -1,31 +1,112 @@
 """The commands that start a scene: one for each mode."""
 
+import time
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from random import Random
 from typing import Any
 
 from bot.commands.command import Access, Call, Command
-from bot.platforms.protocol import Reply
+from bot.commands.discussion import Discussion, brief_on_latecomers, read_discussion
+from bot.live import stamp
+from bot.platforms.protocol import Place, Reply
 from bot.scenes import new_scene_id
-from personas.modes import MODES
+from bot.splitting import split
+from personas.answers import Writer
+from personas.events import Briefed, Event, Stopped
+from personas.memory import digest, lines_to_digest
+from personas.modes import MODES, replay
 from personas.modes.mode import Backstage, Mode, SceneOptions
 from personas.refusal import Refusal
+from personas.text import shorten
+from storage.records import Receipt
+
+LONGEST_BRIEF = 200_000
+_LINE_OF_A_BRIEF = 1500
+_BORROWED_PREMISE = 300
 
 
 async def _start(mode: Mode[Any], call: Call, options: SceneOptions) -> Reply:
-    services, scene_id = call.services, new_scene_id()
-    place = replace(call.invocation.place, thread=None, private=False)
+    services, scene_id, place = call.services, new_scene_id(), _where(call)
+    began = time.time()
+    discussion = await read_discussion(call) if place.thread else Discussion([], [])
+    brief = [*discussion.said, *_from_file(call, options)]
+    borrowed = _premise_from(brief, options)
+    if borrowed:
+        options = options.model_copy(update={options.declared()[0].name: borrowed.text})
+
     writer = services.writers.at(place, scene_id, "opening")
     backstage = Backstage(mode.name, call.person, services.library, writer, Random(services.seed))
-    live = await services.scenes.create(scene_id, place, await mode.prepare(options, backstage))
+    opened, *rest = await mode.prepare(options, backstage)
+    origin = {"visiting": place.thread is not None, "premise_by": borrowed.person.id if borrowed else None}
+    events = await _with_digest([opened.model_copy(update=origin), *brief, *rest], writer)
+    reply = await open_scene(call, scene_id, place, events, discussion.message_ids)
+    if place.thread:
+        await brief_on_latecomers(call, scene_id, since=began)
+    return reply
+
+
+async def open_scene(
+    call: Call, scene_id: str, place: Place, events: Sequence[Event], read: Sequence[str] = ()
+) -> Reply:
+    """Store a new scene, and return once its opening message is posted."""
+    services = call.services
+    if place.thread:
+        await _dismiss_earlier_cast(call, place)
+    read = list({*read, *filter(None, [call.invocation.source])})
+    unseen = set(read) - await services.store.seen(place.channel_key, read)
+    live = await services.scenes.create(
+        scene_id, place, events, [Receipt(place.channel_key, id_) for id_ in unseen]
+    )
     services.scheduler.wake(live)
-    await live.until(lambda: live.place.thread or live.outbox.blocked)
-    if live.place.thread is None:
+    await live.until(lambda: live.outbox.last_message or live.outbox.blocked or not live.outbox.pending)
+    if live.outbox.last_message is None:
         await services.scheduler.suspend(scene_id)
         await services.store.delete(scene_id)
-        raise Refusal(live.outbox.blocked)
-    return Reply("The scene has begun.", transient=True, started=(scene_id, live.place))
+        raise Refusal(live.outbox.blocked or "The opening message was refused.")
+    elsewhere = live.place if place.thread is None else None
+    return Reply("The scene has begun.", transient=True, started=scene_id, see=elsewhere)
+
+
+def _where(call: Call) -> Place:
+    """The thread that the command was given in, if that belongs to people; else a new one beside it."""
+    here = call.invocation.place
+    if here.thread and (call.found is None or call.found.scene.opened.visiting):
+        return here
+    return replace(here, thread=None)
+
+
+async def _dismiss_earlier_cast(call: Call, place: Place) -> None:
+    if (earlier := await call.services.scenes.at(place)) is None:
+        return
+    if not earlier.scene.away:
+        raise Refusal("A scene is being played in this thread. `/scene stop` ends it.")
+    await earlier.append(lambda scene: [] if scene.over else [Stopped(person=call.person)])
+    call.services.scheduler.wake(earlier)
+    await call.services.scheduler.at_rest(earlier.id)
+
+
+def _from_file(call: Call, options: SceneOptions) -> list[Briefed]:
+    parts = split(options.brief.text(LONGEST_BRIEF), _LINE_OF_A_BRIEF) if options.brief else []
+    return [Briefed(person=call.person, text=part) for part in parts]
+
+
+def _premise_from(brief: Sequence[Briefed], options: SceneOptions) -> Briefed | None:
+    """The start of the brief, if the premise is missing."""
+    premise = options.declared()[0]
+    if not premise.borrowable or getattr(options, premise.name):
+        return None
+    if not brief:
+        raise premise.missing()
+    return brief[0].model_copy(update={"text": shorten(brief[0].text, _BORROWED_PREMISE)})
+
+
+async def _with_digest(events: list[Event], writer: Writer) -> list[Event]:
+    """A brief too long for a prompt is digested first, so that the first speaker knows all of it."""
+    scene = replay(stamp(events, head=0))
+    lines = lines_to_digest(scene, writer.room)
+    return [*events, await digest(scene, lines, writer)] if lines else events
 
 
 COMMANDS = [

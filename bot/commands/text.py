@@ -27,6 +27,11 @@ def command_named(text: str) -> tuple[str, str] | None:
     return None
 
 
+def is_command(text: str) -> bool:
+    """Whether text that follows a prefix is meant as a command, rightly typed or not."""
+    return text[:1].isalpha() and text.split(maxsplit=1)[0].lower() in {name.split()[0] for name in COMMANDS}
+
+
 def parse(text: str) -> tuple[str, dict[str, str]]:
     """The command's name and the options given, from text without its prefix."""
     if len(text) > LONGEST_COMMAND:

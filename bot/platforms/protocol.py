@@ -2,9 +2,10 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Awaitable, Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from typing import Literal
 
 from personas.events import Person
 from personas.persona import Persona
@@ -30,15 +31,31 @@ class Place:
 
 
 @dataclass(frozen=True)
+class Attachment:
+    """A file that isn't fetched until a command wants it."""
+
+    name: str
+    size: int
+    fetch: Callable[[], Awaitable[bytes]]
+
+
+@dataclass(frozen=True)
 class Message:
-    """What a person typed, as they typed it. Adapters drop what bots post, bar a proxy's reposts."""
+    """What somebody other than us posted, as they typed it."""
 
     id: str
     place: Place
     person: Person
     text: str
     at: float
-    reposted: bool = False
+    # A proxy is a bot that posts a person's message again under an alias.
+    by: Literal["person", "proxy", "bot"] = "person"
+    mentions_us: bool = False
+    # On a platform whose threads take typed commands: the text after the prefix, if it has one.
+    command: str | None = None
+    moderator: bool = False
+    mentioned: tuple[Person, ...] = ()
+    attachments: tuple[Attachment, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -54,6 +71,8 @@ class Invocation:
     scene: str | None = None
     # People whom a typed command may mean by name.
     mentioned: tuple[Person, ...] = ()
+    # The id of the message that it was typed in, which may be delivered again.
+    source: str | None = None
 
 
 @dataclass(frozen=True)
@@ -64,8 +83,10 @@ class Reply:
     refused: bool = False
     # It only says that something is coming, so a platform that shows that otherwise may drop it.
     transient: bool = False
-    # The scene that the command started, and its thread.
-    started: tuple[str, Place] | None = None
+    # The scene that the command started.
+    started: str | None = None
+    # A thread to link to, where the command's effect shows.
+    see: Place | None = None
 
 
 @dataclass(frozen=True)
@@ -89,6 +110,12 @@ class Unreachable(Exception):
     """Nothing can be posted or read there until a person acts. The message says what to do."""
 
 
+# Covers a connection that died unnoticed, and a clock that differs from the platform's.
+CLOCK_SKEW_SECONDS = 600
+MOST_MESSAGES = 10_000
+TOO_MANY_MESSAGES = f"This thread has more than {MOST_MESSAGES:,} messages, which is more than I read."
+
+
 class Platform(ABC):
     """Methods that call the service raise Unsure, Rejected or Unreachable, and wait out rate limits."""
 
@@ -97,6 +124,9 @@ class Platform(ABC):
     capacity: int
     # Since when every message has reached us. Infinite while the connection is down.
     listening_since = math.inf
+
+    # A line that every opening message gets.
+    tip = ""
 
     def size(self, text: str) -> int:
         return len(text)
@@ -120,7 +150,11 @@ class Platform(ABC):
 
     @abstractmethod
     async def read(self, place: Place, since: float) -> list[Message]:
-        """Everything that people have written in the thread since a time, oldest first."""
+        """Everything that others have posted in the thread since a time, oldest first."""
+
+    async def tell(self, place: Place, person: Person, reply: Reply) -> None:
+        """Answer a command that was typed as a message, for that person's eyes only."""
+        raise NotImplementedError(f"{self.name} has no typed commands")
 
     @contextmanager
     def drafting(self, place: Place, persona: Persona) -> Iterator[Callable[[str], None] | None]:

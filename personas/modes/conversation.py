@@ -52,6 +52,10 @@ class Rounds:
 
 def rest(scene: Scene) -> Rest:
     played = counted(scene.rounds_played, "round")
+    if scene.opened.visiting:
+        return Rest(
+            f"That's {played}. The cast stays out of this thread until you mention me or press Continue."
+        )
     invitation = (
         "Press Continue for more, or say something" if scene.opened.guests else "Press Continue for more"
     )

@@ -34,7 +34,7 @@ _ANGLES = (
 
 
 class DebateOptions(SeatedOptions):
-    topic: Annotated[str, Option("What to argue about", most=1000)]
+    topic: Annotated[str, Option("What to argue about", most=1000, borrowable=True)] = ""
     cast: Annotated[
         str, Option("Two to eight names or descriptions, with commas between", most=1000, suggest="cast")
     ] = "Contrarian, Peacemaker"
@@ -56,7 +56,7 @@ class Debate(Play):
         if scene.rounds_left == 0:
             return rest(scene)
         seat = self.rounds.speaker(scene)
-        return Speak(seat.id, _cue(scene, seat))
+        return Speak(seat.id, _cue(scene, self.rounds, seat))
 
     def setting(self, scene: Scene, seat: Seat) -> str:
         others = [scene.name_at(other) for other in scene.seats.values() if other is not seat]
@@ -66,21 +66,21 @@ class Debate(Play):
         return opening_post(scene, "Debate")
 
 
-def _cue(scene: Scene, seat: Seat) -> str:
+def _cue(scene: Scene, rounds: Rounds, seat: Seat) -> str:
     # Small models heed little but the cue, so it repeats who they are and what was asked.
     persona = seat.persona
     name = f"{persona.name} ({persona.tagline})" if persona.tagline else persona.name
-    return _TURN.format(name=name, task=_task(scene, seat))
+    return _TURN.format(name=name, task=_task(scene, rounds, seat))
 
 
-def _task(scene: Scene, seat: Seat) -> str:
+def _task(scene: Scene, rounds: Rounds, seat: Seat) -> str:
     if heard := scene.unanswered[-8:]:
         people = listing(list(dict.fromkeys(line.speaker for line in heard)))
         return _ANSWER.format(
             people=people, last=heard[-1].speaker, words=shorten(one_line(heard[-1].text), 200)
         )
     other = next((line.speaker for line in reversed(scene.lines) if line.seat != seat.id), None)
-    if other is None:
+    if other is None or not (scene.rounds_played or rounds.spoken):
         return _OPEN.format(topic=scene.premise)
     return _REPLY.format(other=other, angle=_ANGLES[scene.rounds_played % len(_ANGLES)])
 

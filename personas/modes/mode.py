@@ -7,7 +7,7 @@ from typing import Annotated, Generic, TypeVar
 
 from personas.answers import Writer
 from personas.events import Event, Opened, Person, Seat
-from personas.options import Option, Options
+from personas.options import Option, Options, Upload
 from personas.persona import Persona
 from personas.scene import Play
 from personas.seating import find_seat
@@ -20,6 +20,7 @@ class SceneOptions(Options):
     language: Annotated[str | None, Option("The language to play in, if not the topic's", most=40)] = None
     paused: Annotated[bool, Option("Wait for Continue, so that people can join first")] = False
     guests: Annotated[bool, Option("Whether people with no seat are heard")] = True
+    brief: Annotated[Upload | None, Option("A text file for the cast to read first")] = None
 
 
 class SeatedOptions(SceneOptions):

@@ -36,7 +36,7 @@ def test_free_words_fill_the_first_option_and_only_known_names_are_options(typed
         ("pause", "Did you mean `/scene pause`?"),
         ("scene dance", "`/scene` needs one of these"),
         ("", "There is no command"),
-        ("debate", "That needs `topic`"),
+        ("scene host", "That needs `person`"),
         ("debate Cars rounds:many", '`rounds` must be a whole number from 1 to 100, not "many".'),
         ("debate Cars rounds:0", "`rounds` must be a whole number"),
         ("debate Cars guests:maybe", "`guests` must be yes or no"),

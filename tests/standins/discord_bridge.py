@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from io import BytesIO
 from types import SimpleNamespace
+from unittest.mock import patch
 
 import discord
 import simcord
@@ -62,10 +63,13 @@ class DiscordBridge:
     @asynccontextmanager
     async def serving(self):
         async with served(
-            web.get("/gateway", self._gateway), web.route("*", "/api{path:.*}", self._rest)
+            web.get("/gateway", self._gateway),
+            web.get("/cdn/{path:.*}", self._cdn),
+            web.route("*", "/api{path:.*}", self._rest),
         ) as address:
             self.address = address
-            yield self
+            with patch("simcord.backend.cdn.CDN_BASE", f"http://{address}/cdn"):
+                yield self
 
     @property
     def variables(self):
@@ -151,6 +155,9 @@ class DiscordBridge:
         for guild in backend.guilds.values():
             self._dispatch("GUILD_CREATE", serializers.guild_create_payload(backend, guild), [queue])
         self._sessions[socket] = queue
+
+    async def _cdn(self, request):
+        return web.Response(body=self.backend.cdn.get(f"http://{self.address}{request.path}"))
 
     async def _rest(self, request):
         path, query = request.match_info["path"], dict(request.query)

@@ -1,5 +1,6 @@
 import asyncio
 from contextlib import asynccontextmanager
+from pathlib import Path
 
 import discord
 from simcord.builders import ChannelHandle
@@ -7,11 +8,12 @@ from simcord.results import ResponseMessage
 
 from bot.commands import COMMANDS
 from bot.commands.text import parse
+from bot.markup import plain
 from bot.platforms.discord.gateway import PERMISSIONS, DiscordGateway
-from bot.platforms.terminal.text import plain
 from bot.wiring import assemble
 from personas.events import Person
-from tests.standins.discord_bridge import DiscordBridge
+from personas.options import Upload
+from tests.standins.discord_bridge import DiscordBridge, Fault
 from tests.standins.serving import eventually
 from tests.tables.table import BOT, Seen, Table, Thread, display_name
 
@@ -62,6 +64,22 @@ class DiscordTable(Table):
         assert "<#" in reply, reply
         return self.thread(int(reply.rpartition("<#")[2].rstrip(">")))
 
+    async def conversation(self, who, text):
+        """A thread that people started, with no scene in it."""
+        starter = self.backend.create_message(self.channel.id, self.member(who).id, text)
+        thread = self.backend.create_thread(self.channel.id, "talk", starter.author_id, message_id=starter.id)
+        return self.thread(thread.id)
+
+    def fail_next_read(self):
+        self.bridge.faults.append(Fault(r"GET /channels/\d+/messages$", 503))
+
+    def id_of(self, who):
+        return self.member(who).id
+
+    @property
+    def mention(self):
+        return f"<@{self.backend.bot_user.id}>"
+
     def thread(self, thread_id):
         return DiscordThread(self, ChannelHandle(self.env, self.guild, self.backend.channels[thread_id]))
 
@@ -85,6 +103,8 @@ class DiscordTable(Table):
     def _picked(self, option, value):
         if option.kind is Person:
             return self.member(value.lstrip("@"))
+        if option.kind is Upload:
+            return Path(value).name, Path(value).read_bytes()
         return option.read(value) if option.kind in (int, bool) else value
 
 

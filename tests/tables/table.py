@@ -54,7 +54,7 @@ class Table:
     async def heard(self):
         """Wait until the bot has dealt with all that was sent to it. Scenes may still be playing."""
         if self.core:
-            await eventually(lambda: self._has_heard() and not self.core._background)
+            await eventually(lambda: self._has_heard() and not self.core.background.tasks)
 
     async def rest(self):
         await self.heard()
@@ -95,6 +95,10 @@ class Thread:
         reply = await self._command(who, text)
         await self._settle(wait)
         return reply
+
+    async def call(self, who, text, *, wait=True):
+        """Give a command in a thread that may have no scene."""
+        return await self.command(who, text, wait=wait)
 
     async def press(self, who, label, *, wait=True):
         """Press the latest button with that label."""

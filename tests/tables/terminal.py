@@ -1,8 +1,8 @@
 from collections import defaultdict
 from contextlib import asynccontextmanager
 
+from bot.markup import plain
 from bot.platforms.terminal import table as terminal
-from bot.platforms.terminal.text import plain
 from bot.wiring import assemble
 from personas.events import Person
 from tests.tables.table import BOT, Seen, Table, Thread, display_name

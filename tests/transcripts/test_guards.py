@@ -78,7 +78,7 @@ async def test_a_long_post_is_split_at_paragraphs_with_code_kept_whole(chat):
 
 
 async def test_nothing_that_a_model_or_a_person_wrote_pings_anybody(chat):
-    ada = chat.member("Ada").id
+    ada = chat.id_of("Ada")
     pings = f"@everyone @here <@{ada}> <@!{ada}> <!channel> <!here> [x](!everyone)"
     chat.model.will(pings, f"```\n{pings}\n```", pings)
 
@@ -93,5 +93,5 @@ async def test_a_topic_and_a_name_stay_text(table):
     thread = await table.play("/debate Is 2*3*4 > [this](http://x.test) `big`? rounds:1")
     await thread.command("**Eve**", "/join")
 
-    assert "Is 2*3*4 > [this](http://x.test) `big`?" in thread.messages[0].text.replace("\u200b", "")
-    assert thread.notices[-1].replace("\u200b", "") == "**Eve** takes Contrarian's seat."
+    assert "Is 2*3*4 > [this](http://x.test) `big`?" in thread.messages[0].text
+    assert thread.notices[-1] == "**Eve** takes Contrarian's seat."

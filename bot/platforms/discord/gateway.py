@@ -17,7 +17,7 @@ from bot.commands import COMMANDS
 from bot.core import Core
 from bot.platforms.discord import interactions, slash
 from bot.platforms.discord.platform import DiscordPlatform
-from bot.platforms.discord.reading import is_from_a_person, message_of, place_of
+from bot.platforms.discord.reading import is_ours, message_of, place_of
 from bot.settings import Settings
 from personas.refusal import Refusal
 
@@ -99,13 +99,14 @@ class DiscordGateway(discord.Client):
         self.platform.listening_since = self._session_began
 
     async def on_message(self, message: discord.Message) -> None:
-        if message.guild is None or not is_from_a_person(message):
+        if message.guild is None or is_ours(message, self):
             return
         channel: Any = message.channel
         if isinstance(channel, discord.PartialMessageable):
             channel = await self.fetch_channel(channel.id)
-        if isinstance(channel, discord.Thread):
-            await self._core.message(message_of(message, place_of(message.guild.id, channel)))
+        place = place_of(message.guild.id, channel)
+        if place.thread and (read := message_of(message, place, self)):
+            await self._core.message(read)
 
     async def on_interaction(self, interaction: discord.Interaction) -> None:
         try:

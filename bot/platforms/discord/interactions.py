@@ -29,7 +29,7 @@ async def answer(core: Core, interaction: discord.Interaction) -> None:
         case discord.InteractionType.application_command:
             await interaction.response.defer(ephemeral=True, thinking=True)
             name, options = slash.invoked(data)
-            given = {option["name"]: slash.value_of(option, data) for option in options}
+            given = {option["name"]: slash.value_of(option, data, interaction.client) for option in options}
             if reply := await core.command(Invocation(place, person, name, given, moderator)):
                 await _tell(interaction, reply)
             else:
@@ -44,7 +44,7 @@ async def answer(core: Core, interaction: discord.Interaction) -> None:
 
 
 async def _tell(interaction: discord.Interaction, reply: Reply) -> None:
-    link = f" <#{reply.started[1].thread}>" if reply.started else ""
+    link = f" <#{reply.see.thread}>" if reply.see else ""
     for part in split(rendering.disarm(reply.text) + link, 2000):
         await interaction.followup.send(part, ephemeral=True)
 

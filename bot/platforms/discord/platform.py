@@ -13,15 +13,24 @@ from discord.utils import time_snowflake
 
 from bot.platforms.discord import rendering
 from bot.platforms.discord.failures import translated
-from bot.platforms.discord.reading import NAME, is_from_a_person, message_of
+from bot.platforms.discord.reading import NAME, TYPED, is_ours, message_of
 from bot.platforms.discord.webhooks import NoWebhook, Webhooks
-from bot.platforms.protocol import Envelope, Message, Place, Platform, Unreachable, Unsure
+from bot.platforms.protocol import (
+    CLOCK_SKEW_SECONDS,
+    MOST_MESSAGES,
+    TOO_MANY_MESSAGES,
+    Envelope,
+    Message,
+    Place,
+    Platform,
+    Unreachable,
+    Unsure,
+)
 from personas.persona import Persona
 from personas.text import listing
 
 _THREAD_EXISTS = 160004
 _ARCHIVE_MINUTES: Final = 10080
-_CLOCK_SKEW_SECONDS = 600
 _TYPING_LASTS_SECONDS = 9
 # The indicator is a nicety, and must leave the bot's 50 requests a second to the posts.
 _TYPING_GAP_SECONDS = 0.1
@@ -86,17 +95,21 @@ class DiscordPlatform(Platform):
         # so anything of ours after the last confirmed message is this post.
         webhook = await self.webhooks.id_in(place) if envelope.post.kind == "speech" else None
         async for message in self._newest_first(place, int(after or 0)):
-            if message.webhook_id:
-                ours = message.webhook_id == webhook or message.application_id == self._client.application_id
-            else:
-                ours = message.author == self._client.user and message.type is discord.MessageType.default
-            if ours:
+            ours = is_ours(message, self._client) or (webhook and message.webhook_id == webhook)
+            # In a thread that was there before the scene, our earlier posts aren't this scene's.
+            if ours and message.type in TYPED and (after or self._opens(message, envelope.scene)):
                 return str(message.id)
         return None
 
     async def read(self, place: Place, since: float) -> list[Message]:
-        history = self._newest_first(place, _snowflake(since))
-        return [message_of(message, place) async for message in history if is_from_a_person(message)][::-1]
+        history = []
+        async for message in self._newest_first(place, _snowflake(since)):
+            history.append(message)
+            if len(history) > MOST_MESSAGES:
+                raise Unreachable(TOO_MANY_MESSAGES)
+        if not since and (starter := await self._starter(place)):
+            history.append(starter)
+        return [read for message in reversed(history) if (read := message_of(message, place, self._client))]
 
     @contextmanager
     def drafting(self, place: Place, persona: Persona) -> Iterator[Callable[[str], None] | None]:
@@ -122,10 +135,17 @@ class DiscordPlatform(Platform):
                     return
                 yield message
 
+    async def _starter(self, place: Place) -> discord.Message | None:
+        """The message that a text channel's thread was started from. It stays in the channel."""
+        with translated("View Channel and Read Message History"), suppress(discord.NotFound):
+            if isinstance(parent := await self._channel(place.channel), discord.TextChannel):
+                return await parent.fetch_message(int(place.thread or 0))
+        return None
+
     async def _earlier_opening(
         self, parent: discord.TextChannel, envelope: Envelope, sent_after: float
     ) -> discord.Message | None:
-        earliest = discord.Object(_snowflake(sent_after - _CLOCK_SKEW_SECONDS))
+        earliest = discord.Object(_snowflake(sent_after - CLOCK_SKEW_SECONDS))
         async for message in parent.history(limit=None, after=earliest, oldest_first=False):
             if self._opens(message, envelope.scene):
                 return message
@@ -135,7 +155,7 @@ class DiscordPlatform(Platform):
         self, forum: discord.ForumChannel, title: str, envelope: Envelope, sent_after: float | None
     ) -> str:
         if sent_after:
-            earliest = _snowflake(sent_after - _CLOCK_SKEW_SECONDS)
+            earliest = _snowflake(sent_after - CLOCK_SKEW_SECONDS)
             for thread in await forum.guild.active_threads():
                 is_candidate = thread.parent_id == forum.id and thread.id > earliest and thread.name == title
                 if is_candidate and self._opens(await thread.fetch_message(thread.id), envelope.scene):

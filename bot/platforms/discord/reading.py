@@ -1,6 +1,7 @@
 """Discord's messages and places in the core's terms."""
 
 import re
+from dataclasses import replace
 
 import discord
 
@@ -13,7 +14,7 @@ NAME = "discord"
 _PLURALKIT = 466378653216014359
 _REFERENCE = re.compile(r"<((?:@[!&]?|#)\d+)>")
 _CUSTOM_EMOJI = re.compile(r"<a?(:\w+:)\d+>")
-_TYPED = (discord.MessageType.default, discord.MessageType.reply)
+TYPED = (discord.MessageType.default, discord.MessageType.reply)
 
 
 def person_of(user: discord.abc.User) -> Person:
@@ -26,18 +27,25 @@ def place_of(guild_id: int, channel: discord.abc.Snowflake) -> Place:
     return Place(NAME, str(guild_id), str(channel.id))
 
 
-def is_from_a_person(message: discord.Message) -> bool:
-    return message.type in _TYPED and (_is_repost(message) or not (message.author.bot or message.webhook_id))
+def is_ours(message: discord.Message, client: discord.Client) -> bool:
+    if message.webhook_id:
+        return message.application_id == client.application_id
+    return message.author == client.user
 
 
-def message_of(message: discord.Message, place: Place) -> Message:
-    person = person_of(message.author)
-    if reposted := _is_repost(message):
+def message_of(message: discord.Message, place: Place, client: discord.Client) -> Message | None:
+    """None for our own posts, and for those that Discord makes up."""
+    if message.type not in TYPED or is_ours(message, client):
+        return None
+    person, at = person_of(message.author), message.created_at.timestamp()
+    # Mentioning the role that Discord makes for a bot looks just like mentioning the bot.
+    roles = (role.tags.bot_id for role in message.role_mentions if role.tags)
+    mentions_us = client.user is not None and client.user.id in (*message.raw_mentions, *roles)
+    read = Message(str(message.id), place, person, _as_typed(message), at, mentions_us=mentions_us)
+    if message.webhook_id and message.application_id == _PLURALKIT:
         # Every alias shares the proxy's webhook, and so its id.
-        person = Person(id=f"alias:{person.name}", name=person.name)
-    return Message(
-        str(message.id), place, person, _as_typed(message), message.created_at.timestamp(), reposted
-    )
+        return replace(read, by="proxy", person=Person(id=f"alias:{person.name}", name=person.name))
+    return replace(read, by="bot") if message.author.bot or message.webhook_id else read
 
 
 def _as_typed(message: discord.Message) -> str:
@@ -46,7 +54,3 @@ def _as_typed(message: discord.Message) -> str:
     names |= {f"#{channel.id}": f"#{channel.name}" for channel in message.channel_mentions}
     text = _REFERENCE.sub(lambda found: names.get(found[1].replace("!", ""), found[0]), message.content)
     return _CUSTOM_EMOJI.sub(r"\1", text)
-
-
-def _is_repost(message: discord.Message) -> bool:
-    return message.webhook_id is not None and message.application_id == _PLURALKIT

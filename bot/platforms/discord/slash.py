@@ -1,15 +1,20 @@
 """The command declarations as Discord's slash commands."""
 
 from collections.abc import Iterable, Mapping
+from functools import partial
 from typing import Any
 
+import discord
+
 from bot.commands.command import Command
+from bot.platforms.discord.failures import translated
+from bot.platforms.protocol import Attachment
 from personas.events import Person
-from personas.options import Option
+from personas.options import Option, Upload
 from personas.text import one_line
 
 _SUBCOMMAND = 1
-_TYPES = {str: 3, int: 4, bool: 5, Person: 6}
+_TYPES = {str: 3, int: 4, bool: 5, Person: 6, Upload: 11}
 _IN_SERVERS_ONLY = {"contexts": [0], "integration_types": [0]}
 _LONGEST_TEXT = 6000
 
@@ -36,7 +41,10 @@ def invoked(data: Mapping[str, Any]) -> tuple[str, list[dict[str, Any]]]:
     return data["name"], options
 
 
-def value_of(option: Mapping[str, Any], data: Mapping[str, Any]) -> object:
+def value_of(option: Mapping[str, Any], data: Mapping[str, Any], client: discord.Client) -> object:
+    if option["type"] == _TYPES[Upload]:
+        file = data["resolved"]["attachments"][option["value"]]
+        return Attachment(file["filename"], file["size"], partial(_download, client, file["url"]))
     if option["type"] != _TYPES[Person]:
         return option["value"]
     user = data["resolved"]["users"][option["value"]]
@@ -44,6 +52,11 @@ def value_of(option: Mapping[str, Any], data: Mapping[str, Any]) -> object:
     name = one_line(nick or user.get("global_name") or user["username"])
     # A bot is no person, and the core says so of a bare name.
     return name if user.get("bot") else Person(id=user["id"], name=name)
+
+
+async def _download(client: discord.Client, address: str) -> bytes:
+    with translated("View Channel"):
+        return await client.http.get_from_cdn(address)
 
 
 def _option(option: Option) -> dict[str, Any]:

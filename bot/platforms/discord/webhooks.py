@@ -1,6 +1,5 @@
 """Posting under personas' names, through one webhook for each parent channel."""
 
-import asyncio
 import time
 from dataclasses import dataclass, field
 from typing import Any
@@ -11,6 +10,7 @@ from discord.http import Route
 
 from bot.platforms.discord import rendering
 from bot.platforms.discord.failures import failure, translated
+from bot.platforms.lanes import Lane
 from bot.platforms.protocol import Place, Unsure
 from personas.posts import Post
 
@@ -25,11 +25,9 @@ class NoWebhook(Exception):
 
 @dataclass
 class _Channel:
-    # Locks are fair, so the scenes of a channel take turns at its rate limit.
-    turn: asyncio.Lock = field(default_factory=asyncio.Lock)
+    lane: Lane = field(default_factory=Lane)
     # The id and the token. Found again after a restart, so the token is never stored.
     webhook: tuple[int, str] | None = None
-    free_at: float = 0
     problem: str = ""
     recheck_at: float = 0
 
@@ -46,7 +44,7 @@ class Webhooks:
 
     async def id_in(self, place: Place) -> int | None:
         channel = self._channels.setdefault(place.channel, _Channel())
-        async with channel.turn:
+        async with channel.lane.turn:
             try:
                 return (await self._webhook(place, channel))[0]
             except NoWebhook:
@@ -55,10 +53,9 @@ class Webhooks:
     async def send(self, place: Place, post: Post) -> str:
         channel = self._channels.setdefault(place.channel, _Channel())
         while True:
-            async with channel.turn:
+            async with channel.lane.turn:
                 webhook = await self._webhook(place, channel)
-                while (wait := channel.free_at - time.monotonic()) > 0:  # noqa: ASYNC110
-                    await asyncio.sleep(wait)
+                await channel.lane.clear()
                 status, answer = await self._execute(channel, webhook, place, post)
             if status == 200:
                 return str(answer["id"])
@@ -86,11 +83,9 @@ class Webhooks:
                 answer = await response.json() if response.content_type == "application/json" else {}
         headers = response.headers
         if response.status == 429:
-            channel.free_at = time.monotonic() + float(
-                answer.get("retry_after") or headers.get("Retry-After", 5)
-            )
+            channel.lane.hold(float(answer.get("retry_after") or headers.get("Retry-After", 5)))
         elif headers.get("X-RateLimit-Remaining") == "0":
-            channel.free_at = time.monotonic() + float(headers.get("X-RateLimit-Reset-After", 2))
+            channel.lane.hold(float(headers.get("X-RateLimit-Reset-After", 2)))
         return response.status, answer
 
     async def _webhook(self, place: Place, channel: _Channel) -> tuple[int, str]:

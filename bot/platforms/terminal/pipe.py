@@ -7,8 +7,8 @@ import threading
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
 
+from bot.markup import plain
 from bot.platforms.terminal.table import Table
-from bot.platforms.terminal.text import plain
 from personas.persona import Persona
 from personas.posts import Post, notice
 from personas.refusal import Refusal

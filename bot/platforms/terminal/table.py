@@ -1,25 +1,30 @@
 """The terminal as a platform: one scene on show, and several people at one keyboard."""
 
+import asyncio
 import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Protocol
 from uuid import uuid4
 
+from bot.commands import COMMANDS
+from bot.commands.dispatch import refused
 from bot.commands.text import LONGEST_COMMAND, parse
-from bot.core import Core, refused
+from bot.core import Core
 from bot.live import LiveScene
-from bot.platforms.protocol import Envelope, Invocation, Message, Place, Platform, Reply
+from bot.platforms.protocol import Attachment, Envelope, Invocation, Message, Place, Platform, Reply
 from personas.events import Person
+from personas.options import Upload
 from personas.persona import LONGEST_NAME, Persona
 from personas.posts import Post, notice
 from personas.refusal import Refusal
 from personas.text import folded, literal, one_line
 
-HERE = Place("terminal", "local", "table")
+# Private, so that a command given with no scene open doesn't reach an old one.
+HERE = Place("terminal", "local", "table", private=True)
 # Whoever opened the terminal is its moderator.
 OWNER = Person(id="host", name="Host")
 
@@ -113,16 +118,17 @@ class Table:
         return Reply(f"{literal(self.person.name)} is typing now.")
 
     async def _command(self, text: str) -> Reply | None:
-        name, given = parse(text)
-        # Each scene is its own thread, and "none" is a thread that has no scene.
-        place = replace(HERE, thread=self.live.id if self.live else "none")
+        name, typed = parse(text)
+        files = {option.name for option in COMMANDS[name].options.declared() if option.kind is Upload}
+        given = {key: _file_at(value) if key in files else value for key, value in typed.items()}
+        place = self.live.place if self.live else HERE
         invocation = Invocation(
             place, self.person, name, given, self.person == OWNER, mentioned=tuple(self._people.values())
         )
         reply = await self.core.command(invocation)
         if reply and reply.started:
             services, earlier = self.core.services, self.live
-            self.live = await services.scenes.open(reply.started[0])
+            self.live = await services.scenes.open(reply.started)
             if earlier:
                 await services.scheduler.suspend(earlier.id)
         return None if reply and reply.transient else reply
@@ -139,3 +145,10 @@ class Table:
 
     def _show(self, post: Post) -> None:
         self.platform.view.show(self.live.id if self.live else None, post)
+
+
+def _file_at(typed: str) -> Attachment:
+    path = Path(typed).expanduser()
+    if not path.is_file():
+        raise Refusal(f"There is no file {typed}.")
+    return Attachment(path.name, path.stat().st_size, partial(asyncio.to_thread, path.read_bytes))

@@ -1,0 +1,113 @@
+"""From an invocation to its handler: find the scene, check who is asking, read the options."""
+
+import logging
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from bot.commands import COMMANDS
+from bot.commands.command import Call, Command, Services
+from bot.commands.text import parse
+from bot.live import LiveScene
+from bot.platforms.protocol import Attachment, Invocation, Message, Rejected, Reply, Unreachable, Unsure
+from personas.events import Person
+from personas.options import Upload
+from personas.refusal import Refusal
+from personas.showing import refusal_text
+from personas.text import folded, one_line
+from storage.errors import StorageError
+
+log = logging.getLogger(__name__)
+
+LARGEST_FILE = 20_000_000
+
+# Given the scene, and whether the command brings a visiting cast back.
+CatchUp = Callable[[LiveScene, bool], Awaitable[None]]
+
+
+def refused(reason: object) -> Reply:
+    return Reply(refusal_text(str(reason)), refused=True)
+
+
+async def dispatch(
+    services: Services, invocation: Invocation, catch_up: CatchUp | None = None
+) -> Reply | None:
+    """Carry out a command. Whatever goes wrong comes back as a reply."""
+    try:
+        return await _carry_out(services, invocation, catch_up)
+    except (Refusal, Rejected, Unreachable) as refusal:
+        return refused(refusal)
+    except Unsure as fault:
+        log.warning("/%s failed: %s", invocation.command, fault)
+        return refused(
+            f"{invocation.place.platform.title()} failed to answer me, so that didn't work. Try again."
+        )
+    except StorageError as error:
+        log.error("/%s failed: %s", invocation.command, error)
+        return refused("I can't use my database just now, so that did nothing. Tell the operator.")
+    except Exception:
+        log.exception("/%s hit a bug", invocation.command)
+        return refused("Something went wrong inside Greenroom; the operator's log has the details.")
+
+
+def invocation_in(message: Message) -> Invocation:
+    name, typed = parse(message.command or "")
+    files = (option.name for option in COMMANDS[name].options.declared() if option.kind is Upload)
+    given = {**typed, **dict(zip(files, message.attachments, strict=False))}
+    return Invocation(
+        message.place, message.person, name, given, message.moderator, None, message.mentioned, message.id
+    )
+
+
+async def _carry_out(services: Services, invocation: Invocation, catch_up: CatchUp | None) -> Reply | None:
+    if (command := COMMANDS.get(invocation.command)) is None:
+        raise Refusal("That command no longer exists. `/help` lists the current ones.")
+    live = await _scene_for(services, invocation)
+    call = Call(services, invocation, command.access, live)
+    call.authorise()
+    options = command.options.fill(await _given(command, invocation, live))
+    if live and catch_up:
+        await catch_up(live, command.recalls_cast)
+    return await command.handler(call, options)
+
+
+async def _scene_for(services: Services, invocation: Invocation) -> LiveScene | None:
+    here = invocation.place
+    if invocation.scene is None:
+        return await services.scenes.at(here)
+    live = await services.scenes.open(invocation.scene)
+    # A button proves only that its presser can read the place that it is in.
+    if (
+        live is None
+        or live.place.channel_key != here.channel_key
+        or (live.place.private and live.place != here)
+    ):
+        raise Refusal("That scene no longer exists, or belongs somewhere else.")
+    return live
+
+
+async def _given(command: Command[Any], invocation: Invocation, live: LiveScene | None) -> dict[str, object]:
+    given = dict(invocation.given)
+    for option in command.options.declared():
+        value = given.get(option.name)
+        if option.kind is Person and isinstance(value, str):
+            given[option.name] = _person_called(value, invocation, live) or value
+        elif isinstance(value, Attachment):
+            given[option.name] = await _fetch(value)
+    return given
+
+
+def _person_called(name: str, invocation: Invocation, live: LiveScene | None) -> Person | None:
+    known = [(person.name, person) for person in invocation.mentioned]
+    if live:
+        known += [(live.scene.label(person), person) for person in live.scene.people.values()]
+    return next((person for label, person in known if folded(label) == folded(name).lstrip("@")), None)
+
+
+async def _fetch(attachment: Attachment) -> Upload:
+    name = one_line(attachment.name)
+    if attachment.size > LARGEST_FILE:
+        raise Refusal(f"{name} is larger than {LARGEST_FILE // 1_000_000} MB.")
+    try:
+        return Upload(name=name, content=await attachment.fetch())
+    except OSError as error:
+        raise Refusal(f"I can't read {name}: {error.strerror}.") from None

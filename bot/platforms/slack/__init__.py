@@ -1,0 +1,1 @@
+"""Slack, through slack-bolt over Socket Mode."""

@@ -1,0 +1,134 @@
+"""What Slack sends us. A listener is acknowledged when it returns, so slow work goes to the background."""
+
+import asyncio
+import logging
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+from weakref import WeakValueDictionary
+
+import aiohttp
+from slack_bolt.async_app import AsyncAck, AsyncApp
+
+from bot.commands import COMMANDS
+from bot.commands.dispatch import refused
+from bot.commands.text import parse
+from bot.core import Core
+from bot.platforms.protocol import Invocation, Place, Reply
+from bot.platforms.slack import forms
+from bot.platforms.slack.api import SlackApi
+from bot.platforms.slack.forms import Form
+from bot.platforms.slack.manifest import SHORTCUT
+from bot.platforms.slack.platform import SlackPlatform
+from bot.platforms.slack.reading import Reader
+from bot.platforms.slack.rendering import ACTION
+from personas.events import Person
+from personas.refusal import Refusal
+
+log = logging.getLogger(__name__)
+
+_FIRST_MODE = next(name for name, command in COMMANDS.items() if command.starts_scene)
+
+
+@dataclass
+class Listeners:
+    core: Core
+    api: SlackApi
+    reader: Reader
+    platform: SlackPlatform
+    _in_order: WeakValueDictionary[Place, asyncio.Lock] = field(default_factory=WeakValueDictionary)
+
+    def register(self, app: AsyncApp, slash: str) -> None:
+        # A mention comes as both. The second is the only one sent for a mention that invites us in.
+        app.event("message")(self.message)
+        app.event("app_mention")(self.message)
+        app.command(slash)(self.slash)
+        app.action(re.compile(f"^{ACTION}:"))(self.button)
+        app.action(forms.MODE)(self.mode_picked)
+        app.shortcut(SHORTCUT)(self.shortcut)
+        app.view(forms.FORM)(self.submitted)
+
+    async def message(self, event: dict[str, Any]) -> None:
+        if not self.reader.is_from_others(event) or event.get("bot_id"):
+            return
+        place = self.reader.place(event["channel"], event.get("thread_ts"))
+        # We are sent all of a channel's talk, and look no closer at what isn't for us.
+        async with self._in_order.setdefault(place, asyncio.Lock()):
+            if not (self.reader.mentions_us(event) or (place.thread and await self.core.has_scene(place))):
+                return
+            message = await self.reader.message(event, place)
+        await self.core.message(message)
+
+    async def slash(self, ack: AsyncAck, command: dict[str, Any]) -> None:
+        await ack()
+        form = Form(_FIRST_MODE, command["channel_id"], response_url=command["response_url"])
+        if text := command["text"].strip():
+            self.core.background.start(self._run_typed(form, command["user_id"], text))
+        else:
+            self._open(form, command["trigger_id"])
+
+    async def shortcut(self, ack: AsyncAck, shortcut: dict[str, Any]) -> None:
+        await ack()
+        thread = shortcut["message"].get("thread_ts") or shortcut["message"]["ts"]
+        form = Form(_FIRST_MODE, shortcut["channel"]["id"], thread, response_url=shortcut.get("response_url"))
+        self._open(form, shortcut["trigger_id"])
+
+    async def button(self, ack: AsyncAck, body: dict[str, Any], action: dict[str, Any]) -> None:
+        await ack()
+        scene, _, typed = action["value"].partition("|")
+        name, given = parse(typed)
+        form = Form(name, body["channel"]["id"], body["container"].get("thread_ts"), scene)
+        self.core.background.start(self._run(form, body["user"]["id"], given))
+
+    async def mode_picked(self, ack: AsyncAck, body: dict[str, Any], action: dict[str, Any]) -> None:
+        await ack()
+        form = replace(Form.of(body["view"]), command=action["selected_option"]["value"])
+        self.core.background.start(
+            self.api.call("views.update", view_id=body["view"]["id"], view=form.view())
+        )
+
+    async def submitted(self, ack: AsyncAck, body: dict[str, Any], view: dict[str, Any]) -> None:
+        await ack()
+        self.core.background.start(self._run(Form.of(view), body["user"]["id"], forms.filled(view)))
+
+    def _open(self, form: Form, trigger: str) -> None:
+        self.core.background.start(self.api.call("views.open", trigger_id=trigger, view=form.view()))
+
+    async def _run_typed(self, form: Form, user: str, stored: str) -> None:
+        text, mentioned = await self.reader.typed(stored, patience=None)
+        try:
+            name, given = parse(text.lstrip("/!"))
+        except Refusal as refusal:
+            await self._answer(form, user, refused(refusal))
+        else:
+            await self._run(replace(form, command=name), user, given, mentioned)
+
+    async def _run(
+        self, form: Form, user: str, given: Mapping[str, str], mentioned: tuple[Person, ...] = ()
+    ) -> None:
+        member, place = (
+            await self.reader.member(user, patience=None),
+            self.reader.place(form.channel, form.thread),
+        )
+        invocation = Invocation(
+            place, member.person, form.command, given, member.moderator, form.scene, mentioned
+        )
+        if reply := await self.core.command(invocation):
+            await self._answer(form, user, reply)
+
+    async def _answer(self, form: Form, user: str, reply: Reply) -> None:
+        if form.response_url is None:
+            await self.platform.tell(
+                self.reader.place(form.channel, form.thread), Person(id=user, name=user), reply
+            )
+            return
+        try:
+            for body in self.platform.bodies(reply):
+                (
+                    await self.api.session.post(
+                        form.response_url, json={**body, "response_type": "ephemeral"}
+                    )
+                ).release()
+        except (aiohttp.ClientError, TimeoutError) as error:
+            log.warning("A private answer on Slack was lost: %s", type(error).__name__)

@@ -1,0 +1,115 @@
+"""Posting to Slack's threads, and reading them back."""
+
+import logging
+from collections.abc import AsyncIterator
+from typing import Any
+
+from bot.outbox import pieces
+from bot.platforms.protocol import (
+    CLOCK_SKEW_SECONDS,
+    MOST_MESSAGES,
+    TOO_MANY_MESSAGES,
+    Envelope,
+    Message,
+    Place,
+    Platform,
+    Rejected,
+    Reply,
+    Unreachable,
+    Unsure,
+)
+from bot.platforms.slack import rendering
+from bot.platforms.slack.api import SlackApi
+from bot.platforms.slack.reading import Reader
+from personas.events import Person
+from personas.posts import notice
+
+log = logging.getLogger(__name__)
+
+_MARKED = "greenroom_post"
+
+
+class SlackPlatform(Platform):
+    name = "slack"
+    # Slack advises 4,000, and may split a longer text by itself.
+    capacity = 3800
+    tip = "Slack runs no slash command in a thread, so type `!summary` here, or mention me with any command."
+    # The workspace's own, known once we have logged in.
+    address = ""
+
+    def __init__(self, api: SlackApi, reader: Reader, slash: str) -> None:
+        self._api, self._reader, self._slash = api, reader, slash
+
+    def size(self, text: str) -> int:
+        return len(rendering.escaped(text))
+
+    def link(self, place: Place) -> str:
+        return f"{self.address}archives/{place.channel}/p{str(place.thread).replace('.', '')}"
+
+    async def open_thread(
+        self, place: Place, title: str, envelope: Envelope, sent_after: float | None
+    ) -> str:
+        if sent_after:
+            oldest = f"{sent_after - CLOCK_SKEW_SECONDS:.6f}"
+            history = self._api.pages("conversations.history", channel=place.channel, oldest=oldest)
+            if found := await self._marked(history, envelope):
+                return found
+        return await self.send(place, envelope)
+
+    async def send(self, place: Place, envelope: Envelope) -> str:
+        post = envelope.post
+        face = (
+            {"username": post.speaker, "icon_emoji": rendering.icon(post.emoji)}
+            if post.kind == "speech"
+            else {}
+        )
+        sent = await self._api.call(
+            "chat.postMessage",
+            **_target(place),
+            **rendering.message(post, envelope.scene, self._slash),
+            **face,
+            metadata={"event_type": _MARKED, "event_payload": {"marker": envelope.marker}},
+            unfurl_links=False,
+            unfurl_media=False,
+        )
+        return str(sent["ts"])
+
+    async def find(self, place: Place, envelope: Envelope, after: str | None) -> str | None:
+        return await self._marked(self._replies(place, after or "0"), envelope)
+
+    async def read(self, place: Place, since: float) -> list[Message]:
+        # Each page repeats the thread's first message, whatever its age.
+        raws: dict[str, dict[str, Any]] = {}
+        async for raw in self._replies(place, f"{max(since, 0):.6f}"):
+            if float(raw["ts"]) >= since and self._reader.is_from_others(raw):
+                raws[raw["ts"]] = raw
+            if len(raws) > MOST_MESSAGES:
+                raise Unreachable(TOO_MANY_MESSAGES)
+        return [await self._reader.message(raws[ts], place, patience=None) for ts in sorted(raws, key=float)]
+
+    async def tell(self, place: Place, person: Person, reply: Reply) -> None:
+        try:
+            for body in self.bodies(reply):
+                await self._api.call("chat.postEphemeral", **_target(place), user=person.id, **body)
+        except (Unsure, Unreachable, Rejected) as error:
+            log.warning("A private answer on Slack was lost: %s", error)
+
+    def bodies(self, reply: Reply) -> list[dict[str, Any]]:
+        link = f" [Open the thread]({self.link(reply.see)})" if reply.see else ""
+        return [
+            rendering.message(piece, "", self._slash) for piece in pieces(notice(reply.text + link), self)
+        ]
+
+    def _replies(self, place: Place, oldest: str) -> AsyncIterator[dict[str, Any]]:
+        return self._api.pages("conversations.replies", channel=place.channel, ts=place.thread, oldest=oldest)
+
+    async def _marked(self, messages: AsyncIterator[dict[str, Any]], envelope: Envelope) -> str | None:
+        async for raw in messages:
+            marker = raw.get("metadata", {}).get("event_payload", {}).get("marker")
+            if marker == envelope.marker and raw.get("bot_id") == self._reader.bot:
+                return str(raw["ts"])
+        return None
+
+
+def _target(place: Place) -> dict[str, str]:
+    return {"channel": place.channel, **({"thread_ts": place.thread} if place.thread else {})}

@@ -1,0 +1,132 @@
+"""Slack's messages and people in the core's terms."""
+
+import asyncio
+import re
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from html import unescape
+from typing import Any
+
+import emoji_data_python
+
+from bot.platforms.protocol import Attachment, Message, Place, Rejected, Unreachable, Unsure
+from bot.platforms.slack.api import SlackApi
+from personas.events import Person
+from personas.text import one_line
+
+_TYPED = (None, "thread_broadcast", "file_share", "me_message", "bot_message")
+_REFERENCE = re.compile(r"<([^<>|]+)(?:\|([^<>]*))?>")
+_USER = re.compile(r"<@(\w+)(?:\|[^<>]*)?>")
+_ENTITY = re.compile("&(?:amp|lt|gt);")
+_EMOJI = re.compile(r":[\w+-]+:(?::skin-tone-\d:)?")
+_REMEMBER_SECONDS = 300
+# A name is not worth missing the deadline for an acknowledgement.
+_LOOKUP_SECONDS = 0.8
+
+
+@dataclass(frozen=True)
+class Member:
+    person: Person
+    moderator: bool = False
+
+
+class Reader:
+    """`team`, `user` and `bot` are our own ids, known once we have logged in."""
+
+    team = user = bot = ""
+
+    def __init__(self, api: SlackApi) -> None:
+        self._api = api
+        self._members: dict[str, tuple[float, asyncio.Task[Member]]] = {}
+
+    def place(self, channel: str, thread: str | None = None) -> Place:
+        return Place("slack", self.team, channel, thread)
+
+    def is_from_others(self, raw: dict[str, Any]) -> bool:
+        return raw.get("subtype") in _TYPED and raw.get("bot_id") != self.bot and raw.get("user") != self.user
+
+    def mentions_us(self, raw: dict[str, Any]) -> bool:
+        return self.user in _USER.findall(raw.get("text", ""))
+
+    async def member(self, user: str, patience: float | None = _LOOKUP_SECONDS) -> Member:
+        asked_at, lookup = self._members.get(user, (0, None))
+        if lookup is None or time.monotonic() - asked_at > _REMEMBER_SECONDS:
+            lookup = asyncio.create_task(self._look_up(user))
+            self._members[user] = time.monotonic(), lookup
+        await asyncio.wait([lookup], timeout=patience)
+        return lookup.result() if lookup.done() else Member(Person(id=user, name=user))
+
+    async def message(
+        self, raw: dict[str, Any], place: Place, patience: float | None = _LOOKUP_SECONDS
+    ) -> Message:
+        stored = raw.get("text", "")
+        author, (text, mentioned) = await asyncio.gather(
+            self._author(raw, patience), self.typed(stored, patience)
+        )
+        command = text[1:] if text.startswith("!") else None
+        if (lead := _USER.match(stored.lstrip())) and lead[1] == self.user:
+            command = (await self.typed(stored.lstrip()[lead.end() :], patience))[0].lstrip(" :,!/\xa0")
+        files = (file for file in raw.get("files", ()) if "url_private" in file)
+        return Message(
+            raw["ts"],
+            place,
+            author.person,
+            text,
+            float(raw["ts"]),
+            by="bot" if raw.get("bot_id") else "person",
+            mentions_us=self.mentions_us(raw),
+            command=command,
+            moderator=author.moderator,
+            mentioned=mentioned,
+            attachments=tuple(
+                Attachment(file["name"], file["size"], partial(self._api.download, file["url_private"]))
+                for file in files
+            ),
+        )
+
+    async def typed(
+        self, stored: str, patience: float | None = _LOOKUP_SECONDS
+    ) -> tuple[str, tuple[Person, ...]]:
+        """What a person typed before Slack rewrote it, and the people whom it mentions."""
+        users = dict.fromkeys(_USER.findall(stored))
+        members = await asyncio.gather(*(self.member(user, patience) for user in users))
+        people = {member.person.id: member.person for member in members}
+
+        def restore(reference: re.Match[str]) -> str:
+            target, label = reference.groups()
+            match target[0]:
+                case "@" if target[1:] in people:
+                    return f"@{people[target[1:]].name}"
+                case "#":
+                    return f"#{label or 'channel'}"
+                case "!":
+                    return label or f"@{target[1:]}"
+            # Slack labels an address that it completed with what was typed.
+            return (label if target.endswith(label) else f"{label} ({target})") if label else target
+
+        text = _ENTITY.sub(lambda entity: unescape(entity[0]), _REFERENCE.sub(restore, stored))
+        text = _EMOJI.sub(lambda name: emoji_data_python.replace_colons(name[0], strip=False), text)
+        return text.strip(), tuple(person for person in people.values() if person.id != self.user)
+
+    async def _author(self, raw: dict[str, Any], patience: float | None) -> Member:
+        if not raw.get("bot_id"):
+            return await self.member(raw["user"], patience)
+        name = raw.get("username") or raw.get("bot_profile", {}).get("name") or "A bot"
+        return Member(Person(id=raw["bot_id"], name=one_line(name)))
+
+    async def _look_up(self, user: str) -> Member:
+        with suppress(Unsure, Unreachable, Rejected):
+            found = (await self._api.call("users.info", user=user))["user"]
+            profile = found.get("profile", {})
+            name = one_line(
+                profile.get("display_name") or profile.get("real_name") or found.get("name") or user
+            )
+            # In a shared channel, another workspace's admin is no moderator of ours.
+            in_charge = (found.get("is_admin") or found.get("is_owner")) and found.get(
+                "team_id", self.team
+            ) == self.team
+            return Member(Person(id=user, name=name), bool(in_charge))
+        self._members.pop(user, None)
+        return Member(Person(id=user, name=user))

@@ -1,0 +1,110 @@
+"""The connection to Slack."""
+
+import asyncio
+import logging
+import math
+import time
+from typing import Any
+
+from slack_bolt.adapter.socket_mode.aiohttp import AsyncSocketModeHandler
+from slack_bolt.async_app import AsyncApp
+from slack_bolt.authorization import AuthorizeResult
+
+from bot.backoff import backoff
+from bot.core import Core
+from bot.platforms.protocol import Rejected, Unreachable, Unsure
+from bot.platforms.slack.api import SlackApi
+from bot.platforms.slack.listeners import Listeners
+from bot.platforms.slack.platform import SlackPlatform
+from bot.platforms.slack.reading import Reader
+from bot.settings import Settings
+from personas.refusal import Refusal
+
+log = logging.getLogger(__name__)
+
+# Also how soon the SDK notices a socket that died without a word.
+PING_SECONDS = 5.0
+
+
+class SlackSocket:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self.api = SlackApi(settings.slack_bot_token or "", settings.slack_api_url)
+        self._reader = Reader(self.api)
+        self.platform = SlackPlatform(self.api, self._reader, settings.slack_command)
+        self._handler: AsyncSocketModeHandler | None = None
+
+    async def serve(self, core: Core) -> None:
+        identity, first_socket = await self.log_in()
+        app = self._app(identity)
+        Listeners(core, self.api, self._reader, self.platform).register(app, self._settings.slack_command)
+        self._handler = AsyncSocketModeHandler(
+            app, self._settings.slack_app_token, web_client=self.api.client, ping_interval=PING_SECONDS
+        )
+
+        async def on_message(_client: object, message: dict[str, Any], _raw: str | None) -> None:
+            if message.get("type") == "hello":
+                self.platform.listening_since = time.time()
+                core.connected(self.platform)
+
+        async def on_close(_frame: object) -> None:
+            if not await socket.is_connected():
+                self.platform.listening_since = math.inf
+
+        socket = self._handler.client
+        socket.wss_uri = first_socket
+        socket.message_listeners.append(on_message)
+        socket.on_close_listeners.append(on_close)
+        socket.on_error_listeners.append(on_close)
+        await socket.connect()  # type: ignore[no-untyped-call]
+        log.info("Serving Slack in %s. Try %s in a channel.", identity["team"], self._settings.slack_command)
+        await asyncio.Event().wait()
+
+    async def close(self) -> None:
+        if self._handler:
+            await self._handler.client.close()  # type: ignore[no-untyped-call]
+        await self.api.session.close()
+
+    async def log_in(self) -> tuple[dict[str, Any], str]:
+        """Who we are, and a socket's address. The SDK would try a wrong app token for ever, in silence."""
+        waits = backoff()
+        while True:
+            try:
+                identity = await self._ask("auth.test", "SLACK_BOT_TOKEN", self._settings.slack_bot_token)
+                opened = await self._ask(
+                    "apps.connections.open", "SLACK_APP_TOKEN", self._settings.slack_app_token
+                )
+                break
+            except Unsure as fault:
+                log.warning("Slack can't be reached (%s), and will be tried again", fault)
+                await asyncio.sleep(next(waits))
+        if "bot_id" not in identity:
+            raise Refusal("SLACK_BOT_TOKEN must be the Bot User OAuth Token, which starts with xoxb-.")
+        reader = self._reader
+        reader.team, reader.user, reader.bot = identity["team_id"], identity["user_id"], identity["bot_id"]
+        self.platform.address = identity["url"]
+        return identity, opened["url"]
+
+    async def _ask(self, method: str, setting: str, token: str | None) -> Any:
+        try:
+            return await self.api.call(method, token=token)
+        except (Unreachable, Rejected):
+            raise Refusal(f"Slack refused {setting}: copy it again, as docs/slack.md describes.") from None
+
+    def _app(self, identity: dict[str, Any]) -> AsyncApp:
+        async def authorize() -> AuthorizeResult:
+            return AuthorizeResult(
+                enterprise_id=identity.get("enterprise_id"),
+                team_id=identity["team_id"],
+                bot_token=self._settings.slack_bot_token,
+                bot_id=identity["bot_id"],
+                bot_user_id=identity["user_id"],
+            )
+
+        # Bolt warns that the environment's token goes unused, when it is the very one that we use.
+        quiet = logging.getLogger("slack_bolt")
+        quiet.setLevel(logging.ERROR)
+        # By default Bolt acknowledges an event before its listener has stored it.
+        return AsyncApp(
+            logger=quiet, client=self.api.client, authorize=authorize, process_before_response=True
+        )
