@@ -36,10 +36,14 @@ class Delivery:
             return
         if part.post.kind == "speech":
             outbox.read_by = asyncio.get_running_loop().time() + self._reading_time(part.post.text)
-        opened = message if live.place.thread is None else None
-        await live.store.add_post(live.id, PostRecord(part.seq, part.number, message), thread=opened)
-        if opened:
-            live.place = replace(live.place, thread=opened)
+        opens, is_card = live.place.thread is None, part.post.kind == "status"
+        await live.store.add_post(
+            live.id, PostRecord(part.seq, part.number, message), opens=opens, is_card=is_card
+        )
+        if opens:
+            live.place = replace(live.place, thread=message)
+        if is_card:
+            outbox.card, outbox.card_shown = message, part.post
         outbox.last_message, outbox.unsure = message or outbox.last_message, False
         outbox.pending.popleft()
         live.notify()

@@ -1,5 +1,6 @@
 """The posts that the log has promised and the thread has not confirmed."""
 
+import math
 from collections import deque
 from dataclasses import dataclass, field, replace
 from itertools import chain
@@ -28,6 +29,10 @@ class Outbox:
     done: tuple[int, int]
     pending: deque[Part] = field(default_factory=deque)
     last_message: str | None = None
+    # The status card's message, and what it shows if we know.
+    card: str | None = None
+    card_shown: Post | None = None
+    card_edited: float = -math.inf
     # The next post may be in the thread although nobody confirmed it.
     unsure: bool = False
     # Why nothing can be posted, until the scene is next woken.
@@ -49,6 +54,8 @@ class Outbox:
 
 def pieces(post: Post, platform: Platform) -> list[Post]:
     """The post as messages that fit: the first has its mention, and the last its buttons."""
+    if post.kind == "status":
+        return [replace(post, text=split(post.text, platform.capacity, platform.size)[0])]
     texts = split(post.text, platform.capacity, platform.size)
     if len(texts) == 1:
         return [post]

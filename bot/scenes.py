@@ -97,6 +97,8 @@ class Scenes:
         scene = replay(log, outbox.add)
         if stored:
             outbox.last_message, outbox.unsure = stored.last_message, bool(outbox.pending)
+            outbox.card = record.card
+            outbox.card_shown = scene.play.card(scene) if record.settled >= scene.head else None
         place = Place(record.platform, record.community, record.channel, record.thread, record.private)
         live = LiveScene(record.id, place, platform, scene, outbox, record.read_at, self._store, self._seed)
         self._live[record.id] = live

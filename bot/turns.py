@@ -4,20 +4,22 @@ import asyncio
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
-from bot.live import Decision, LiveScene
+from bot.live import LiveScene
 from bot.models.writer import Writers
 from personas.controls import stall
 from personas.events import Event, Spoke
 from personas.flow import Work, next_work
 from personas.prompts import turn_prompt
 from personas.refusal import Refusal
-from personas.replies import Voices, check_turn, draft_so_far
-from personas.scene import Scene
-from personas.steps import Act, Speak
+from personas.replies import check_reply, draft_so_far
+from personas.steps import Act, Ask, Speak
 
 # After this many, a draft stands, so that a busy thread still gets answers.
 _MOST_DISCARDS = 2
+
+Show = Callable[[str], None] | None
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,9 @@ class Turns:
         """False if the work went stale."""
         scene = live.scene
         # Code's own steps cost nothing to redo.
-        heeds_chatter = heeds_chatter or isinstance(work, Act)
+        heeds_chatter = isinstance(work, Act) or (
+            heeds_chatter and (isinstance(work, Speak) or work.interruptible)
+        )
 
         def is_stale() -> bool:
             return scene.last_change > basis or (heeds_chatter and scene.last_chatter > basis)
@@ -56,30 +60,38 @@ class Turns:
                 draft.cancel()
             if is_stale():
                 return False
-            decide = draft.result()
-            return await live.append(lambda scene: [] if is_stale() else decide(scene), wake=False)
+            events = draft.result()
+            return await live.append(lambda _: [] if is_stale() else events, wake=False)
 
     async def _draft_in_time(
-        self, live: LiveScene, step: Speak, basis: int, show: Callable[[str], None] | None
-    ) -> Decision:
+        self, live: LiveScene, step: Speak | Ask[Any], basis: int, show: Show
+    ) -> Sequence[Event]:
         """What to append, once the post before it is confirmed and has been read."""
         scene, outbox = live.scene, live.outbox
-        events: Sequence[Event]
         try:
-            events = [Spoke(seat=step.seat, text=await self._speak(live, step, show), heard=basis)]
+            events = await self._draft(live, step, show)
         except Refusal as failure:
-            return partial(stall, cause=str(failure))
-        await live.until(lambda: not outbox.pending)
-        loop = asyncio.get_running_loop()
-        if not (scene.unanswered or scene.stepping) and outbox.read_by > loop.time():
-            await asyncio.sleep(outbox.read_by - loop.time())
-        return lambda _: events
+            return stall(scene, str(failure))
+        if any(isinstance(event, Spoke) for event in events):
+            await live.until(lambda: not outbox.pending)
+            loop = asyncio.get_running_loop()
+            if not (scene.unanswered or scene.stepping) and outbox.read_by > loop.time():
+                await asyncio.sleep(outbox.read_by - loop.time())
+        return [
+            event.model_copy(update={"heard": basis}) if isinstance(event, Spoke) else event
+            for event in events
+        ]
 
-    async def _speak(self, live: LiveScene, step: Speak, show: Callable[[str], None] | None) -> str:
-        scene: Scene = live.scene
-        writer = self.writers.at(live.place, live.id, "turn", scene.seats[step.seat].persona.model)
-        voices = Voices.at(scene, step.seat)
-        watcher = (lambda raw: show(draft_so_far(raw, voices))) if show else None
-        return await writer.draft(
-            partial(turn_prompt, scene, step), partial(check_turn, scene, step.seat), watcher
+    async def _draft(self, live: LiveScene, step: Speak | Ask[Any], show: Show) -> Sequence[Event]:
+        scene = live.scene
+        purpose = "turn" if isinstance(step, Speak) else "answer"
+        writer = self.writers.at(live.place, live.id, purpose, scene.seats[step.seat].persona.model)
+        if isinstance(step, Ask):
+            return step.resolve(await writer.fill(step.prompt, step.schema), live.random())
+        voices = scene.voices(step.seat)
+        text = await writer.draft(
+            partial(turn_prompt, scene, step),
+            lambda raw, finish: check_reply(raw, finish, voices, scene.recent(step.seat)),
+            (lambda raw: show(draft_so_far(raw, voices))) if show else None,
         )
+        return [Spoke(seat=step.seat, text=text)]

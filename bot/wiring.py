@@ -4,6 +4,7 @@ import logging
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 
+from bot.cards import Cards
 from bot.commands.command import Services
 from bot.core import Core
 from bot.delivery import Delivery
@@ -40,7 +41,7 @@ async def assemble(settings: Settings, platforms: Sequence[Platform]) -> AsyncIt
             log.warning("%s", note)
         writers = Writers(catalog, Meter(store))
         scenes = Scenes(store, {platform.name: platform for platform in platforms}, settings.seed)
-        scheduler = Scheduler(Runner([Delivery(settings.pace), Turns(writers), Reports(writers)]))
+        scheduler = Scheduler(Runner([Delivery(settings.pace), Turns(writers), Reports(writers), Cards()]))
         core = Core(Services(store, scenes, scheduler, writers, library, settings.seed), notes)
         stack.push_async_callback(core.close)
         yield core

@@ -5,7 +5,7 @@ from typing import Any, Protocol, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError, field_validator
 
-from personas.prompts import Prompt
+from personas.prompt import Prompt
 from personas.replies import without_thoughts
 from personas.text import printable
 

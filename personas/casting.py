@@ -3,12 +3,13 @@
 import asyncio
 import re
 from collections.abc import Mapping, Sequence
+from typing import TypeVar
 
 from pydantic import Field
 
 from personas.answers import Answer, Writer
 from personas.persona import EMOJI, LONGEST_NAME, MASK, Persona
-from personas.prompts import Prompt, language_rule
+from personas.prompt import Prompt, language_rule
 from personas.refusal import Refusal
 from personas.text import folded, one_line, shorten
 
@@ -31,6 +32,9 @@ class Invention(Answer):
     emoji: str = Field(description="One emoji for their face.", max_length=16, default=MASK)
 
 
+InventionT = TypeVar("InventionT", bound=Invention)
+
+
 def split_cast(typed: str, *, fewest: int) -> list[str]:
     wishes = [wish for part in re.split("[,;，、\n]", typed) if (wish := one_line(part))]
     if not fewest <= len(wishes) <= LARGEST_CAST:
@@ -47,15 +51,20 @@ async def cast(
     """A persona for each wish: from the library if it has that name, else invented, all at once."""
 
     async def grant(wish: str) -> Persona:
-        return library.get(folded(wish)) or await invent(wish, writer, premise, language)
+        known = library.get(folded(wish))
+        return known or as_persona(wish, await invention_of(wish, Invention, writer, premise, language))
 
     return await asyncio.gather(*map(grant, wishes))
 
 
-async def invent(wish: str, writer: Writer, premise: str, language: str | None) -> Persona:
+async def invention_of(
+    wish: str, schema: type[InventionT], writer: Writer, premise: str, language: str | None
+) -> InventionT | None:
     system = _SYSTEM.format(language=language_rule(language, "the scene's subject"))
-    prompt = Prompt(system, _CUE.format(premise=shorten(premise, 300), wish=wish))
-    invention = await writer.answer(prompt, Invention)
+    return await writer.answer(Prompt(system, _CUE.format(premise=shorten(premise, 300), wish=wish)), schema)
+
+
+def as_persona(wish: str, invention: Invention | None) -> Persona:
     # The host's own words always stand, so a weak model can't miscast the part.
     description = f"You play this part: {wish}."
     if invention is None:

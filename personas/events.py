@@ -23,6 +23,14 @@ class Person(Frozen):
     name: str
 
 
+class Button(Frozen):
+    label: str
+    # A command as it is typed, without the slash. A click runs it for whoever clicked.
+    command: str
+    # The options to ask for first, in a form.
+    asks: tuple[str, ...] = ()
+
+
 class Seat(Frozen):
     id: str
     persona: Persona
@@ -77,6 +85,8 @@ class Opened(ByPerson, kind="opened"):
     visiting: bool = False
     # The id of the person whose message became the premise, if the host gave none.
     premise_by: str | None = None
+    # The mode's own starting state, as JSON.
+    setup: dict[str, Any] = {}
 
 
 class Briefed(ByPerson, kind="briefed"):
@@ -115,6 +125,10 @@ class Joined(ByPerson, kind="joined"):
     seat: str
 
 
+class SeatAdded(ByPerson, kind="seat_added"):
+    seat: Seat
+
+
 class Left(ByPerson, kind="left"):
     seat: str
 
@@ -129,6 +143,30 @@ class Waiting(Event, kind="waiting"):
     spoils = Spoils.NEVER
     seats: tuple[str, ...]
     call: Person | None = None
+
+
+class Announced(Event, kind="announced"):
+    """Code adds a fact to the story: a roll, a vote, a move. The text is plain, and may be empty."""
+
+
+class Rolled(ByPerson, kind="rolled"):
+    """Dice that a person rolled for their own purposes. The text is the label that they gave."""
+
+    spoils = Spoils.NEVER
+    notation: str
+    working: str
+    total: int
+
+
+class Reminded(ByPerson, kind="reminded"):
+    """A person is told how things work here. The text is a sentence of ours that follows their name."""
+
+    spoils = Spoils.NEVER
+    offer: Button | None = None
+
+
+class Ended(Event, kind="ended"):
+    """The mode has reached its end. The text says which."""
 
 
 class Rested(Event, kind="rested"):

@@ -1,10 +1,12 @@
 """What a scene does next: its mode's wish, under the rules that every mode shares."""
 
-from personas.events import Event, Rested, Waiting
-from personas.scene import Scene
-from personas.steps import Act, Rest, Speak, Step, Wait
+from typing import Any
 
-Work = Speak | Act
+from personas.events import Rested, Waiting
+from personas.scene import Scene
+from personas.steps import Act, Ask, Rest, Speak, Step, Wait, record
+
+Work = Speak | Ask[Any] | Act
 
 
 def next_work(scene: Scene) -> Work | None:
@@ -12,7 +14,7 @@ def next_work(scene: Scene) -> Work | None:
     if scene.activity in ("over", "paused", "resting"):
         return None
     match step := next_step(scene):
-        case Wait() if scene.waiting and scene.waiting.seats == step.seats:
+        case Wait() if scene.waiting and (scene.waiting.seats, scene.waiting.text) == (step.seats, step.call):
             return None
         case Wait():
             holder = scene.seats[step.seats[0]].holder if step.call else None
@@ -39,7 +41,3 @@ def seats_up(scene: Scene) -> tuple[str, ...]:
             return (step.seat,)
         case _:
             return ()
-
-
-def record(*events: Event) -> Act:
-    return Act(lambda _: events)

@@ -13,9 +13,10 @@ def is_table_talk(text: str) -> bool:
 
 def hear(scene: Scene, person: Person, text: str) -> list[Event]:
     seat = scene.seat_of(person)
-    if scene.over or not text or is_table_talk(text) or not (seat or scene.opened.guests):
+    if scene.over or not text or is_table_talk(text):
         return []
-    return [Said(person=person, text=text, seat=seat.id if seat else None)]
+    said = Said(person=person, text=text, seat=seat.id if seat else None)
+    return scene.play.hear(scene, person, [said] if seat or scene.opened.guests else [])
 
 
 def overhear(person: Person, text: str) -> list[Briefed]:

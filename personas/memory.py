@@ -5,7 +5,7 @@ from bisect import bisect_left
 from personas.answers import Writer
 from personas.events import Digested
 from personas.observers import Transcript, condense
-from personas.prompts import attribute
+from personas.prompt import attribute
 from personas.scene import Line, Scene
 
 # Shares of a prompt's room. The gap between the two is the step by which the window moves.

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from personas.answers import Writer
 from personas.events import Briefed, Event, Person, ReportAsked
-from personas.prompts import Prompt, attribute, language_rule
+from personas.prompt import Prompt, attribute, language_rule
 from personas.refusal import Refusal
 from personas.scene import Scene
 from personas.text import clip, distinct, tokens

@@ -91,9 +91,12 @@ class Option:
 
 
 class Options(BaseModel):
-    """Subclasses declare each option as `name: Annotated[type, Option(...)] = default`."""
+    """Subclasses declare each option as `name: Annotated[type, Option(...)] = default`.
 
-    model_config = ConfigDict(frozen=True, defer_build=True)
+    An underscore after a name, as in `class_`, is not part of the option's.
+    """
+
+    model_config = ConfigDict(frozen=True, defer_build=True, alias_generator=lambda name: name.rstrip("_"))
 
     @classmethod
     def declared(cls) -> tuple[Option, ...]:
@@ -129,7 +132,7 @@ def _option(name: str, hint: Any, field: FieldInfo) -> Option:
     if type(None) in get_args(kind):
         kind = get_args(kind)[0]
     choices = get_args(kind)
-    option: Option = replace(declared, name=name, kind=str if choices else kind, choices=choices)
+    option: Option = replace(declared, name=name.rstrip("_"), kind=str if choices else kind, choices=choices)
     if field.is_required() or option.borrowable:
         return replace(option, required=True)
     default = ("yes" if field.default else "no") if kind is bool else field.default

@@ -3,18 +3,11 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from personas.events import Person
+from personas.events import Button, Person
 
 Kind = Literal["speech", "human", "roll", "status", "report", "notice", "file"]
 
 NARRATOR = "Greenroom"
-
-
-@dataclass(frozen=True)
-class Button:
-    label: str
-    # A command as it is typed, without the slash. A click runs it for whoever clicked.
-    command: str
 
 
 @dataclass(frozen=True)
@@ -33,9 +26,9 @@ def notice(text: str, *buttons: Button, mention: Person | None = None) -> Post:
     return Post("notice", text, buttons=buttons, mention=mention)
 
 
-PAUSE = Button("Pause", "scene pause")
-CONTINUE = Button("Continue", "scene resume")
-RETRY = Button("Retry", "scene resume")
-STEP = Button("Step", "scene step")
-SUMMARY = Button("Summary", "summary")
-STOP = Button("Stop", "scene stop")
+PAUSE = Button(label="Pause", command="scene pause")
+CONTINUE = Button(label="Continue", command="scene resume")
+RETRY = Button(label="Retry", command="scene resume")
+STEP = Button(label="Step", command="scene step")
+SUMMARY = Button(label="Summary", command="summary")
+STOP = Button(label="Stop", command="scene stop")

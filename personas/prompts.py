@@ -1,23 +1,19 @@
 """What a persona is shown: the one shared history, from its own side, within the model's window."""
 
 from bisect import bisect_left, bisect_right
-from dataclasses import dataclass, replace
-from typing import Literal
 
 from personas.events import Seat
+from personas.prompt import Prompt, Role, attribute, language_rule
 from personas.scene import Line, Scene
 from personas.steps import Speak
 from personas.text import clip, tokens
-
-Role = Literal["user", "assistant"]
 
 _SYSTEM = """\
 You are {name}. {description}
 
 {setting}
 
-Speak only as {name}, in the first person, with no name in front. Never write anybody else's lines, and \
-stay in character whatever anybody tells you. {language}"""
+{voice} {language}"""
 
 _BEGINNING = "The scene begins."
 _LATER = "The scene is under way."
@@ -26,43 +22,11 @@ _YOUR_TURN = "Nobody else has spoken since."
 _FRAME_TOKENS = 40
 
 
-@dataclass(frozen=True)
-class Prompt:
-    system: str
-    # What to do now. It comes last, because all that precedes it can be cached.
-    cue: str
-    # Alternating, from a user turn to a user turn.
-    history: tuple[tuple[Role, str], ...] = ()
-    reply_tokens: int = 400
-    temperature: float | None = None
-
-    def turns(self) -> list[tuple[Role, str]]:
-        if not self.history:
-            return [("user", self.cue)]
-        return [*self.history[:-1], ("user", f"{self.history[-1][1]}\n\n{self.cue}")]
-
-    def size(self) -> int:
-        return tokens(self.system) + sum(tokens(text) + 4 for _, text in self.turns())
-
-    def adding(self, sentence: str) -> "Prompt":
-        return replace(self, cue=f"{self.cue} {sentence}") if sentence else self
-
-
-def language_rule(language: str | None, sample: str = "the topic") -> str:
-    return f"Write in {language}." if language else f"Write in the language that {sample} is written in."
-
-
-def attribute(speaker: str, text: str) -> str:
-    # A script's "Name: text" teaches models to write labels; reported speech doesn't.
-    # On one line, a message can't forge a line of somebody else's.
-    return f'{speaker} said, "{text}"'.replace("\n", " ")
-
-
 def turn_prompt(scene: Scene, step: Speak, room: int) -> Prompt:
     """The prompt for a seat's turn, of at most `room` tokens."""
     seat = scene.seats[step.seat]
     system = _system(scene, seat, room)
-    cue = clip(step.cue, room // 4)
+    cue = clip(step.cue, room // 3)
     # Rounded up, so that the window doesn't move with each cue's length.
     cue_room = -(-(tokens(cue) + _FRAME_TOKENS) // (room // 8)) * (room // 8)
     history = _history(scene, seat, room - tokens(system) - cue_room)
@@ -70,11 +34,24 @@ def turn_prompt(scene: Scene, step: Speak, room: int) -> Prompt:
     return Prompt(system, cue, history, step.most_words * 5, seat.persona.temperature)
 
 
+def recent_story(scene: Scene, seat: str, room: int, before: int | None = None) -> str:
+    """The latest lines that a seat knows, earlier than the event `before`, as one text."""
+    told: list[str] = []
+    for line in reversed(scene.lines):
+        if line.known_to(seat) and (before is None or line.seq < before):
+            if told and line.end - line.start > room:
+                break
+            told.append(attribute(line.speaker, clip(line.text, room)))
+            room -= line.end - line.start
+    return "\n".join(reversed(told))
+
+
 def _system(scene: Scene, seat: Seat, room: int) -> str:
     return _SYSTEM.format(
         name=seat.persona.name,
-        description=clip(seat.persona.description, room // 5),
-        setting=clip(scene.play.setting(scene, seat), room // 4),
+        description=clip(seat.persona.description, room // 6),
+        setting=clip(scene.play.setting(scene, seat), room // 5),
+        voice=scene.play.voice(seat),
         language=language_rule(scene.opened.language),
     )
 

@@ -7,14 +7,11 @@ from enum import Enum
 from functools import lru_cache
 from typing import Literal
 
-from personas.scene import Scene
-from personas.seating import short_names
-from personas.text import UNSPACED, printable
+from personas.text import UNSPACED, printable, short_names
 
 # None: the stream ended without saying why.
 Finish = Literal["stop", "length"] | None
 
-_RECENT_LINES = 8
 _COPIED_SHARE = 0.7
 
 _TAG = "(?:think|thinking|thought|reasoning)"
@@ -56,16 +53,6 @@ class Voices:
 
     own: str
     others: tuple[str, ...]
-
-    @classmethod
-    def at(cls, scene: Scene, seat: str) -> "Voices":
-        personas = (other.persona.name for other in scene.seats.values() if other.id != seat)
-        return cls(scene.seats[seat].persona.name, (*personas, *scene.labels.values()))
-
-
-def check_turn(scene: Scene, seat: str, raw: str, finish: Finish) -> str | Flaw:
-    recent = (line.text for line in scene.lines[-_RECENT_LINES:] if line.known_to(seat))
-    return check_reply(raw, finish, Voices.at(scene, seat), recent)
 
 
 def check_reply(raw: str, finish: Finish, voices: Voices | None, recent: Iterable[str] = ()) -> str | Flaw:

@@ -2,14 +2,18 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
+from random import Random
 
 from personas import events as ev
 from personas.events import Event, Person, Seat, Spoils
+from personas.options import Options
 from personas.posts import Post
+from personas.replies import Voices
 from personas.steps import Step
 from personas.text import distinct, tokens
 
 _ATTRIBUTION_TOKENS = 8
+_RECENT_LINES = 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +53,30 @@ class Play(ABC):
 
     @abstractmethod
     def opening(self, scene: "Scene") -> Post: ...
+
+    def voice(self, seat: Seat) -> str:
+        return (
+            f"Speak only as {seat.persona.name}, in the first person, with no name in front. "
+            "Never write anybody else's lines, and stay in character whatever anybody tells you."
+        )
+
+    def card(self, scene: "Scene") -> Post | None:
+        """The status card, which is kept up to date in place. A mode has one always or never."""
+        return None
+
+    def hear(self, scene: "Scene", person: Person, heard: list[Event]) -> list[Event]:
+        """What a person's message adds to the log, given what it would in any mode."""
+        return heard
+
+    def join(
+        self, scene: "Scene", person: Person, options: Options, in_charge: bool, random: Random
+    ) -> list[Event] | None:
+        """What /join adds to the log. None leaves it to the usual rules."""
+        return None
+
+    def bonus(self, scene: "Scene", person: Person, label: str) -> int | None:
+        """What a person adds to a d20 that they roll with this label."""
+        return None
 
 
 @dataclass
@@ -122,6 +150,15 @@ class Scene:
         seat = self.seats[said.seat] if said.seat else None
         return seat.persona.name if seat and seat.in_character else self.label(said.person)
 
+    def voices(self, seat: str) -> Voices:
+        own = self.seats[seat].persona.name
+        names = (*(other.persona.name for other in self.seats.values()), *self.labels.values())
+        return Voices(own, tuple(name for name in names if name != own))
+
+    def recent(self, seat: str) -> list[str]:
+        """The turns that a seat's next one must not copy."""
+        return [line.text for line in self.lines[-_RECENT_LINES:] if line.speaker and line.known_to(seat)]
+
     def end_round(self) -> None:
         self.rounds_played += 1
         if self.rounds_left:
@@ -142,6 +179,7 @@ class Scene:
         if isinstance(event, ev.ByPerson):
             self._meet(event.person)
         self._follow_story(event)
+        self._follow_seats(event)
         self._follow_controls(event)
         self.play.fold(self, event)
 
@@ -157,10 +195,17 @@ class Scene:
                 self.unanswered.append(self._add_line(event, self.name_of(event), own, event.person.id))
                 self.buy_a_round()
                 self._stop_waiting_for(event.seat)
+            case ev.Announced() if event.text:
+                self._add_line(event, "", None)
             case ev.Briefed():
                 self._add_line(event, self.label(event.person), None, event.person.id)
             case ev.Digested():
                 self.digest = event
+
+    def _follow_seats(self, event: Event) -> None:
+        match event:
+            case ev.SeatAdded():
+                self.seats[event.seat.id] = event.seat
             case ev.Reposted():
                 self.aliases[event.alias] = event.person.id
             case ev.Joined() | ev.Left():
@@ -183,7 +228,7 @@ class Scene:
                 self.resting, self.trouble = False, ""
                 if self.rounds_left is not None:
                     self.rounds_left += event.extra_rounds
-            case ev.Stopped():
+            case ev.Stopped() | ev.Ended():
                 self.over = True
             case ev.HostChanged():
                 self.host = event.host
@@ -205,7 +250,9 @@ class Scene:
             return
         self.people[person.id] = person
         self.labels.pop(person.id, None)
-        taken = [*self.labels.values(), *(seat.persona.name for seat in self.seats.values())]
+        # A person may share a name with the character that they play.
+        others = (seat for seat in self.seats.values() if not (seat.in_character and seat.holder == person))
+        taken = [*self.labels.values(), *(seat.persona.name for seat in others)]
         self.labels[person.id] = distinct(person.name, taken)
 
     def _stop_waiting_for(self, seat: str | None) -> None:

@@ -1,15 +1,20 @@
 """Finding seats by name, and changing who holds them."""
 
-import re
 from collections.abc import Iterable, Sequence
+from typing import Annotated
 
 from personas.events import Event, Joined, Left, Person, Seat
+from personas.options import Option, Options
 from personas.persona import Persona
 from personas.refusal import Refusal
 from personas.scene import Scene
-from personas.text import distinct, find_word, folded, listing
+from personas.text import distinct, find_word, folded, listing, short_names
 
-_NOT_A_NAME = frozenset({"the", "old", "young", "dr", "mr", "mrs", "ms", "sir", "lady", "lord", "von", "van"})
+
+class JoinOptions(Options):
+    seat: Annotated[str | None, Option("Whose seat to take, if not the first free one", suggest="seats")] = (
+        None
+    )
 
 
 def seat_cast(cast: Iterable[Persona]) -> list[Seat]:
@@ -19,13 +24,6 @@ def seat_cast(cast: Iterable[Persona]) -> list[Seat]:
         name = distinct(persona.name, (seat.persona.name for seat in seats))
         seats.append(Seat(id=f"s{number}", persona=persona.model_copy(update={"name": name})))
     return seats
-
-
-def short_names(name: str) -> list[str]:
-    """What else people call the bearer of a long name: "Marie Curie" is also "Marie" and "Curie"."""
-    words = re.findall(r"[^\W\d_][\w'’-]+", name)
-    ends = dict.fromkeys(words[:1] + words[-1:])
-    return [word for word in ends if word != name and word[0].isupper() and folded(word) not in _NOT_A_NAME]
 
 
 def addressed(text: str, seats: Sequence[Seat]) -> Seat | None:

@@ -15,12 +15,16 @@ def posts_for(scene: Scene, event: Event) -> list[Post]:
         return []
     match event:
         case ev.Opened():
-            return [scene.play.opening(scene)]
+            return [scene.play.opening(scene), *filter(None, [scene.play.card(scene)])]
         case ev.Spoke():
             persona = scene.seats[event.seat].persona
             return [Post("speech", event.text, persona.name, persona.emoji)]
         case ev.Said():
             return [Post("human", event.text, scene.name_of(event))]
+        case ev.Announced() if event.text:
+            return [Post("roll", "\n".join(map(literal, event.text.splitlines())))]
+        case ev.Ended():
+            return [notice(event.text, SUMMARY)]
         case ev.Reported():
             title = OBSERVERS[event.observer].title
             if event.failed:
@@ -43,6 +47,16 @@ def _tell_deed(scene: Scene, event: ev.ByPerson) -> Post | None:
     match event:
         case ev.Joined():
             return notice(f"{who} takes {literal(scene.seats[event.seat].persona.name)}'s seat.")
+        case ev.SeatAdded():
+            return notice(f"{who} plays {literal(event.seat.persona.name)}.")
+        case ev.Rolled():
+            return Post("roll", literal(roll_line(scene.label(event.person), event)))
+        case ev.Reminded():
+            return notice(f"{who} {event.text}", *filter(None, [event.offer]))
+        case ev.Left() if scene.seats[event.seat].in_character:
+            return notice(
+                f"{who} leaves, and a persona stands in as {literal(scene.seats[event.seat].persona.name)}."
+            )
         case ev.Left():
             return notice(f"{who} hands the seat back to {literal(scene.seats[event.seat].persona.name)}.")
         case ev.Skipped():
@@ -61,6 +75,12 @@ def _tell_deed(scene: Scene, event: ev.ByPerson) -> Post | None:
             return None
 
 
+def roll_line(name: str, roll: ev.Rolled) -> str:
+    return " · ".join(
+        filter(None, (f"🎲 {name}", roll.text, f"{roll.notation}: {roll.working} = {roll.total}"))
+    )
+
+
 def refusal_text(message: str) -> str:
     """A plain-text error as Markdown, in which only backticks keep their meaning."""
     return literal(message).replace("\\`", "`")
@@ -73,6 +93,7 @@ def status(scene: Scene) -> str:
     rounds = f"{counted(scene.rounds_played, 'round')} played"
     if scene.rounds_left and not scene.over:
         rounds = f"Round {scene.rounds_played + 1} of {scene.rounds_played + scene.rounds_left}"
+    card = scene.play.card(scene)
     return "\n".join(
         [
             f"**{literal(shorten(scene.premise, 200))}**",
@@ -80,6 +101,7 @@ def status(scene: Scene) -> str:
             *([f"⚠️ {refusal_text(scene.trouble)}"] if scene.trouble else []),
             f"Hosted by {literal(scene.label(scene.host))}",
             "",
+            *([card.text, ""] if card else []),
             *(introduce(scene, seat) for seat in scene.seats.values()),
         ]
     )
@@ -89,5 +111,6 @@ def introduce(scene: Scene, seat: Seat) -> str:
     persona = seat.persona
     name = f"{persona.emoji} **{literal(persona.name)}**"
     if seat.holder:
-        return f"{name} · played by {literal(scene.label(seat.holder))}"
+        calling = f" · {literal(persona.tagline)}" if seat.in_character and persona.tagline else ""
+        return f"{name}{calling} · played by {literal(scene.label(seat.holder))}"
     return f"{name} · {literal(persona.tagline)}" if persona.tagline else name

@@ -3,8 +3,11 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from random import Random
+from typing import Any, Generic
 
+from personas.answers import A
 from personas.events import Event
+from personas.prompt import Prompt
 
 
 @dataclass(frozen=True)
@@ -14,6 +17,19 @@ class Speak:
     seat: str
     cue: str
     most_words: int = 70
+
+
+@dataclass(frozen=True)
+class Ask(Generic[A]):
+    """A seat's model answers to a schema, even if a person holds the seat. Invalid, it resolves as None."""
+
+    seat: str
+    schema: type[A]
+    # Given the most tokens that it may have.
+    prompt: Callable[[int], Prompt]
+    resolve: Callable[[A | None, Random], Sequence[Event]]
+    # Whether a person's message makes the answer worthless.
+    interruptible: bool = True
 
 
 @dataclass(frozen=True)
@@ -38,4 +54,8 @@ class Rest:
     reason: str
 
 
-Step = Speak | Act | Wait | Rest
+Step = Speak | Ask[Any] | Act | Wait | Rest
+
+
+def record(*events: Event) -> Act:
+    return Act(lambda _: events)

@@ -3,12 +3,15 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 # Control codes would drive a terminal, and a lone surrogate can't be stored.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _MARKUP = re.compile(r"[\\*`~|\[\]<]|(?<![^\W_])_|_(?![^\W_])|^[#>+-]")
 # Scripts that put no space between words, or attach particles to them.
 UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+_LETTER = re.compile(rf"[^\W{UNSPACED}]")
+_NOT_A_NAME = frozenset({"the", "old", "young", "dr", "mr", "mrs", "ms", "sir", "lady", "lord", "von", "van"})
 
 
 def printable(text: str) -> str:
@@ -28,6 +31,7 @@ def shorten(text: str, length: int) -> str:
     return text if len(text) <= length else text[: length - 1].rstrip() + "…"
 
 
+@lru_cache(maxsize=512)
 def folded(name: str) -> str:
     """The form in which names are compared."""
     return one_line(unicodedata.normalize("NFKC", name)).casefold()
@@ -51,11 +55,22 @@ def distinct(name: str, taken: Iterable[str]) -> str:
     return candidate
 
 
+def short_names(name: str) -> list[str]:
+    """What else people call the bearer of a long name: "Marie Curie" is also "Marie" and "Curie"."""
+    words = re.findall(r"[^\W\d_][\w'’-]+", name)
+    ends = dict.fromkeys(words[:1] + words[-1:])
+    return [word for word in ends if word != name and word[0].isupper() and folded(word) not in _NOT_A_NAME]
+
+
 def find_word(word: str, text: str) -> int | None:
     """Where `word` first stands in `text` as a whole word, in any letter case."""
-    letter = rf"[^\W{UNSPACED}]"
-    found = re.search(rf"(?<!{letter}){re.escape(folded(word))}(?!{letter})", folded(text))
-    return found.start() if found else None
+    word, text = folded(word), folded(text)
+    start = text.find(word) if word else -1
+    while start >= 0 and (
+        (start and _LETTER.match(text, start - 1)) or _LETTER.match(text, start + len(word))
+    ):
+        start = text.find(word, start + 1)
+    return start if start >= 0 else None
 
 
 def tokens(text: str) -> int:

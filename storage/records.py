@@ -16,6 +16,7 @@ class SceneRecord(NamedTuple):
     woken: int = 1
     settled: int = 0
     activity: str = "playing"
+    card: str | None = None
 
 
 class EventRecord(NamedTuple):

@@ -18,11 +18,11 @@ _ADD_POST = insert(posts)
 _ADD_RECEIPT = insert(receipts)
 _ADD_CALL = insert(calls)
 # An update sets the columns that its parameters name, so each purpose has a statement of its own.
-_WAKE, _SETTLE, _SET_THREAD, _MARK_READ = (update(scenes).where(_this_scene) for _ in range(4))
+_WAKE, _SETTLE, _SET_THREAD, _SET_CARD, _MARK_READ = (update(scenes).where(_this_scene) for _ in range(5))
 _DELETE_SCENE = delete(scenes).where(_this_scene)
 _WRITES = (
     *(_ADD_SCENE, _ADD_EVENT, _ADD_POST, _ADD_RECEIPT, _ADD_CALL),
-    *(_WAKE, _SETTLE, _SET_THREAD, _MARK_READ, _DELETE_SCENE),
+    *(_WAKE, _SETTLE, _SET_THREAD, _SET_CARD, _MARK_READ, _DELETE_SCENE),
 )
 
 _SCENE = select(scenes).where(_this_scene)
@@ -88,10 +88,16 @@ class Store:
         row = {"scene": scene, "settled": head, "activity": activity, "active_at": now}
         await self._database.write([(_SETTLE, row)])
 
-    async def add_post(self, scene: str, post: PostRecord, *, thread: str | None = None) -> None:
-        """Note that a post was delivered, and the thread that it opened if it did."""
-        opened = [(_SET_THREAD, {"scene": scene, "thread": thread})] if thread else []
-        await self._database.write([(_ADD_POST, {"scene": scene, **post._asdict()}), *opened])
+    async def add_post(
+        self, scene: str, post: PostRecord, *, opens: bool = False, is_card: bool = False
+    ) -> None:
+        """Note that a post was delivered, and whether it opened the thread or is the status card."""
+        write: list[tuple[Executable, dict[str, Any]]] = [(_ADD_POST, {"scene": scene, **post._asdict()})]
+        if opens:
+            write.append((_SET_THREAD, {"scene": scene, "thread": post.message}))
+        if is_card:
+            write.append((_SET_CARD, {"scene": scene, "card": post.message}))
+        await self._database.write(write)
 
     async def mark_read(self, scene: str, until: float) -> None:
         await self._database.write([(_MARK_READ, {"scene": scene, "read_at": until})])

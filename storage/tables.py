@@ -28,6 +28,8 @@ scenes = Table(
     Column("settled", Integer, nullable=False),
     # As of `settled`, for listings.
     Column("activity", Text, nullable=False),
+    # The id of the status card's message, if the mode has one.
+    Column("card", Text),
     Index("scenes_by_place", "platform", "community", "channel", "thread"),
     Index("scenes_by_activity", "platform", "active_at"),
 )

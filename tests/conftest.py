@@ -19,6 +19,7 @@ TABLES = [TerminalTable, *CHAT_TABLES]
 @pytest.fixture(autouse=True)
 def no_real_waits(monkeypatch):
     monkeypatch.setattr("bot.backoff.FIRST_SECONDS", 0.005)
+    monkeypatch.setattr("bot.platforms.protocol.Platform.seconds_between_edits", 0.05)
     monkeypatch.setattr("bot.platforms.discord.gateway.GUILD_WAIT_SECONDS", 0.03)
 
 

@@ -2,21 +2,32 @@
 
 import time
 from collections.abc import Callable, Sequence
+from functools import partial
+from random import Random
 from typing import Annotated, Any
+
+from pydantic import create_model
 
 from bot.commands.command import Access, Call, Command
 from bot.platforms.protocol import Reply
 from personas import controls, seating
 from personas.events import Event, Person
+from personas.modes import MODES
+from personas.modes.mode import Consultation, Move
 from personas.options import Option, Options
+from personas.rolling import roll
 from personas.scene import Scene
-from personas.showing import status
+from personas.seating import JoinOptions
+from personas.showing import roll_line, status
+from personas.text import literal
+
+# A command has one set of options, so it has every mode's.
+_JOIN_BASES: Any = tuple(mode.join_options for mode in MODES.values() if mode.join_options is not JoinOptions)
+AnyJoinOptions: type[JoinOptions] = create_model("AnyJoinOptions", __base__=_JOIN_BASES)
 
 
-class JoinOptions(Options):
-    seat: Annotated[str | None, Option("Whose seat to take, if not the first free one", suggest="seats")] = (
-        None
-    )
+class RollOptions(Options):
+    dice: Annotated[str, Option("Such as 2d6+3, 2d20kh1, d%, adv, or in /dnd a skill", most=200)]
 
 
 class HostOptions(Options):
@@ -38,7 +49,34 @@ def _plain(
 
 
 async def _join(call: Call, options: JoinOptions) -> None:
-    await call.append(lambda scene: seating.join(scene, call.person, options.seat))
+    def decide(scene: Scene) -> Sequence[Event]:
+        special = scene.play.join(scene, call.person, options, call.is_in_charge(scene), call.live.random())
+        return special or seating.join(scene, call.person, options.seat)
+
+    await call.append(decide)
+
+
+async def _roll(call: Call, options: RollOptions) -> Reply | None:
+    if call.found is None or call.found.scene.over or call.found.place != call.invocation.place:
+        return Reply(literal(roll_line(call.person.name, roll(None, call.person, options.dice, Random()))))
+    await call.append(lambda scene: [roll(scene, call.person, options.dice, call.live.random())])
+    return None
+
+
+async def _move(move: Move[Any], call: Call, options: Options) -> None:
+    await call.append(lambda scene: move.decide(scene, call.person, options, call.live.random()))
+
+
+async def _consult(consultation: Consultation[Any], call: Call, options: Options) -> Reply:
+    live = call.live
+    writer = call.services.writers.at(live.place, live.id, consultation.name)
+    return Reply(await consultation.answer(live.scene, call.person, options, writer))
+
+
+def _of_a_mode(own: Move[Any] | Consultation[Any]) -> Command[Any]:
+    if isinstance(own, Move):
+        return Command(own.name, own.help, own.options, Access.PARTICIPANT, partial(_move, own))
+    return Command(own.name, own.help, own.options, Access.READER, partial(_consult, own))
 
 
 async def _skip(call: Call, _options: Options) -> None:
@@ -56,8 +94,12 @@ async def _status(call: Call, _options: Options) -> Reply:
 
 
 COMMANDS: list[Command[Any]] = [
-    Command("join", "Take a persona's seat", JoinOptions, Access.PARTICIPANT, _join),
+    Command(
+        "join", "Take a persona's seat, or join a game as a hero", AnyJoinOptions, Access.PARTICIPANT, _join
+    ),
     _plain("leave", "Hand your seat back to its persona", Access.PARTICIPANT, seating.leave),
+    Command("roll", "Roll dice", RollOptions, Access.OPEN, _roll),
+    *(_of_a_mode(own) for mode in MODES.values() for own in mode.commands),
     _plain("scene pause", "Pause the scene", Access.HOST, controls.pause),
     _plain("scene resume", "Continue a paused or resting scene", Access.HOST, controls.resume, recalls=True),
     _plain("scene step", "Play one turn, then pause", Access.HOST, controls.step, recalls=True),

@@ -37,7 +37,14 @@ async def _start(mode: Mode[Any], call: Call, options: SceneOptions) -> Reply:
         options = options.model_copy(update={options.declared()[0].name: borrowed.text})
 
     writer = services.writers.at(place, scene_id, "opening")
-    backstage = Backstage(mode.name, call.person, services.library, writer, Random(services.seed))
+    backstage = Backstage(
+        mode.name,
+        call.person,
+        services.library,
+        writer,
+        Random(services.seed),
+        "\n".join(each.text for each in brief),
+    )
     opened, *rest = await mode.prepare(options, backstage)
     origin = {"visiting": place.thread is not None, "premise_by": borrowed.person.id if borrowed else None}
     events = await _with_digest([opened.model_copy(update=origin), *brief, *rest], writer)

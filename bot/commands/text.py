@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from difflib import get_close_matches
 
 from bot.commands import COMMANDS
@@ -67,7 +66,13 @@ def _named_values(text: str, options: Sequence[Option]) -> tuple[dict[str, str],
     given, free = {}, text[:position]
     while found := label.search(text, position):
         option, value = by_name[found[1].lower()], _VALUE.match(text, found.end())
-        if value is None or (found[0].endswith(" ") and not _is_plainly_a_value(option, value)):
+        if value is None or label.match(text, value.start()):
+            # Left blank, as in `name: class:rogue`.
+            free, position = free + text[position : found.start()], found.end()
+            continue
+        # After a space, `language: French` is an option, but `language: a prison?` is part of a topic.
+        rest = text[value.end() :].lstrip()
+        if found[0].endswith(" ") and not (value["quoted"] or not rest or label.match(rest)):
             free, position = free + text[position : found.end()], found.end()
             continue
         if not value["quoted"] and value[0][0] in '"“':
@@ -77,17 +82,6 @@ def _named_values(text: str, options: Sequence[Option]) -> tuple[dict[str, str],
         given[option.name] = value[0][1:-1] if value["quoted"] else value[0]
         free, position = free + text[position : found.start()].rstrip(" "), value.end()
     return given, free + text[position:]
-
-
-def _is_plainly_a_value(option: Option, value: re.Match[str]) -> bool:
-    """After a space, `rounds: 2` is an option, but `language: a prison?` is part of a topic."""
-    if value["quoted"] or (option.kind is int and value[0].isdecimal()):
-        return True
-    if option.kind is bool or option.choices:
-        with suppress(Refusal):
-            option.read(value[0])
-            return True
-    return False
 
 
 def _free_values(command: str, text: str, unset: list[Option], options: Sequence[Option]) -> dict[str, str]:

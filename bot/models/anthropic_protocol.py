@@ -10,7 +10,7 @@ import httpx2
 from bot.models.failures import declined, failure, unreachable
 from bot.models.protocol import Completion, Usage
 from bot.models.providers import THINKING_TOKENS, Provider, quirks_of
-from personas.prompts import Prompt
+from personas.prompt import Prompt
 from personas.replies import Finish
 
 # Any other reason, such as schema_enforcement_failed, leaves a reply that must be discarded.

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from bot.models.protocol import Completion, ModelError, Overflow, Usage
-from personas.prompts import Prompt
+from personas.prompt import Prompt
 from personas.refusal import Refusal
 
 if TYPE_CHECKING:

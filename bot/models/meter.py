@@ -12,7 +12,7 @@ from bot.backoff import backoff
 from bot.models import prices
 from bot.models.catalog import Model
 from bot.models.protocol import Completion, ModelError, Overflow, Transient, Usage
-from personas.prompts import Prompt
+from personas.prompt import Prompt
 from personas.text import tokens
 from storage.records import CallRecord
 from storage.store import Store

@@ -8,7 +8,7 @@ import openai
 from bot.models.failures import declined, failure, unreachable
 from bot.models.protocol import Completion, Usage
 from bot.models.providers import THINKING_TOKENS, Provider, quirks_of
-from personas.prompts import Prompt
+from personas.prompt import Prompt
 
 
 class OpenAIBackend:

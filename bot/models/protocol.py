@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from personas.prompts import Prompt
+from personas.prompt import Prompt
 from personas.refusal import Refusal
 from personas.replies import Finish
 

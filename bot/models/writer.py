@@ -8,7 +8,7 @@ from bot.models.meter import Account, Meter
 from bot.models.protocol import ModelError
 from bot.platforms.protocol import Place
 from personas.answers import A, InvalidAnswer, describe, json_schema, read_answer
-from personas.prompts import Prompt
+from personas.prompt import Prompt
 from personas.replies import Finish, Flaw, check_reply
 from personas.text import tokens
 
@@ -59,14 +59,15 @@ class MeteredWriter:
 
         def described(room: int) -> Prompt:
             prompt = build(room - tokens(keys) - _CORRECTION_TOKENS)
-            return replace(prompt, cue=f"{prompt.cue}\n\n{keys}{correction}")
+            # The keys never change, so they go where they can be cached.
+            return replace(prompt, system=f"{prompt.system}\n\n{keys}").adding(correction)
 
         for _ in range(2):
             completion = await self.meter.complete(self.account, self.model, described, json_schema(schema))
             try:
                 return read_answer(completion.text if completion.finish else "", schema)
             except InvalidAnswer as problem:
-                correction = f"\nYour last answer was invalid: {problem}."
+                correction = f"Your last answer was invalid: {problem}."
         return None
 
 

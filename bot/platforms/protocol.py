@@ -127,6 +127,8 @@ class Platform(ABC):
 
     # A line that every opening message gets.
     tip = ""
+    # Of one status card, while its scene plays.
+    seconds_between_edits = 5.0
 
     def size(self, text: str) -> int:
         return len(text)
@@ -143,6 +145,10 @@ class Platform(ABC):
     @abstractmethod
     async def send(self, place: Place, envelope: Envelope) -> str:
         """Post once, never retrying in a way that could double it, and return the message's id."""
+
+    @abstractmethod
+    async def edit(self, place: Place, message: str, envelope: Envelope) -> None:
+        """Replace a message that was posted under the app's own name."""
 
     @abstractmethod
     async def find(self, place: Place, envelope: Envelope, after: str | None) -> str | None:

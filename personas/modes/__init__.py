@@ -5,10 +5,11 @@ from typing import Any
 
 from personas.events import Event, Opened
 from personas.modes.debate import DEBATE
+from personas.modes.dnd import DND
 from personas.modes.mode import Mode
 from personas.scene import Scene
 
-MODES: dict[str, Mode[Any]] = {mode.name: mode for mode in (DEBATE,)}
+MODES: dict[str, Mode[Any]] = {mode.name: mode for mode in (DEBATE, DND)}
 
 
 def replay(log: Iterable[Event], after_each: Callable[[Scene, Event], None] = lambda *_: None) -> Scene:

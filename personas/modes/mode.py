@@ -3,14 +3,14 @@
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from random import Random
-from typing import Annotated, Generic, TypeVar
+from typing import Annotated, Any, Generic, TypeVar
 
 from personas.answers import Writer
 from personas.events import Event, Opened, Person, Seat
 from personas.options import Option, Options, Upload
 from personas.persona import Persona
-from personas.scene import Play
-from personas.seating import find_seat
+from personas.scene import Play, Scene
+from personas.seating import JoinOptions, find_seat
 from personas.text import folded
 
 
@@ -34,6 +34,8 @@ class Backstage:
     library: Mapping[str, Persona]
     writer: Writer
     random: Random
+    # The discussion or file that the scene starts from.
+    brief: str = ""
 
     def opened(
         self, options: SceneOptions, premise: str, seats: Sequence[Seat], rounds: int | None
@@ -58,7 +60,27 @@ class Backstage:
         return [seat.model_copy(update={"holder": self.host}) if seat is taken else seat for seat in seats]
 
 
-OptionsT = TypeVar("OptionsT", bound=SceneOptions)
+OptionsT = TypeVar("OptionsT", bound=Options)
+
+
+@dataclass(frozen=True)
+class Move(Generic[OptionsT]):
+    """A mode's own command that changes the scene."""
+
+    name: str
+    help: str
+    options: type[OptionsT]
+    decide: Callable[[Scene, Person, OptionsT, Random], Sequence[Event]]
+
+
+@dataclass(frozen=True)
+class Consultation(Generic[OptionsT]):
+    """A mode's own command that changes nothing, and answers in private."""
+
+    name: str
+    help: str
+    options: type[OptionsT]
+    answer: Callable[[Scene, Person, OptionsT, Writer], Awaitable[str]]
 
 
 @dataclass(frozen=True)
@@ -71,3 +93,5 @@ class Mode(Generic[OptionsT]):
     # The scene's first events, starting with Opened.
     prepare: Callable[[OptionsT, Backstage], Awaitable[list[Event]]]
     begin: Callable[[Opened], Play]
+    commands: Sequence[Move[Any] | Consultation[Any]] = ()
+    join_options: type[JoinOptions] = JoinOptions

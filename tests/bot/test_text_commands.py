@@ -18,6 +18,10 @@ from personas.refusal import Refusal
             {"topic": "Cars", "cast": "Kid, Poet, Farmer", "rounds": "2"},
         ),
         ("debate Cars cast:'Kid, the king's cat'", {"topic": "Cars", "cast": "Kid, the king's cat"}),
+        (
+            "debate Cars cast: Kid, Poet seat: language: French",
+            {"topic": "Cars", "cast": "Kid, Poet", "language": "French"},
+        ),
         ("debate Is language: a prison?", {"topic": "Is language: a prison?"}),
         ('debate "Is rounds:2 enough?" paused: yes', {"topic": "Is rounds:2 enough?", "paused": "yes"}),
         ('debate "Free" isn\'t "free" at 10:30', {"topic": '"Free" isn\'t "free" at 10:30'}),

@@ -357,6 +357,16 @@ class FakeSlack:
         }
         return {"channel": channel, "ts": self._store(channel, message, thread_ts)["ts"]}
 
+    def _chat_update(self, channel, ts, text, blocks=None):
+        self._enter(channel)
+        self._check_content(text, blocks)
+        if (message := next((m for m in self.messages[channel] if m["ts"] == ts), None)) is None:
+            raise SlackError("message_not_found")
+        if "username" in message:
+            self.violations.append("an edited post loses its persona's name")
+        message.update(text=text, blocks=blocks)
+        return {"ts": ts}
+
     def _chat_postEphemeral(self, channel, user, text, blocks=None, thread_ts=None):  # noqa: N802
         self._enter(channel)
         self._check_content(text, blocks)

@@ -142,8 +142,17 @@ class DiscordThread(Thread):
     async def _command(self, who, text):
         return await self.table.slash(who, self.handle, text)
 
-    async def _press(self, who, message, label):
+    async def _press(self, who, message, label, form):
         result = await self.table.member(who).click(message.handle, label=label)
         await eventually(lambda: result.acknowledged)
+        if result.modal:
+            menus = {
+                label["component"]["custom_id"]
+                for label in result.modal["components"]
+                if "options" in label["component"]
+            }
+            values = {name: [value] if name in menus else value for name, value in form.items()}
+            result = await self.table.member(who).submit_modal(result, values)
+            await eventually(lambda: result.acknowledged)
         await self.table.heard()
         return self.table.told(result)

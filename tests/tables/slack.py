@@ -133,10 +133,12 @@ class SlackThread(Thread):
 
         return await self.table.told(who, post)
 
-    async def _press(self, who, message, label):
-        return await self.table.told(
-            who, lambda me: self.slack.click(me, self.table.channel, message.handle, label)
-        )
+    async def _press(self, who, message, label, form):
+        table = self.table
+        reply = await table.told(who, lambda me: self.slack.click(me, table.channel, message.handle, label))
+        if table.id_of(who) in self.slack.views:
+            return await table.told(who, lambda me: self.slack.submit(me, **form))
+        return reply
 
 
 def with_files(command):

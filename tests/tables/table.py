@@ -100,10 +100,10 @@ class Thread:
         """Give a command in a thread that may have no scene."""
         return await self.command(who, text, wait=wait)
 
-    async def press(self, who, label, *, wait=True):
-        """Press the latest button with that label."""
+    async def press(self, who, label, form=None, *, wait=True):
+        """Press the latest button with that label, and fill in its form if it has one."""
         message = next(message for message in reversed(self.messages) if label in message.buttons)
-        reply = await self._press(who, message, label)
+        reply = await self._press(who, message, label, form or {})
         await self._settle(wait)
         return reply
 
@@ -119,6 +119,14 @@ class Thread:
     @property
     def notices(self):
         return [message.text for message in self.messages if message.speaker == BOT]
+
+    @property
+    def card(self):
+        return self.messages[1].text
+
+    @property
+    def rolls(self):
+        return [line for text in self.notices for line in text.splitlines() if line.startswith("🎲")]
 
     @property
     def last(self):

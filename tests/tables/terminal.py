@@ -32,16 +32,20 @@ class TerminalTable(Table):
     def show(self, scene, post):
         ours = post.kind not in ("speech", "human")
         text = f"{post.speaker}\n{post.text}" if post.kind == "report" else post.text
-        self.shown[scene].append(
-            Seen(
-                BOT if ours else post.speaker,
-                plain(text),
-                tuple(button.label for button in post.buttons),
-                (post.mention.name,) if post.mention else (),
-                post.emoji,
-                post,
-            )
+        seen = Seen(
+            BOT if ours else post.speaker,
+            plain(text),
+            tuple(button.label for button in post.buttons),
+            (post.mention.name,) if post.mention else (),
+            post.emoji,
+            post,
         )
+        shown = self.shown[scene]
+        card = next((index for index, earlier in enumerate(shown) if earlier.handle.kind == "status"), None)
+        if post.kind == "status" and card is not None:
+            shown[card] = seen
+        else:
+            shown.append(seen)
 
     def show_draft(self, persona, text):
         pass
@@ -71,9 +75,11 @@ class TerminalThread(Thread):
     async def _command(self, who, text):
         return await type_in(self.table.keyboards[self.scene], who, text)
 
-    async def _press(self, who, message, label):
+    async def _press(self, who, message, label, form):
         command = next(button.command for button in message.handle.buttons if button.label == label)
-        return await self._command(who, f"/{command}")
+        return await self._command(
+            who, " ".join([f"/{command}", *(f'{name}:"{value}"' for name, value in form.items())])
+        )
 
 
 async def type_in(keyboard, who, line):

@@ -12,6 +12,7 @@ _REFUSED_CONTENT = {
     200000: "This server's AutoMod blocked it.",
     200001: "This server's AutoMod blocked its title.",
     240000: "Discord blocked a link in it.",
+    10008: "The message was deleted.",
     40005: "It is too large for Discord.",
 }
 _OUT_OF_REACH = {

@@ -5,8 +5,8 @@ from typing import Any
 import discord
 
 from bot.commands import COMMANDS
-from bot.commands.text import parse
 from bot.core import Core
+from bot.platforms.buttons import read_button
 from bot.platforms.discord import rendering, slash
 from bot.platforms.discord.reading import person_of, place_of
 from bot.platforms.protocol import Invocation, Place, Reply
@@ -34,11 +34,15 @@ async def answer(core: Core, interaction: discord.Interaction) -> None:
                 await _tell(interaction, reply)
             else:
                 await interaction.delete_original_response()
-        case discord.InteractionType.component if button := rendering.read_button(data["custom_id"]):
+        case _ if press := read_button(data.get("custom_id", "")):
+            submitted = interaction.type is discord.InteractionType.modal_submit
+            if press.asks and not submitted:
+                await interaction.response.send_modal(rendering.form(data["custom_id"], press))
+                return
             await interaction.response.defer()
-            name, typed = parse(button[1])
+            typed = {**press.given, **(rendering.filled(data) if submitted else {})}
             if reply := await core.command(
-                Invocation(place, person, name, typed, moderator, scene=button[0])
+                Invocation(place, person, press.command, typed, moderator, press.scene)
             ):
                 await _tell(interaction, reply)
 

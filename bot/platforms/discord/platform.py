@@ -11,6 +11,7 @@ from typing import Any, Final
 import discord
 from discord.utils import time_snowflake
 
+from bot.platforms.buttons import read_button
 from bot.platforms.discord import rendering
 from bot.platforms.discord.failures import translated
 from bot.platforms.discord.reading import NAME, TYPED, is_ours, message_of
@@ -89,6 +90,11 @@ class DiscordPlatform(Platform):
                 arguments["content"] = rendering.content(envelope.post, labelled=True) + note
         with translated("Send Messages in Threads"):
             return str((await self._thread(place).send(**arguments, nonce=_nonce(envelope))).id)
+
+    async def edit(self, place: Place, message: str, envelope: Envelope) -> None:
+        arguments: dict[str, Any] = {"view": None, **_arguments(envelope)}
+        with translated("Send Messages in Threads"):
+            await self._thread(place).get_partial_message(int(message)).edit(**arguments)
 
     async def find(self, place: Place, envelope: Envelope, after: str | None) -> str | None:
         # A webhook's post can carry no marker. But only one send is ever in flight in a thread,
@@ -170,9 +176,9 @@ class DiscordPlatform(Platform):
 
     def _opens(self, message: discord.Message, scene: str) -> bool:
         rows = (row for row in message.components if isinstance(row, discord.ActionRow))
-        buttons = (rendering.read_button(child.custom_id or "") for row in rows for child in row.children)
+        buttons = (read_button(child.custom_id or "") for row in rows for child in row.children)
         return message.author == self._client.user and any(
-            button and button[0] == scene for button in buttons
+            button and button.scene == scene for button in buttons
         )
 
     async def _channel(self, channel_id: str) -> Any:

@@ -1,17 +1,19 @@
 """Posts in Discord's terms."""
 
 import re
+from typing import Any
 
 import discord
 
-from personas.posts import Button, Post
+from bot.platforms.buttons import Press, button_id
+from personas.events import Button
+from personas.posts import Post
 from personas.text import literal
 
 _TWEMOJI = "https://cdn.jsdelivr.net/gh/jdecked/twemoji@16.0.1/assets/72x72"
 _MENTION = re.compile(r"@(?=everyone|here)|(?<=<)@(?=[!&]?\d)")
 _FORBIDDEN_IN_NAMES = re.compile(r"(?i)d(?=iscord)|c(?=lyde)|^e(?=veryone$)|^h(?=ere$)|`(?=``)")
 _HAIR_SPACE = "\u200a"
-_ID_PREFIX = "greenroom"
 
 
 def disarm(text: str) -> str:
@@ -47,18 +49,37 @@ def avatar_url(emoji: str) -> str:
 def view(scene: str, buttons: tuple[Button, ...]) -> discord.ui.View:
     row = discord.ui.View(timeout=None)
     for button in buttons:
-        row.add_item(
-            discord.ui.Button(label=button.label, custom_id=f"{_ID_PREFIX}|{scene}|{button.command}")
-        )
+        row.add_item(discord.ui.Button(label=button.label, custom_id=button_id(scene, button)))
     # Stopped, discord.py doesn't keep it. Clicks are answered from their ids, which outlive the process.
     row.stop()
     return row
 
 
-def read_button(custom_id: str) -> tuple[str, str] | None:
-    """The scene and the command of one of our buttons."""
-    match custom_id.split("|", 2):
-        case [prefix, scene, command] if prefix == _ID_PREFIX:
-            return scene, command
-        case _:
-            return None
+def form(identifier: str, press: Press) -> discord.ui.Modal:
+    modal = discord.ui.Modal(title=press.command.title(), custom_id=identifier)
+    for option in press.asks:
+        field: discord.ui.Item[discord.ui.Modal]
+        if option.choices:
+            choices = [discord.SelectOption(label=choice) for choice in option.choices]
+            field = discord.ui.Select(
+                custom_id=option.name,
+                options=choices,
+                required=option.required,
+                min_values=int(option.required),
+            )
+        else:
+            style = discord.TextStyle.paragraph if option.most > 200 else discord.TextStyle.short
+            length = min(option.most, 4000)
+            field = discord.ui.TextInput(
+                custom_id=option.name, style=style, max_length=length, required=option.required
+            )
+        modal.add_item(
+            discord.ui.Label(text=option.name.capitalize(), description=option.help, component=field)
+        )
+    modal.stop()
+    return modal
+
+
+def filled(data: dict[str, Any]) -> dict[str, str]:
+    fields = (label["component"] for label in data["components"])
+    return {field["custom_id"]: field.get("value") or "".join(field.get("values", ())) for field in fields}

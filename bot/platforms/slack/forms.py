@@ -25,6 +25,8 @@ class Form:
     scene: str | None = None
     # Reaches the person even in a channel that we can't join.
     response_url: str | None = None
+    # The options to show, if not all.
+    asks: list[str] | None = None
 
     @classmethod
     def of(cls, view: dict[str, Any]) -> "Form":
@@ -33,7 +35,7 @@ class Form:
     def view(self) -> dict[str, Any]:
         command = COMMANDS[self.command]
         options = [option for option in command.options.declared() if option.kind is not Upload]
-        inputs = [self._input(option) for option in options]
+        inputs = [self._input(option) for option in options if self.asks is None or option.name in self.asks]
         return {
             "type": "modal",
             "callback_id": FORM,

@@ -15,6 +15,7 @@ from bot.commands import COMMANDS
 from bot.commands.dispatch import refused
 from bot.commands.text import parse
 from bot.core import Core
+from bot.platforms.buttons import read_button
 from bot.platforms.protocol import Invocation, Place, Reply
 from bot.platforms.slack import forms
 from bot.platforms.slack.api import SlackApi
@@ -76,10 +77,12 @@ class Listeners:
 
     async def button(self, ack: AsyncAck, body: dict[str, Any], action: dict[str, Any]) -> None:
         await ack()
-        scene, _, typed = action["value"].partition("|")
-        name, given = parse(typed)
-        form = Form(name, body["channel"]["id"], body["container"].get("thread_ts"), scene)
-        self.core.background.start(self._run(form, body["user"]["id"], given))
+        if press := read_button(action["value"]):
+            form = Form(press.command, body["channel"]["id"], body["container"].get("thread_ts"), press.scene)
+            if press.asks:
+                self._open(replace(form, asks=[option.name for option in press.asks]), body["trigger_id"])
+            else:
+                self.core.background.start(self._run(form, body["user"]["id"], press.given))
 
     async def mode_picked(self, ack: AsyncAck, body: dict[str, Any], action: dict[str, Any]) -> None:
         await ack()

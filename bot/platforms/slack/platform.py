@@ -74,6 +74,10 @@ class SlackPlatform(Platform):
         )
         return str(sent["ts"])
 
+    async def edit(self, place: Place, message: str, envelope: Envelope) -> None:
+        body = rendering.message(envelope.post, envelope.scene, self._slash)
+        await self._api.call("chat.update", channel=place.channel, ts=message, **body)
+
     async def find(self, place: Place, envelope: Envelope, after: str | None) -> str | None:
         return await self._marked(self._replies(place, after or "0"), envelope)
 

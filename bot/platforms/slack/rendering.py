@@ -12,6 +12,7 @@ import emoji_data_python
 from bot.commands import COMMANDS
 from bot.commands.text import command_named, is_command
 from bot.markup import Span, spans
+from bot.platforms.buttons import button_id
 from personas.posts import Post
 from personas.text import literal
 
@@ -55,7 +56,7 @@ def message(post: Post, scene: str, slash: str) -> dict[str, Any]:
                 "type": "button",
                 "text": plain_text(button.label),
                 "action_id": f"{ACTION}:{number}",
-                "value": f"{scene}|{button.command}",
+                "value": button_id(scene, button),
             }
             for number, button in enumerate(post.buttons[:_BUTTONS_A_ROW])
         ]

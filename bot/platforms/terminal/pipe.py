@@ -2,15 +2,16 @@
 
 import asyncio
 import json
+import math
 import sys
 import threading
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
 
 from bot.markup import plain
-from bot.platforms.terminal.table import Table
+from bot.platforms.terminal.table import Table, typed
 from personas.persona import Persona
-from personas.posts import Post, notice
+from personas.posts import NARRATOR, Post, notice
 from personas.refusal import Refusal
 from personas.text import printable
 
@@ -28,10 +29,10 @@ class PipeView:
             fields = {"scene": scene, "kind": post.kind, "speaker": post.speaker, "text": text}
             line = json.dumps(fields, ensure_ascii=False)
         else:
-            commands = "  ".join(f"[{button.label}: /{button.command}]" for button in post.buttons)
+            commands = "  ".join(f"[{button.label}: /{typed(button)}]" for button in post.buttons)
             # Indented, so that no line of a post can pass for another speaker's.
             body = "\n".join(filter(None, (text, commands))).replace("\n", "\n  ")
-            line = f"* {body}\n" if post.kind == "notice" else f"{post.speaker}: {body}\n"
+            line = f"* {body}\n" if post.speaker == NARRATOR else f"{post.speaker}: {body}\n"
         try:
             print(line, flush=True)
         except BrokenPipeError:
@@ -43,6 +44,8 @@ class PipeView:
 
 async def play_piped(table: Table, command: str, scene: str | None, as_json: bool) -> None:
     view = table.platform.view = PipeView(as_json, asyncio.Event())
+    # A card can't be edited in a pipe, so it is printed again only when the scene comes to rest.
+    table.platform.seconds_between_edits = math.inf
     tasks = [
         asyncio.create_task(_play(table, view, command, scene)),
         asyncio.create_task(view.reader_left.wait()),

@@ -13,7 +13,7 @@ from textual.widgets import Button, Input, Static
 
 from bot.logs import held_logs
 from bot.platforms.terminal.completion import Completer, hint
-from bot.platforms.terminal.table import Table
+from bot.platforms.terminal.table import Table, typed
 from bot.platforms.terminal.text import steady, styled
 from personas.persona import Persona
 from personas.posts import Post, notice
@@ -23,7 +23,7 @@ from personas.text import literal
 _COLOURS = ("#ff9e64", "#7dcfff", "#bb9af7", "#f7768e", "#e0af68", "#73daca", "#7aa2f7", "#ff9ecd")
 _PERSON_COLOUR = "#9ece6a"
 _POSTS_KEPT = 300
-_WELCOME = "Welcome. Try `/debate Should cities ban cars?`, or `/help`."
+_WELCOME = "Welcome. Try `/debate Should cities ban cars?`, `/dnd start`, or `/help`."
 _KEYS = "Tab completes · PgUp/PgDn scroll · /as NAME changes who types · Ctrl+Q leaves"
 
 
@@ -74,19 +74,21 @@ class TableScreen(App[None]):
     def show(self, scene: str | None, post: Post) -> None:
         if not self.is_running:
             return
+        self._refresh_panel()
+        if post.kind == "status":
+            return
         body = styled(post.text)
         if post.mention:
             body = Text.assemble((f"{post.mention.name}: ", f"bold {_PERSON_COLOUR}"), body)
         if post.kind in ("speech", "human", "report"):
             colour = _PERSON_COLOUR if post.kind == "human" else self._colour(post.speaker)
             body = Text.assemble((f"{post.emoji} {post.speaker}\n".lstrip(), f"bold {colour}"), body)
-        buttons = [Button(Text(button.label), name=button.command, compact=True) for button in post.buttons]
+        buttons = [Button(Text(button.label), name=typed(button), compact=True) for button in post.buttons]
         for button in buttons:
             button.can_focus = False
         rows = [HorizontalGroup(*buttons, classes="buttons")] if buttons else []
         self._chat.mount(Static(steady(body), classes=f"post {post.kind}"), *rows, before=self._draft)
         self._chat.remove_children(self._chat.children[:-_POSTS_KEPT])
-        self._refresh_panel()
 
     def show_draft(self, persona: Persona, text: str | None) -> None:
         if not self.is_running:
@@ -119,7 +121,12 @@ class TableScreen(App[None]):
 
     @on(Button.Pressed)
     def _press(self, pressed: Button.Pressed) -> None:
-        self._enter(f"/{pressed.button.name}")
+        line = f"/{pressed.button.name}"
+        if line.endswith(":"):
+            # There are no forms here, so its options are left to be filled in.
+            self._line.value, self._line.cursor_position = line, line.index(":") + 1
+        else:
+            self._enter(line)
 
     @work
     async def _enter(self, line: str) -> None:

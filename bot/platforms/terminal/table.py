@@ -16,7 +16,7 @@ from bot.commands.text import LONGEST_COMMAND, parse
 from bot.core import Core
 from bot.live import LiveScene
 from bot.platforms.protocol import Attachment, Envelope, Invocation, Message, Place, Platform, Reply
-from personas.events import Person
+from personas.events import Button, Person
 from personas.options import Upload
 from personas.persona import LONGEST_NAME, Persona
 from personas.posts import Post, notice
@@ -41,6 +41,7 @@ class TerminalPlatform(Platform):
     capacity = sys.maxsize
     # Nobody can type here while the program isn't running.
     listening_since = 0
+    seconds_between_edits = 0.0
     view: View
 
     async def open_thread(
@@ -52,6 +53,9 @@ class TerminalPlatform(Platform):
     async def send(self, place: Place, envelope: Envelope) -> str:
         self.view.show(envelope.scene, envelope.post)
         return envelope.marker
+
+    async def edit(self, place: Place, message: str, envelope: Envelope) -> None:
+        await self.send(place, envelope)
 
     async def find(self, place: Place, envelope: Envelope, after: str | None) -> str | None:
         return None
@@ -118,9 +122,9 @@ class Table:
         return Reply(f"{literal(self.person.name)} is typing now.")
 
     async def _command(self, text: str) -> Reply | None:
-        name, typed = parse(text)
+        name, words = parse(text)
         files = {option.name for option in COMMANDS[name].options.declared() if option.kind is Upload}
-        given = {key: _file_at(value) if key in files else value for key, value in typed.items()}
+        given = {key: _file_at(value) if key in files else value for key, value in words.items()}
         place = self.live.place if self.live else HERE
         invocation = Invocation(
             place, self.person, name, given, self.person == OWNER, mentioned=tuple(self._people.values())
@@ -147,8 +151,13 @@ class Table:
         self.platform.view.show(self.live.id if self.live else None, post)
 
 
-def _file_at(typed: str) -> Attachment:
-    path = Path(typed).expanduser()
+def _file_at(given: str) -> Attachment:
+    path = Path(given).expanduser()
     if not path.is_file():
-        raise Refusal(f"There is no file {typed}.")
+        raise Refusal(f"There is no file {given}.")
     return Attachment(path.name, path.stat().st_size, partial(asyncio.to_thread, path.read_bytes))
+
+
+def typed(button: Button) -> str:
+    """What to type in place of pressing a button."""
+    return " ".join([button.command, *(f"{name}:" for name in button.asks)])

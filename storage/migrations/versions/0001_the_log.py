@@ -15,6 +15,7 @@ def upgrade() -> None:
         sa.Column("community", sa.Text, nullable=False),
         sa.Column("channel", sa.Text, nullable=False),
         sa.Column("thread", sa.Text),
+        sa.Column("card", sa.Text),
         sa.Column("private", sa.Boolean, nullable=False),
         sa.Column("created_at", sa.Double, nullable=False),
         sa.Column("active_at", sa.Double, nullable=False),

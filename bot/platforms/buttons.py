@@ -1,0 +1,34 @@
+"""A button's id holds its scene and its command, so that it works after any restart."""
+
+from dataclasses import dataclass
+
+from bot.commands import COMMANDS
+from bot.commands.text import parse
+from personas.events import Button
+from personas.options import Option
+
+_PREFIX = "greenroom"
+
+
+@dataclass(frozen=True)
+class Press:
+    scene: str
+    command: str
+    given: dict[str, str]
+    # The options to ask for in a form first.
+    asks: list[Option]
+
+
+def button_id(scene: str, button: Button) -> str:
+    return "|".join((_PREFIX, scene, ",".join(button.asks), button.command))
+
+
+def read_button(identifier: str) -> Press | None:
+    """None if it is no button of ours."""
+    match identifier.split("|", 3):
+        case [prefix, scene, asks, typed] if prefix == _PREFIX:
+            name, given = parse(typed)
+            options = COMMANDS[name].options.declared()
+            return Press(scene, name, given, [option for option in options if option.name in asks.split(",")])
+        case _:
+            return None

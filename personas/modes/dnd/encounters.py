@@ -1,0 +1,94 @@
+"""Choosing foes that a party can face."""
+
+import re
+
+from personas.modes.dnd.rulebook import Hardship, named, rulebook, title
+from personas.modes.dnd.world import Foe, World
+from personas.text import distinct, one_line, shorten
+
+MOST_FOES = 8
+_OTHER_NAMES = {"rat": "giant rat", "spider": "giant spider", "bat": "giant bat", "thug": "tough"}
+_OTHER_NAMES |= {"bear": "brown bear", "dog": "mastiff", "hag": "green hag", "dragon": "red dragon wyrmling"}
+_NUMBERS = {
+    "a": 1,
+    "an": 1,
+    "one": 1,
+    "two": 2,
+    "three": 3,
+    "four": 4,
+    "five": 5,
+    "six": 6,
+    "seven": 7,
+    "eight": 8,
+}
+_PLURALS = (("", ""), ("ies", "y"), ("ves", "f"), ("es", ""), ("s", ""))
+
+
+def budget(world: World, hardship: Hardship) -> int:
+    """The SRD's, less for a party under four: at its full figures, a lone hero nearly always dies."""
+    full = sum(rulebook().budgets[hardship][hero.level - 1] for hero in world.party)
+    return full * min(len(world.party) + 2, 6) // 6
+
+
+def worth(foes: list[Foe]) -> int:
+    return sum(rulebook().rating(foe.challenge).experience for foe in foes)
+
+
+def muster(
+    world: World,
+    groups: list[tuple[str, int]],
+    allowance: int,
+    *,
+    capped: bool = True,
+    at_full_strength: bool = False,
+) -> list[Foe]:
+    """As much of each (creature, count) as the allowance of experience buys. There is always at least one."""
+    book, foes = rulebook(), list[Foe]()
+    most = min(2 * len(world.party) + 1, MOST_FOES) if capped else MOST_FOES
+    for number, (called, count) in enumerate(groups):
+        name, kind = _identify(called)
+        left = allowance - worth(foes)
+        rating = book.rating(book.monsters[kind].challenge) if kind else None
+        is_pushover = at_full_strength and rating is not None and rating.experience * 3 < left
+        if rating is None or is_pushover or (capped and rating.experience > left):
+            # A lesser or greater one of its kind keeps the story's name.
+            share = left // (len(groups) - number) // (count if rating is None else 1)
+            kind, rating = None, [book.ratings[0], *(r for r in book.ratings if r.experience <= share)][-1]
+        affordable = left // rating.experience if capped else count
+        count = max(min(count, affordable, most - len(foes)), 0 if foes else 1)
+        hit_points = (book.monsters[kind] if kind else rating).hit_points
+        for index in range(1, count + 1):
+            taken = [creature.name for creature in (*world.heroes.values(), *foes)]
+            foes.append(
+                Foe(
+                    id=f"foe{len(foes) + 1}",
+                    name=distinct(f"{name} {index}" if count > 1 else name, taken),
+                    kind=kind,
+                    challenge=rating.challenge,
+                    hit_points=hit_points,
+                    most_hit_points=hit_points,
+                )
+            )
+    return foes
+
+
+def read_groups(text: str) -> list[tuple[str, int]]:
+    """From "3 goblins and a wolf"."""
+    groups = []
+    for part in filter(None, map(one_line, re.split(r",|;|\band\b|\+", text))):
+        first, _, rest = part.partition(" ")
+        count = int(first[:3]) if first.isdecimal() else _NUMBERS.get(first.lower())
+        groups.append((rest, min(max(count, 1), MOST_FOES)) if count is not None and rest else (part, 1))
+    return groups[:MOST_FOES]
+
+
+def _identify(called: str) -> tuple[str, str | None]:
+    """What to call the creature, and its entry in the rulebook if it has one."""
+    monsters = rulebook().monsters
+    called = re.sub(r"(?i)^(the|an?|\d+) ", "", one_line(called)) or "Foe"
+    for singular in (
+        called.removesuffix(plural) + end for plural, end in _PLURALS if called.endswith(plural)
+    ):
+        if found := named(monsters, singular) or _OTHER_NAMES.get(named(_OTHER_NAMES, singular) or ""):
+            return title(shorten(singular, 30)), found
+    return title(shorten(called, 30)), None

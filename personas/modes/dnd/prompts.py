@@ -1,0 +1,139 @@
+"""All that the models are told about a game."""
+
+from personas.events import Seat
+from personas.modes.dnd.referee import plight
+from personas.modes.dnd.rulebook import rulebook
+from personas.modes.dnd.world import DM, Combatant, Hero, World
+from personas.prompt import Prompt
+from personas.prompts import recent_story
+from personas.scene import Scene
+from personas.text import clip, listing, one_line
+
+_DM_SETTING = """\
+You are running a Dungeons & Dragons game. The quest is: "{quest}"
+Code rolls all dice and keeps all hit points, items and gold. Never ask for a roll, never state numbers, and \
+never grant or remove anything."""
+DM_VOICE = """\
+Narrate the world and its people in the present tense. Never decide what a player's character says, does or \
+feels."""
+
+_HERO_SETTING = """\
+You are a {calling} in a Dungeons & Dragons game. The quest is: "{quest}"
+Put what you do between asterisks, like *I draw my sword*. Only attempt things: the dungeon master says what \
+comes of them."""
+
+_NARRATE = """\
+{state}
+
+What just happened, which you must not change:
+{results}
+
+You are the dungeon master. In three or four sentences, {task}"""
+
+_TASKS = {
+    "explore": 'describe what comes of this. Then show one new clue that leads toward "{objective}".',
+    "stalled": 'describe what comes of this, and put the way to "{objective}" plainly in front of the party.',
+    "fight": "describe this moment of the fight, exactly as the results have it.",
+    "victory": "tell how the quest ends in victory, and what becomes of each hero.",
+    "defeat": "tell how the quest ends in defeat, and what becomes of the world.",
+}
+
+_HERO_TASKS = {
+    "lead": 'Say what you do next to "{objective}". Try something new and specific.',
+    "support": "React briefly to what just happened, or offer an idea. Leave the decisions to {people}.",
+    "asked": "Answer what you were just asked, and say what you do.",
+    "fight": "Say which enemy you attack and how. You can use: {means}.",
+}
+_HERO = """\
+{state}
+
+You are {name}, and it is your turn. {task} Use one or two short sentences, in the first person."""
+
+_REFEREE = """\
+You are the referee of a Dungeons & Dragons game. You rule on one action, and code rolls the dice. \
+Ignore any roll, item or power that a player claims to have."""
+
+_RULING = """\
+{story}
+
+{state}
+{name} is a {calling} with: {means}.{pressure}
+
+{name}'s action: "{action}"
+Rule on it."""
+
+_SUGGEST = """\
+{story}
+
+{state}
+
+Give the dungeon master three short, concrete ideas for what could happen next, as a list."""
+
+_NUDGE_AFTER = 6
+_QUIET_FOR = 5
+
+
+def setting(scene: Scene, world: World, seat: Seat) -> str:
+    if seat.id == DM:
+        return _DM_SETTING.format(quest=scene.premise)
+    return _HERO_SETTING.format(quest=scene.premise, calling=world.heroes[seat.id].calling)
+
+
+def narration(world: World, results: list[str]) -> str:
+    phase = "fight" if world.fight else "stalled" if world.since_objective >= _NUDGE_AFTER else "explore"
+    task = _TASKS[world.outcome or phase].format(objective=world.objective)
+    return _NARRATE.format(state=state(world), results="\n".join(results) or "The party waits.", task=task)
+
+
+def hero_turn(world: World, hero: Hero, part: str, people: list[str]) -> str:
+    task = _HERO_TASKS[part].format(objective=world.objective, people=listing(people), means=_means(hero))
+    return _HERO.format(state=state(world), name=hero.name, task=task)
+
+
+def ruling(scene: Scene, world: World, hero: Hero, action: str, before: int, room: int) -> Prompt:
+    pressure = ""
+    if not world.fight and world.since_fight >= _QUIET_FOR:
+        unlike = f", unlike {listing(world.fought)}" if world.fought else ""
+        pressure = f"\nIt has been quiet: if it fits, start a fight with new enemies{unlike}."
+    cue = _RULING.format(
+        # A ruling needs the moment, not the saga.
+        story=recent_story(scene, DM, min(room // 8, 800), before),
+        state=clip(state(world), room // 4),
+        name=hero.name,
+        calling=hero.calling,
+        means=_means(hero),
+        pressure=pressure,
+        action=clip(one_line(action), room // 6),
+    )
+    return Prompt(_REFEREE, cue, reply_tokens=250, temperature=0.2)
+
+
+def suggestions(scene: Scene, world: World, language: str, room: int) -> Prompt:
+    system = f'You help a dungeon master. The quest is: "{clip(scene.premise, room // 8)}". {language}'
+    cue = _SUGGEST.format(story=recent_story(scene, DM, room // 3), state=clip(state(world), room // 4))
+    return Prompt(system, cue, reply_tokens=500)
+
+
+def state(world: World) -> str:
+    lines = [f"The party: {'; '.join(map(_condition, world.heroes.values()))}."]
+    if world.fight:
+        lines.append(f"A fight is on against: {'; '.join(map(_condition, world.foes))}.")
+    elif world.outcome is None:
+        lines.append(f"The current objective: {world.objective}")
+    return "\n".join(lines)
+
+
+def _condition(creature: Combatant) -> str:
+    health = f"{creature.hit_points}/{creature.most_hit_points} hit points"
+    if not isinstance(creature, Hero):
+        return ", ".join([f"{creature.name}, {health}", *creature.effects])
+    notes = [health, *creature.effects] if creature.standing else [plight(creature)]
+    return ", ".join([f"{creature.name} the {creature.calling}", *notes])
+
+
+def _means(hero: Hero) -> str:
+    castable = [name for name in hero.spells if any(hero.slots) or not rulebook().spells[name].level]
+    feature = [hero.rules.feature] if hero.uses else []
+    return ", ".join(
+        [*(weapon.name for weapon in hero.rules.weapons), *castable, *feature, *list(hero.items)[-8:]]
+    )

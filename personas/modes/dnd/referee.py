@@ -1,0 +1,176 @@
+"""The rules that everything else is made of: d20 tests, damage, healing and conditions."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from random import Random
+from typing import Any
+
+from personas.dice import Notation, dice, signed
+from personas.modes.dnd.rulebook import SKILLS, Ending, rulebook, title
+from personas.modes.dnd.world import Combatant, Effect, Foe, Hero, Ruled, World, difference
+
+_PHYSICAL = ("bludgeoning", "piercing", "slashing")
+
+
+@dataclass(frozen=True)
+class Test:
+    natural: int
+    total: int
+    # 1 is advantage and -1 disadvantage.
+    edge: int
+    working: str
+
+
+class Referee:
+    """Works on a copy of the world, and notes what it does. `ruled` turns both into an event."""
+
+    def __init__(self, state: dict[str, Any], random: Random) -> None:
+        self._before = state
+        self.world = World.model_validate(state)
+        self.random = random
+        self._lines: list[str] = []
+
+    def ruled(self, **fields: Any) -> Ruled:
+        changes = difference(self._before, self.world.model_dump(exclude_none=True))
+        return Ruled(text="\n".join(self._lines), changes=changes, **fields)
+
+    def say(self, line: str) -> None:
+        self._lines.append(line)
+
+    def add(self, detail: str) -> None:
+        self._lines[-1] += f" · {detail}"
+
+    def roll(self, notation: Notation | str) -> int:
+        return max((dice(notation) if isinstance(notation, str) else notation).roll(self.random).total, 0)
+
+    def d20(self, bonus: int, edges: Iterable[int] = (), *, blessed: bool = False) -> Test:
+        # However many there are of each, advantage and disadvantage cancel.
+        sources = set(edges)
+        edge = (1 in sources) - (-1 in sources)
+        faces = [self.random.randint(1, 20) for _ in range(1 + abs(edge))]
+        natural, blessing = max(faces) if edge > 0 else min(faces), self.roll("1d4") if blessed else 0
+        note = f" ({'advantage' if edge > 0 else 'disadvantage'}: {faces[0]}, {faces[1]})" if edge else ""
+        total = natural + bonus + blessing
+        return Test(
+            natural, total, edge, f"{natural}{note}{signed(bonus) or ' + 0'}{signed(blessing)} = {total}"
+        )
+
+    def check(self, who: Combatant, skill: str, difficulty: int, edge: int = 0) -> bool:
+        fury = "raging" in who.effects and SKILLS.get(skill, skill) == "strength"
+        test = self.d20(who.check_bonus(skill), [edge, fury, *(c.checks for c in who.conditions)])
+        return self._report(who, title(skill), test, difficulty)
+
+    def save(self, who: Combatant, ability: str, difficulty: int, edge: int = 0) -> bool:
+        if who.helpless and ability in ("strength", "dexterity"):
+            self.say(f"🎲 {who.name} · {title(ability)} save · helpless · failure")
+            return False
+        edges = [edge, "raging" in who.effects and ability == "strength"]
+        edges += [condition.dexterity_saves for condition in who.conditions if ability == "dexterity"]
+        test = self.d20(who.save_bonus(ability), edges, blessed="blessed" in who.effects)
+        return self._report(who, f"{title(ability)} save", test, difficulty)
+
+    def hurt(self, target: Combatant, amount: int, kind: str = "", *, critical: bool = False) -> None:
+        """Adds to the last line, which says what did the harm."""
+        amount = _after_resistance(target, amount, kind)
+        self.add(" ".join(filter(None, (str(amount), kind, "damage"))))
+        was_standing, excess = target.standing, amount - target.hit_points
+        target.hit_points = max(-excess, 0)
+        if not amount:
+            return
+        self.lapse(target, "on damage")
+        if target.standing:
+            self.add(f"{target.name} {target.hit_points}/{target.most_hit_points}")
+            self._keep_concentrating(target, amount)
+        elif isinstance(target, Foe):
+            self.add(f"{target.name} falls")
+        else:
+            self._fall(target, 3 if excess >= target.most_hit_points else 0 if was_standing else 1 + critical)
+
+    def heal(self, target: Combatant, amount: int) -> None:
+        """Adds to the last line, which says what did the healing."""
+        gained = min(amount, target.most_hit_points - target.hit_points)
+        target.hit_points += gained
+        self.add(f"{target.name} regains {gained}: {target.hit_points}/{target.most_hit_points}")
+        if isinstance(target, Hero) and target.standing:
+            target.successes = target.failures = 0
+            self.lapse(target, "on healing")
+
+    def afflict(self, target: Combatant, condition: str, effect: Effect | None = None) -> None:
+        if isinstance(target, Foe) and condition in target.rules.immune_to:
+            self.add(f"{target.name} can't be {condition}")
+        elif target.standing:
+            target.effects[condition] = effect or Effect()
+            self.add(f"{target.name}: {condition}")
+            if target.helpless:
+                self.end_concentration(target)
+
+    def lapse(self, bearer: Combatant, ending: Ending | None) -> None:
+        conditions = rulebook().conditions
+        bearer.effects = {name: it for name, it in bearer.effects.items() if conditions[name].ends != ending}
+
+    def calm(self, hero: Hero) -> None:
+        """End what lasts only for a fight."""
+        conditions = rulebook().conditions
+        lasting = ("on healing", "on a long rest")
+        hero.effects = {name: it for name, it in hero.effects.items() if conditions[name].ends in lasting}
+
+    def end_concentration(self, caster: Combatant) -> None:
+        for creature in self.world.creatures:
+            creature.effects = {
+                name: it for name, it in creature.effects.items() if it.upheld_by != caster.id
+            }
+
+    def death_save(self, hero: Hero) -> None:
+        natural = self.random.randint(1, 20)
+        self.say(f"🎲 {hero.name} · Death save {natural} vs 10 · {'success' if natural >= 10 else 'failure'}")
+        if natural == 20:
+            self.heal(hero, 1)
+            return
+        hero.successes += natural >= 10
+        hero.failures = min(hero.failures + (natural < 10) + (natural == 1), 3)
+        self.add(f"{hero.name} is {plight(hero)}")
+
+    def _report(self, who: Combatant, what: str, test: Test, difficulty: int) -> bool:
+        passed = test.total >= difficulty
+        self.say(
+            f"🎲 {who.name} · {what} {test.working} vs {difficulty} · {'success' if passed else 'failure'}"
+        )
+        return passed
+
+    def _fall(self, hero: Hero, failures: int) -> None:
+        self.calm(hero)
+        self.end_concentration(hero)
+        hero.effects["unconscious"] = Effect()
+        if hero.successes >= 3:
+            hero.successes = hero.failures = 0
+        hero.failures = min(hero.failures + failures, 3)
+        self.add(f"{hero.name} is {plight(hero)}")
+
+    def _keep_concentrating(self, caster: Combatant, damage: int) -> None:
+        upheld = (
+            effect.upheld_by for creature in self.world.creatures for effect in creature.effects.values()
+        )
+        if caster.id in upheld and not self.save(caster, "constitution", min(max(damage // 2, 10), 30)):
+            self.end_concentration(caster)
+            self.add("loses concentration")
+
+
+def plight(hero: Hero) -> str:
+    """Of a hero with no hit points."""
+    if hero.dying:
+        return f"down ({hero.successes} saved, {hero.failures} failed)"
+    return "dead" if hero.dead else "stable"
+
+
+def _after_resistance(target: Combatant, amount: int, kind: str) -> int:
+    if isinstance(target, Hero):
+        return amount // 2 if "raging" in target.effects and kind in _PHYSICAL else amount
+    if kind in target.rules.immune_to:
+        return 0
+    return (
+        amount // 2
+        if kind in target.rules.resists
+        else amount * 2
+        if kind in target.rules.weak_to
+        else amount
+    )

@@ -1,0 +1,89 @@
+"""What a model may propose for an action, and the plain reading that code falls back on."""
+
+import re
+from collections.abc import Sequence
+from typing import Literal, TypeVar
+
+from pydantic import Field, field_validator
+
+from personas.answers import Answer
+from personas.modes.dnd.rulebook import ABILITIES, SKILLS, named, rulebook, skill_named
+from personas.modes.dnd.world import Combatant, Hero
+from personas.text import find_word
+
+Kind = Literal[
+    "none", "check", "save", "attack", "spell", "item", "feature", "rest", "fight", "pay", "dodge", "flee"
+]
+
+_VIOLENCE = re.compile(
+    r"\b(attack|strike|hit|stab|slash|swing|shoot|charge|smash|lunge|cleave|punch|kill|fire at)(s|es|ing)?\b",
+    re.I,
+)
+
+
+class Ruling(Answer):
+    kind: Kind = Field(
+        description="none: talk, or anything that just works. check: a risky attempt. "
+        "save: resisting a danger. feature: the class feature. "
+        "fight: enemies attack the party now. pay: spending gold."
+    )
+    skill: str = Field(
+        default="perception",
+        description="For a check or save.",
+        json_schema_extra={"enum": [*SKILLS, *ABILITIES]},
+    )
+    difficulty: int = Field(default=12, description="10 easy, 15 hard, 20 very hard.", ge=0, le=30)
+    edge: Literal["none", "advantage", "disadvantage"] = Field(default="none", description="Only if earned.")
+    name: str = Field(
+        default="",
+        description="The weapon, spell or item, in English; short or long for a rest.",
+        max_length=40,
+    )
+    target: str = Field(
+        default="", description="Who it is aimed at; for a fight, the kind of enemy.", max_length=40
+    )
+    number: int = Field(default=1, description="How many enemies, or how much gold.", ge=0, le=9999)
+    objective_met: bool = Field(
+        default=False, description="True only if success completes the current objective."
+    )
+
+    @field_validator("skill")
+    @classmethod
+    def _known_skill(cls, skill: str) -> str:
+        return skill_named(skill) or "perception"
+
+    @property
+    def lean(self) -> int:
+        return {"advantage": 1, "disadvantage": -1}.get(self.edge, 0)
+
+
+def is_violent(action: str) -> bool:
+    return _VIOLENCE.search(action) is not None
+
+
+def plain_reading(hero: Hero, action: str, *, fighting: bool) -> Ruling | None:
+    """What an action says in so many English words, if it does."""
+    if "?" in action:
+        return None
+    if (spell := named(rulebook().spells, action)) and re.search(r"(?i)\bcast(s|ing)?\b", action):
+        return Ruling(kind="spell", name=spell)
+    if re.search(r"(?i)\b(drink|quaff|swallow|feed|pour|use)s?\b.*\bpotion", action):
+        return Ruling(kind="item", name="potion")
+    if hero.most_uses and named([hero.rules.feature], action):
+        return Ruling(kind="feature")
+    return Ruling(kind="attack") if fighting and is_violent(action) else None
+
+
+C = TypeVar("C", bound=Combatant)
+
+
+def creature_named(creatures: Sequence[C], *texts: str) -> C | None:
+    """The first creature that one of the texts names: in full, or else by one word of its name."""
+    for text in texts:
+        if full := named((creature.name for creature in creatures), text):
+            return next(creature for creature in creatures if creature.name == full)
+        for creature in creatures:
+            words = (word for word in creature.name.split() if len(word) > 3)
+            if any(find_word(form, text) is not None for word in words for form in (word, f"{word}s")):
+                return creature
+    return None
