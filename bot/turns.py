@@ -13,7 +13,7 @@ from personas.events import Event, Spoke
 from personas.flow import Work, next_work
 from personas.prompts import turn_prompt
 from personas.refusal import Refusal
-from personas.replies import check_reply, draft_so_far
+from personas.replies import Finish, Flaw, check_reply, draft_so_far
 from personas.steps import Act, Ask, Speak
 
 # After this many, a draft stands, so that a busy thread still gets answers.
@@ -89,9 +89,14 @@ class Turns:
         if isinstance(step, Ask):
             return step.resolve(await writer.fill(step.prompt, step.schema), live.random())
         voices = scene.voices(step.seat)
+
+        def check(raw: str, finish: Finish) -> str | Flaw:
+            verdict = check_reply(raw, finish, voices, scene.recent(step.seat))
+            return verdict if isinstance(verdict, Flaw) else step.edit(verdict) or Flaw.EMPTY
+
         text = await writer.draft(
             partial(turn_prompt, scene, step),
-            lambda raw, finish: check_reply(raw, finish, voices, scene.recent(step.seat)),
+            check,
             (lambda raw: show(draft_so_far(raw, voices))) if show else None,
         )
         return [Spoke(seat=step.seat, text=text)]

@@ -17,6 +17,8 @@ class Speak:
     seat: str
     cue: str
     most_words: int = 70
+    # The mode's own guard, given a reply that has passed the others.
+    edit: Callable[[str], str] = str
 
 
 @dataclass(frozen=True)

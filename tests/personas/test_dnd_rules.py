@@ -6,6 +6,7 @@ from personas.dice import dice
 from personas.modes.dnd import combat, encounters, heroes
 from personas.modes.dnd.actions import Action
 from personas.modes.dnd.attacks import monster_turn
+from personas.modes.dnd.prompts import without_mechanics
 from personas.modes.dnd.referee import Referee
 from personas.modes.dnd.rulebook import POTION, rulebook
 from personas.modes.dnd.rulings import Ruling
@@ -60,6 +61,11 @@ def test_advantage_and_disadvantage_cancel():
         "", 3, 17, kind="check", skill="stealth", edge="advantage"
     )
 
+    assert "3 + 7 = 10" in table.act("", 3, kind="check", skill="stealth", edge="advantage"), (
+        "not twice running"
+    )
+
+    table = Table("rogue")
     table.mira.effects["poisoned"] = Effect()
     assert "3 + 7 = 10" in table.act("", 3, kind="check", skill="stealth", edge="advantage")
 
@@ -90,6 +96,37 @@ def test_a_spell_that_is_not_on_the_sheet_is_a_real_roll_and_no_spell():
 
     assert told.startswith("🚫 Mira doesn't know that spell, and nothing is cast\n🎲 Mira · Arcana 9 + 5")
     assert table.mira.slots == [2]
+
+
+def test_a_spell_that_only_the_model_thought_of_is_not_held_against_the_player():
+    assert (
+        Table("rogue").act("I sneak ahead", 9, kind="spell", name="Shadow").startswith("🎲 Mira · Stealth 9")
+    )
+
+
+def test_a_bluff_meets_no_objective():
+    table = Table("fighter")
+    table.world.since_objective = 5
+
+    assert "doesn't know that spell" in table.act("I cast Wish", 20, kind="none")
+    table.act("I wave my wand", 20, kind="item", name="wand", objective_met=True)
+
+    assert table.world.objectives_met == 0
+
+
+def test_the_same_enemy_is_not_fought_twice_running():
+    table = Table("fighter")
+    table.world.fought = ["Goblin"]
+    assert table.act("I attack again", kind="attack", target="goblin") == "🚫 That fight is over"
+
+    table.world.since_fight = 5
+    assert "Goblin" not in table.act("I walk on", 1, 1, 1, kind="fight", target="the goblin")
+
+
+def test_a_narration_cannot_call_for_rolls_or_give_numbers():
+    told = "Three goblins leap out. You take 7 slashing damage! Roll for initiative. The bell tolls 12."
+
+    assert without_mechanics(told) == "Three goblins leap out. The bell tolls 12."
 
 
 def test_slots_run_out_and_the_refusal_costs_no_turn():

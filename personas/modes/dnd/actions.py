@@ -6,7 +6,7 @@ from personas.modes.dnd import combat, encounters, heroes, magic, quest
 from personas.modes.dnd.attacks import attack_with, weakest
 from personas.modes.dnd.referee import Referee
 from personas.modes.dnd.rulebook import POTION, SKILLS, named, rulebook
-from personas.modes.dnd.rulings import Ruling, creature_named, is_violent, plain_reading
+from personas.modes.dnd.rulings import Ruling, as_mundane, creature_named, is_violent, plain_reading
 from personas.modes.dnd.world import Combatant, Hero
 from personas.refusal import Refusal
 
@@ -25,18 +25,34 @@ class Action:
     by_person: bool
     # A person who is dungeon master starts fights, calls for checks and declares objectives.
     model_leads: bool
+    _bluffed: bool = False
 
     def resolve(self, proposed: Ruling | None) -> None:
         world = self.referee.world
         fighting = world.fight is not None
         plain = plain_reading(self.hero, self.text, fighting=fighting)
         ruling = plain if plain and (proposed is None or _overrules(plain, proposed)) else proposed
+        if ruling and self._is_made_up(ruling):
+            ruling = Ruling(kind="attack") if fighting else as_mundane(ruling, self.text)
         if fighting:
             self._in_a_fight(ruling)
         elif ruling is None:
             self.referee.say(f"🤔 {self.hero.name} hesitates: the dungeon master gave no usable ruling")
         else:
             self._outside_a_fight(ruling)
+
+    def _is_made_up(self, ruling: Ruling) -> bool:
+        """Whether the model, and not the player, brought up something that the hero doesn't have."""
+        hero = self.hero
+        has = {"spell": hero.spells, "item": [*hero.items, "potion"]}.get(ruling.kind)
+        if ruling.kind == "feature":
+            return not hero.most_uses and not named([hero.rules.feature], self.text)
+        return (
+            has is not None
+            and not named(has, ruling.name)
+            and self.text.isascii()
+            and not named([ruling.name], self.text)
+        )
 
     def _in_a_fight(self, ruling: Ruling | None) -> None:
         referee, fight = self.referee, self.referee.world.fight
@@ -108,6 +124,7 @@ class Action:
                 return self._test(ruling)
             case "spell" | "item" | "feature":
                 self._use(ruling)
+                return not self._bluffed
             case "rest" if "long" in ruling.name.lower() and not world.long_rested:
                 heroes.long_rest(referee)
             case "rest":
@@ -119,10 +136,21 @@ class Action:
             case "attack" if creature_named(world.party, ruling.target):
                 raise Refusal("The party doesn't fight among itself")
             case "attack" | "fight" if is_violent(self.text) or world.since_fight > _SOONEST_FIGHT:
-                self._begin_fight(
-                    ruling.target or (ruling.kind == "fight" and ruling.name) or "bandit", ruling.number
-                )
+                self._begin_fight(self._enemy(ruling), ruling.number)
         return True
+
+    def _enemy(self, ruling: Ruling) -> str:
+        """The one proposed, unless the party has just beaten it."""
+        world = self.referee.world
+        enemy = ruling.target or (ruling.name if ruling.kind == "fight" else "")
+        is_stale = named(world.fought[-1:], enemy) and not (
+            world.on_last_objective and named([world.villain], enemy)
+        )
+        if is_stale and world.since_fight <= _SOONEST_FIGHT:
+            raise Refusal("That fight is over")
+        if enemy and not is_stale and not creature_named(world.party, enemy):
+            return enemy
+        return encounters.something_new(world, self.referee.random)
 
     def _begin_fight(self, enemy: str, count: int) -> None:
         world = self.referee.world
@@ -138,9 +166,12 @@ class Action:
     def _test(self, ruling: Ruling) -> bool:
         referee, hero = self.referee, self.hero
         difficulty = min(max(ruling.difficulty, EASIEST), HARDEST)
+        # Eager to please, a model would grant advantage every time.
+        edge = min(ruling.lean, 0) if referee.world.just_had_advantage else ruling.lean
+        referee.world.just_had_advantage = ruling.lean > 0
         if ruling.kind == "check":
-            return referee.check(hero, ruling.skill, difficulty, ruling.lean)
-        if not (saved := referee.save(hero, SKILLS.get(ruling.skill, ruling.skill), difficulty, ruling.lean)):
+            return referee.check(hero, ruling.skill, difficulty, edge)
+        if not (saved := referee.save(hero, SKILLS.get(ruling.skill, ruling.skill), difficulty, edge)):
             referee.hurt(hero, referee.roll(f"{hero.level}d4"))
         return saved
 
@@ -156,9 +187,7 @@ class Action:
         if cantrip and not chosen and hero.rules.primary == "intelligence":
             magic.cast(referee, hero, cantrip, target)
         else:
-            attack_with(
-                referee, hero, weapons[chosen] if chosen else hero.rules.weapons[0], target, ruling.lean
-            )
+            attack_with(referee, hero, weapons[chosen] if chosen else hero.rules.weapons[0], target)
 
     def _use(self, ruling: Ruling) -> bool:
         """Whether it took only a bonus action."""
@@ -187,6 +216,7 @@ class Action:
 
     def _improvise(self, ruling: Ruling, *, owned: bool) -> None:
         """A hero who claims what the sheet lacks gets a real roll with what it has."""
+        self._bluffed = not owned
         if self.referee.world.fight:
             self._attack(ruling)
         elif self.model_leads and not owned:

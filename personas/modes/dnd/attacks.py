@@ -19,10 +19,10 @@ def weapon_attack(hero: Hero, weapon: Weapon) -> Attack:
     return Attack(name=weapon.name, bonus=bonus, damage=str(damage), kind=weapon.kind, ranged=weapon.ranged)
 
 
-def attack_with(referee: Referee, hero: Hero, weapon: Weapon, target: Foe, edge: int = 0) -> None:
+def attack_with(referee: Referee, hero: Hero, weapon: Weapon, target: Foe) -> None:
     for _ in range(hero.rules.attacks[hero.level - 1]):
         if victim := target if target.standing else weakest(referee):
-            Strike(referee, hero, victim, weapon_attack(hero, weapon)).make(edge)
+            Strike(referee, hero, victim, weapon_attack(hero, weapon)).make()
 
 
 def weakest(referee: Referee) -> Foe | None:
@@ -56,9 +56,9 @@ class Strike:
     target: Combatant
     attack: Attack
 
-    def make(self, edge: int = 0) -> bool:
+    def make(self) -> bool:
         referee, attacker, target, attack = self.referee, self.attacker, self.target, self.attack
-        test = referee.d20(attack.bonus, [edge, *self._edges()], blessed="blessed" in attacker.effects)
+        test = referee.d20(attack.bonus, self._edges(), blessed="blessed" in attacker.effects)
         hit = test.natural == 20 or (test.natural != 1 and test.total >= target.armour)
         exposed = not attack.ranged and any(condition.exposed for condition in target.conditions)
         critical = hit and (test.natural == 20 or exposed)

@@ -1,6 +1,7 @@
 """Choosing foes that a party can face."""
 
 import re
+from random import Random
 
 from personas.modes.dnd.rulebook import Hardship, named, rulebook, title
 from personas.modes.dnd.world import Foe, World
@@ -72,6 +73,16 @@ def muster(
     return foes
 
 
+def something_new(world: World, random: Random) -> str:
+    book, allowance = rulebook(), max(budget(world, "low"), 25)
+    fitting = [
+        name
+        for name, it in book.monsters.items()
+        if it.challenge > 0 and book.rating(it.challenge).experience <= allowance
+    ]
+    return random.choice([name for name in fitting if title(name) not in world.fought] or fitting)
+
+
 def read_groups(text: str) -> list[tuple[str, int]]:
     """From "3 goblins and a wolf"."""
     groups = []
@@ -85,7 +96,7 @@ def read_groups(text: str) -> list[tuple[str, int]]:
 def _identify(called: str) -> tuple[str, str | None]:
     """What to call the creature, and its entry in the rulebook if it has one."""
     monsters = rulebook().monsters
-    called = re.sub(r"(?i)^(the|an?|\d+) ", "", one_line(called)) or "Foe"
+    called = re.sub(r"(?i)^((the|an?|\d+|nearest|closest|another|some) )+", "", one_line(called)) or "Foe"
     for singular in (
         called.removesuffix(plural) + end for plural, end in _PLURALS if called.endswith(plural)
     ):

@@ -276,7 +276,7 @@ class Game(Play):
                 "Tell the epilogue." if self.world.outcome else "Narrate the round, or use `/scene skip`.",
             )
         cue = prompts.narration(self.world, self.untold or [])
-        return Speak(DM, cue, most_words=160 if self.world.outcome else 100)
+        return Speak(DM, cue, most_words=160 if self.world.outcome else 100, edit=prompts.without_mechanics)
 
     def _ruling(self, scene: Scene, declared: Declared) -> Step:
         world, hero = self.world, self.world.heroes[declared.seat]

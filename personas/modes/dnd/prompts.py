@@ -1,5 +1,7 @@
 """All that the models are told about a game."""
 
+import re
+
 from personas.events import Seat
 from personas.modes.dnd.referee import plight
 from personas.modes.dnd.rulebook import rulebook
@@ -69,6 +71,9 @@ _SUGGEST = """\
 
 Give the dungeon master three short, concrete ideas for what could happen next, as a list."""
 
+_MECHANICS = re.compile(
+    r"(?i)\broll (for|an?|me|your|initiative)\b|\bd20\b|[+]\d|\d+(/\d+)? (\w+ )?(hit points|hp|damage|gold)\b"
+)
 _NUDGE_AFTER = 6
 _QUIET_FOR = 5
 
@@ -83,6 +88,13 @@ def narration(world: World, results: list[str]) -> str:
     phase = "fight" if world.fight else "stalled" if world.since_objective >= _NUDGE_AFTER else "explore"
     task = _TASKS[world.outcome or phase].format(objective=world.objective)
     return _NARRATE.format(state=state(world), results="\n".join(results) or "The party waits.", task=task)
+
+
+def without_mechanics(narration: str) -> str:
+    """Rolls and numbers are code's to give, so a sentence that gives its own is dropped."""
+    return re.sub(
+        r"[^.!?\n]+[.!?]*[\"”*]?", lambda it: "" if _MECHANICS.search(it[0]) else it[0], narration
+    ).strip()
 
 
 def hero_turn(world: World, hero: Hero, part: str, people: list[str]) -> str:

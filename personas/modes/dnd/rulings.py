@@ -7,7 +7,7 @@ from typing import Literal, TypeVar
 from pydantic import Field, field_validator
 
 from personas.answers import Answer
-from personas.modes.dnd.rulebook import ABILITIES, SKILLS, named, rulebook, skill_named
+from personas.modes.dnd.rulebook import ABILITIES, SKILLS, named, skill_named
 from personas.modes.dnd.world import Combatant, Hero
 from personas.text import find_word
 
@@ -19,6 +19,15 @@ _VIOLENCE = re.compile(
     r"\b(attack|strike|hit|stab|slash|swing|shoot|charge|smash|lunge|cleave|punch|kill|fire at)(s|es|ing)?\b",
     re.I,
 )
+_CASTING = re.compile(r"\bcast(?:s|ing)? (?!an? |the |my |about|around|off|aside|out)(\w+)", re.I)
+_SKILL_VERBS = {
+    "stealth": "sneak|hide|creep",
+    "athletics": "climb|jump|swim|force|lift|push",
+    "perception": "look|listen|search|watch",
+    "investigation": "study|examine|inspect",
+    "persuasion": "persuade|convince|plead",
+    "survival": "track|follow",
+}
 
 
 class Ruling(Answer):
@@ -33,7 +42,9 @@ class Ruling(Answer):
         json_schema_extra={"enum": [*SKILLS, *ABILITIES]},
     )
     difficulty: int = Field(default=12, description="10 easy, 15 hard, 20 very hard.", ge=0, le=30)
-    edge: Literal["none", "advantage", "disadvantage"] = Field(default="none", description="Only if earned.")
+    edge: Literal["none", "advantage", "disadvantage"] = Field(
+        default="none", description="For a check, and only if earned."
+    )
     name: str = Field(
         default="",
         description="The weapon, spell or item, in English; short or long for a rest.",
@@ -65,13 +76,25 @@ def plain_reading(hero: Hero, action: str, *, fighting: bool) -> Ruling | None:
     """What an action says in so many English words, if it does."""
     if "?" in action:
         return None
-    if (spell := named(rulebook().spells, action)) and re.search(r"(?i)\bcast(s|ing)?\b", action):
+    casting = _CASTING.search(action)
+    # "Sleep" and "Bless" are also ordinary words.
+    if (spell := named(hero.spells, action)) and (casting or " " in spell):
         return Ruling(kind="spell", name=spell)
+    if casting:
+        return Ruling(kind="spell", name=casting[1][:40])
     if re.search(r"(?i)\b(drink|quaff|swallow|feed|pour|use)s?\b.*\bpotion", action):
         return Ruling(kind="item", name="potion")
     if hero.most_uses and named([hero.rules.feature], action):
         return Ruling(kind="feature")
     return Ruling(kind="attack") if fighting and is_violent(action) else None
+
+
+def as_mundane(ruling: Ruling, action: str) -> Ruling:
+    """For a ruling about a spell or an item that the action never spoke of."""
+    skill = next(
+        (skill for skill, verbs in _SKILL_VERBS.items() if re.search(rf"(?i)\b({verbs})", action)), None
+    )
+    return ruling.model_copy(update={"kind": "check", "skill": skill} if skill else {"kind": "none"})
 
 
 C = TypeVar("C", bound=Combatant)

@@ -152,6 +152,7 @@ class World(Mutable):
     since_fight: int = 0
     fought: list[str] = []
     long_rested: bool = False
+    just_had_advantage: bool = False
 
     @property
     def party(self) -> list[Hero]:
