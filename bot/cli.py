@@ -6,14 +6,14 @@ import json
 import signal
 import sys
 from collections.abc import Coroutine
-from contextlib import suppress
+from contextlib import aclosing, suppress
 from datetime import datetime
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
 from bot.logs import log_to_stderr
-from bot.settings import Settings
+from bot.settings import Settings, data_folder
 from personas.refusal import Refusal
 from personas.text import one_line, shorten
 from storage.errors import StorageError
@@ -47,6 +47,17 @@ def run() -> None:
 def scenes(as_json: AsJson = False) -> None:
     """List the stored scenes, the most recently active first."""
     _run(_list_scenes(as_json))
+
+
+@app.command()
+def export(
+    scene: Annotated[str, typer.Argument(metavar="ID")],
+    form: Annotated[
+        Literal["markdown", "html", "json", "sillytavern"], typer.Option("--format")
+    ] = "markdown",
+) -> None:
+    """Write a scene's whole transcript, secrets included, to standard output."""
+    _run(_export(scene, form))
 
 
 @app.command()
@@ -88,7 +99,7 @@ async def _play(command: str, scene: str | None, as_json: bool) -> None:
     settings = Settings.load()
     if settings.pace is None and not sys.stdin.isatty():
         settings = settings.model_copy(update={"pace": 0})
-    platform = TerminalPlatform()
+    platform = TerminalPlatform(data_folder() / "files")
     async with assemble(settings, [platform]) as core:
         table = Table(core, platform)
         if sys.stdin.isatty() and sys.stdout.isatty() and not as_json:
@@ -108,14 +119,23 @@ async def _serve() -> None:
     await serve(Settings.load())
 
 
+async def _export(scene: str, form: str) -> None:
+    from bot.codec import from_record
+    from bot.transcripts import FORMATS
+    from storage.store import Store
+
+    async with aclosing(Store(Settings.load().database_url)) as store:
+        log = await store.events(scene.strip().lower(), decode=from_record)
+    if not log:
+        raise Refusal(f'There is no scene "{scene}": `greenroom scenes` lists them.')
+    sys.stdout.write(FORMATS[form].write(log))
+
+
 async def _list_scenes(as_json: bool) -> None:
     from storage.store import Store
 
-    store = Store(Settings.load().database_url)
-    try:
+    async with aclosing(Store(Settings.load().database_url)) as store:
         stored = await store.listing()
-    finally:
-        await store.close()
     for record, opening in stored:
         mode = json.loads(opening.data)["mode"]
         state = "playing" if record.woken > record.settled else record.activity

@@ -2,17 +2,16 @@
 
 from pydantic_core import from_json
 
-from personas.events import KINDS, ByPerson, Event
+from personas.events import KINDS, Event
 from storage.records import EventRecord
 
 _IN_COLUMNS = {"seq", "at", "text"}
 
 
 def to_record(event: Event, source: str | None = None) -> EventRecord:
-    author = event.person.id if isinstance(event, ByPerson) else None
     # Defaults are written too, so that changing one never alters an old scene.
     data = event.model_dump_json(exclude=_IN_COLUMNS)
-    return EventRecord(event.seq, event.at, event.kind, author, source, event.text, data)
+    return EventRecord(event.seq, event.at, event.kind, event.author, source, event.text, data)
 
 
 def from_record(record: EventRecord) -> Event:

@@ -38,7 +38,7 @@ class Delivery:
             outbox.read_by = asyncio.get_running_loop().time() + self._reading_time(part.post.text)
         opens, is_card = live.place.thread is None, part.post.kind == "status"
         await live.store.add_post(
-            live.id, PostRecord(part.seq, part.number, message), opens=opens, is_card=is_card
+            live.id, PostRecord(part.seq, part.number, message or None), opens=opens, is_card=is_card
         )
         if opens:
             live.place = replace(live.place, thread=message)
@@ -87,7 +87,7 @@ async def _attempt(live: LiveScene, envelope: Envelope) -> str:
         return await platform.open_thread(
             place, title, envelope, live.scene.opened.at if may_have_landed else None
         )
-    if may_have_landed and (found := await platform.find(place, envelope, outbox.last_message)):
+    if may_have_landed and (found := await platform.find(place, envelope, outbox.last_message)) is not None:
         return found
     return await platform.send(place, envelope)
 

@@ -3,21 +3,29 @@
 import asyncio
 import time
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from random import Random
 
 from bot.codec import from_record, to_record
 from bot.outbox import Outbox
 from bot.platforms.protocol import Place, Platform
-from personas.events import Event
+from personas.events import Event, Retracted
+from personas.line import Line
+from personas.modes import replay
 from personas.scene import Scene
 from storage.errors import Conflict
 from storage.records import Receipt
 from storage.store import Store
 
 Decision = Callable[[Scene], Sequence[Event]]
+Revision = Callable[[Scene, list[Event]], Sequence[Event]]
 
 _MARK_READ_SECONDS = 60
+
+
+class _Outdated(Exception):
+    pass
 
 
 @dataclass(eq=False)
@@ -47,6 +55,28 @@ class LiveScene:
         # Shielded, because a write that is on its way must reach the state too.
         return await asyncio.shield(self._append(decide, receipt, wake))
 
+    async def revise(self, decide: Revision, receipt: Receipt | None = None) -> bool:
+        """Like `append`, for a decision that needs the whole log."""
+        while True:
+            log = await self.log()
+
+            def with_log(scene: Scene, log: list[Event] = log) -> Sequence[Event]:
+                if scene.head != log[-1].seq:
+                    raise _Outdated
+                return decide(scene, log)
+
+            with suppress(_Outdated):
+                return await self.append(with_log, receipt)
+            async with self._appending:
+                await self._refresh()
+
+    async def log(self) -> list[Event]:
+        return await self.store.events(self.id, decode=from_record)
+
+    async def story(self) -> list[Line]:
+        """Every line, from the first."""
+        return list(self.scene.lines)
+
     async def mark_read(self, until: float) -> None:
         await self.store.mark_read(self.id, until)
         self.read_at = until
@@ -60,11 +90,11 @@ class LiveScene:
         ):
             await self.mark_read(now)
 
-    async def refresh(self) -> bool:
+    async def _refresh(self) -> bool:
         """Take in what another process has added."""
-        records = await self.store.events(self.id, after=self.scene.head)
-        self._take_in(map(from_record, records))
-        return bool(records)
+        events = await self.store.events(self.id, after=self.scene.head, decode=from_record)
+        await self._take_in(events)
+        return bool(events)
 
     async def until(self, condition: Callable[[], object]) -> None:
         while not condition():
@@ -91,19 +121,24 @@ class LiveScene:
                 try:
                     await self.store.append(self.id, records, [receipt] if receipt else [], wake=wake)
                 except Conflict:
-                    if await self.refresh():
+                    if await self._refresh():
                         continue
                     if receipt:
                         return False
                     raise
-                self._take_in(events)
+                await self._take_in(events)
                 return bool(events)
 
-    def _take_in(self, events: Iterable[Event]) -> None:
+    async def _take_in(self, events: Sequence[Event]) -> None:
         for event in events:
-            if event.seq > self.scene.head:
+            if isinstance(event, Retracted):
+                # A fold can't be run backwards.
+                log = [earlier for earlier in await self.log() if earlier.seq <= event.seq]
+                self.scene = await asyncio.to_thread(replay, log)
+                self.outbox.withdraw(event.seqs)
+            else:
                 self.scene.apply(event)
-                self.outbox.add(self.scene, event)
+            self.outbox.add(self.scene, event)
         self.notify()
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections import deque
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import NamedTuple
@@ -41,7 +42,7 @@ class Outbox:
     read_by: float = 0
 
     def add(self, scene: Scene, event: Event) -> None:
-        if event.seq < self.done[0]:
+        if event.seq < self.done[0] or 1 < event.seq <= scene.opened.inherited:
             return
         # People's own messages are in the thread already.
         posts = [post for post in posts_for(scene, event) if post.kind != "human"]
@@ -50,6 +51,12 @@ class Outbox:
         for number, piece in enumerate(chain.from_iterable(pieces(post, self.platform) for post in posts)):
             if (event.seq, number) > self.done:
                 self.pending.append(Part(event.seq, number, piece))
+
+    def withdraw(self, seqs: Collection[int]) -> None:
+        """Drop what is retracted before it was posted. The first part may be on its way, and must stay."""
+        gone = set(seqs)
+        for part in [part for part in list(self.pending)[1:] if part.seq in gone]:
+            self.pending.remove(part)
 
 
 def pieces(post: Post, platform: Platform) -> list[Post]:

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from weakref import WeakValueDictionary
 
 from bot.codec import from_record, to_record
-from bot.live import LiveScene, stamp
+from bot.live import LiveScene
 from bot.outbox import Outbox
 from bot.platforms.protocol import Place, Platform
 from personas.events import Event
@@ -32,9 +32,19 @@ class Scenes:
         self._loading: dict[str, asyncio.Task[LiveScene | None]] = {}
 
     async def create(
-        self, scene_id: str, place: Place, events: Sequence[Event], seen: Sequence[Receipt]
+        self,
+        scene_id: str,
+        place: Place,
+        events: Sequence[Event],
+        seen: Sequence[Receipt],
+        sources: Mapping[int, str],
     ) -> LiveScene:
-        now, log = time.time(), stamp(events, head=0)
+        now = time.time()
+        # Events from another thread keep their numbers and times.
+        log = [
+            event.model_copy(update={"seq": event.seq or seq, "at": event.at or now})
+            for seq, event in enumerate(events, 1)
+        ]
         record = SceneRecord(
             scene_id,
             place.platform,
@@ -46,7 +56,7 @@ class Scenes:
             now,
             now,
         )
-        await self._store.create(record, [to_record(event) for event in log], seen)
+        await self._store.create(record, [to_record(event, sources.get(event.seq)) for event in log], seen)
         return self._bring_to_life(record, log, None)
 
     async def open(self, scene_id: str) -> LiveScene | None:
@@ -71,7 +81,7 @@ class Scenes:
         """What the scene's thread has shown so far."""
         posts: list[Post] = []
         unposted = live.outbox.pending[0].seq if live.outbox.pending else live.scene.head + 1
-        log = map(from_record, await self._store.events(live.id))
+        log = await live.log()
         replay(
             log, lambda scene, event: posts.extend(posts_for(scene, event) if event.seq < unposted else ())
         )

@@ -16,8 +16,12 @@ from personas.refusal import Refusal
 _Address = Annotated[str, Field(pattern=r"^(http|ws)s?://\S+$")]
 
 
+def data_folder() -> Path:
+    return user_data_path("greenroom", appauthor=False)
+
+
 def _default_database() -> str:
-    return f"sqlite:///{user_data_path('greenroom', appauthor=False) / 'greenroom.db'}"
+    return f"sqlite:///{data_folder() / 'greenroom.db'}"
 
 
 class Settings(BaseModel):

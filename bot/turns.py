@@ -11,14 +11,19 @@ from bot.models.writer import Writers
 from personas.controls import stall
 from personas.events import Event, Spoke
 from personas.flow import Work, next_work
+from personas.persona import Persona
+from personas.posts import NARRATOR
 from personas.prompts import turn_prompt
 from personas.refusal import Refusal
 from personas.replies import Finish, Flaw, check_reply, draft_so_far
-from personas.steps import Act, Ask, Speak
+from personas.steps import Act, Ask, Compose, Speak
 
 # After this many, a draft stands, so that a busy thread still gets answers.
 _MOST_DISCARDS = 2
 
+NOTE_TAKER = Persona(name=NARRATOR, emoji="📝", description="Writes the closing papers.")
+
+Drafted = Speak | Ask[Any] | Compose
 Show = Callable[[str], None] | None
 
 
@@ -39,19 +44,17 @@ class Turns:
 
     async def _play(self, live: LiveScene, work: Work, basis: int, *, heeds_chatter: bool) -> bool:
         """False if the work went stale."""
-        scene = live.scene
         # Code's own steps cost nothing to redo.
-        heeds_chatter = isinstance(work, Act) or (
-            heeds_chatter and (isinstance(work, Speak) or work.interruptible)
-        )
+        heeds_chatter = isinstance(work, Act) or (heeds_chatter and getattr(work, "interruptible", True))
 
         def is_stale() -> bool:
-            return scene.last_change > basis or (heeds_chatter and scene.last_chatter > basis)
+            return live.scene.last_change > basis or (heeds_chatter and live.scene.last_chatter > basis)
 
         if isinstance(work, Act):
             return await live.append(lambda _: [] if is_stale() else work.resolve(live.random()), wake=False)
 
-        with live.platform.drafting(live.place, scene.seats[work.seat].persona) as show:
+        persona = NOTE_TAKER if isinstance(work, Compose) else live.scene.seats[work.seat].persona
+        with live.platform.drafting(live.place, persona) as show:
             draft = asyncio.create_task(self._draft_in_time(live, work, basis, show))
             draft.add_done_callback(lambda _: live.notify())
             try:
@@ -63,9 +66,7 @@ class Turns:
             events = draft.result()
             return await live.append(lambda _: [] if is_stale() else events, wake=False)
 
-    async def _draft_in_time(
-        self, live: LiveScene, step: Speak | Ask[Any], basis: int, show: Show
-    ) -> Sequence[Event]:
+    async def _draft_in_time(self, live: LiveScene, step: Drafted, basis: int, show: Show) -> Sequence[Event]:
         """What to append, once the post before it is confirmed and has been read."""
         scene, outbox = live.scene, live.outbox
         try:
@@ -82,8 +83,11 @@ class Turns:
             for event in events
         ]
 
-    async def _draft(self, live: LiveScene, step: Speak | Ask[Any], show: Show) -> Sequence[Event]:
+    async def _draft(self, live: LiveScene, step: Drafted, show: Show) -> Sequence[Event]:
         scene = live.scene
+        if isinstance(step, Compose):
+            story = await live.story()
+            return await self.writers.at(live.place, live.id, "closing").fitting(partial(step.work, story))
         purpose = "turn" if isinstance(step, Speak) else "answer"
         writer = self.writers.at(live.place, live.id, purpose, scene.seats[step.seat].persona.model)
         if isinstance(step, Ask):

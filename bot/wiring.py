@@ -32,7 +32,7 @@ async def assemble(settings: Settings, platforms: Sequence[Platform]) -> AsyncIt
     async with AsyncExitStack() as stack:
         allowed = configured_models(settings.models, settings.variables)
         store = Store(settings.database_url)
-        stack.push_async_callback(store.close)
+        stack.push_async_callback(store.aclose)
         catalog = Catalog(allowed, settings.context_tokens)
         stack.push_async_callback(catalog.close)
         library, skipped = load_library(settings.personas, catalog.get)

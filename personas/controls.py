@@ -21,7 +21,7 @@ def stall(scene: Scene, cause: str) -> list[Event]:
 
 def resume(scene: Scene, person: Person) -> list[Event]:
     if scene.paused or scene.resting:
-        extra_rounds = scene.opened.rounds if scene.rounds_left == 0 else 0
+        extra_rounds = scene.rounds_at_a_time if scene.rounds_left == 0 else 0
         return [Resumed(person=person, extra_rounds=extra_rounds or 0)]
     if scene.waiting:
         raise Refusal(f"The scene is waiting for {awaited(scene)}. `/scene skip` passes the turn.")
@@ -55,7 +55,7 @@ def skip(scene: Scene, person: Person, *, in_charge: bool, now: float) -> list[E
 
 def awaited(scene: Scene) -> str:
     seats = scene.waiting.seats if scene.waiting else ()
-    return listing([scene.name_at(scene.seats[seat]) for seat in seats], "or")
+    return listing([scene.name_at(scene.seats[seat]) for seat in seats], "or") or "somebody"
 
 
 def _require_patience(scene: Scene, now: float) -> None:

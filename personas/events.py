@@ -5,13 +5,16 @@ somebody wrote go in `text` and mechanics in the other fields, so that one can b
 """
 
 from enum import Enum, auto
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from personas.persona import Persona
 
 KINDS: dict[str, type["Event"]] = {}
+
+# Bounds are for logs that come from a file.
+Rounds = Annotated[int, Field(ge=0, le=1000)]
 
 
 class Frozen(BaseModel):
@@ -55,8 +58,14 @@ class Event(Frozen):
     # The seats that may know of this. None is everybody.
     audience: tuple[str, ...] | None = None
     # Both are set on entering the log.
-    seq: int = 0
-    at: float = 0
+    seq: int = Field(default=0, ge=0, lt=2**30)
+    at: float = Field(default=0, ge=0, lt=2**35)
+
+    @property
+    def author(self) -> str | None:
+        """The id of the person who did this, if a person did."""
+        person: Person | None = self.__dict__.get("person")
+        return person.id if person else None
 
     def __init_subclass__(cls, kind: str | None = None, **options: Any) -> None:
         super().__init_subclass__(**options)
@@ -76,8 +85,8 @@ class Opened(ByPerson, kind="opened"):
     """The host opened the scene. The text is its premise."""
 
     mode: str
-    seats: tuple[Seat, ...]
-    rounds: int | None = None
+    seats: tuple[Seat, ...] = Field(min_length=1, max_length=9)
+    rounds: Rounds | None = None
     language: str | None = None
     guests: bool = True
     paused: bool = False
@@ -87,6 +96,29 @@ class Opened(ByPerson, kind="opened"):
     premise_by: str | None = None
     # The mode's own starting state, as JSON.
     setup: dict[str, Any] = {}
+    # The last of the events that opened the scene together with this one.
+    prelude: int = 1
+    # The events after this one, up to here, were played in another thread and are not posted.
+    inherited: int = 0
+
+
+class Carried(ByPerson, kind="carried"):
+    """The scene goes on in this thread, with this person as its host."""
+
+    how: Literal["import", "fork"]
+
+
+class Retracted(ByPerson, kind="retracted"):
+    """These events no longer count."""
+
+    seqs: tuple[int, ...]
+    why: Literal["restart", "undo", "retry"]
+
+
+class Limited(Event, kind="limited"):
+    """From here on, the scene plays this many rounds at a time."""
+
+    rounds: Rounds
 
 
 class Briefed(ByPerson, kind="briefed"):
@@ -143,6 +175,7 @@ class Waiting(Event, kind="waiting"):
     spoils = Spoils.NEVER
     seats: tuple[str, ...]
     call: Person | None = None
+    offers: tuple[Button, ...] = ()
 
 
 class Announced(Event, kind="announced"):
@@ -168,6 +201,15 @@ class Reminded(ByPerson, kind="reminded"):
 class Ended(Event, kind="ended"):
     """The mode has reached its end. The text says which."""
 
+    offers: tuple[Button, ...] = ()
+
+
+class Filed(Event, kind="filed"):
+    """A file is delivered. The text is its content."""
+
+    spoils = Spoils.NEVER
+    name: str = Field(pattern=r"^\w+\.md$")
+
 
 class Rested(Event, kind="rested"):
     """The scene has played what was asked of it. The text says so."""
@@ -182,11 +224,11 @@ class Stalled(Event, kind="stalled"):
 
 
 class Resumed(ByPerson, kind="resumed"):
-    extra_rounds: int = 0
+    extra_rounds: Rounds = 0
 
 
 class Stepped(ByPerson, kind="stepped"):
-    extra_rounds: int = 0
+    extra_rounds: Rounds = 0
 
 
 class Stopped(ByPerson, kind="stopped"):
@@ -208,5 +250,5 @@ class Reported(Event, kind="reported"):
 
     spoils = Spoils.NEVER
     observer: str
-    asked: int
+    asked: int | None = None
     failed: bool = False

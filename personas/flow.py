@@ -4,9 +4,9 @@ from typing import Any
 
 from personas.events import Rested, Waiting
 from personas.scene import Scene
-from personas.steps import Act, Ask, Rest, Speak, Step, Wait, record
+from personas.steps import Act, Ask, Compose, Rest, Speak, Step, Wait, record
 
-Work = Speak | Ask[Any] | Act
+Work = Speak | Ask[Any] | Compose | Act
 
 
 def next_work(scene: Scene) -> Work | None:
@@ -18,7 +18,7 @@ def next_work(scene: Scene) -> Work | None:
             return None
         case Wait():
             holder = scene.seats[step.seats[0]].holder if step.call else None
-            return record(Waiting(seats=step.seats, text=step.call, call=holder))
+            return record(Waiting(seats=step.seats, text=step.call, call=holder, offers=step.offers))
         case Rest():
             return record(Rested(text=step.reason))
         case _:
@@ -28,7 +28,7 @@ def next_work(scene: Scene) -> Work | None:
 def next_step(scene: Scene) -> Step:
     step = scene.play.next_step(scene)
     if isinstance(step, Speak) and scene.seats[step.seat].holder:
-        return Wait((step.seat,), "It's your turn.")
+        return Wait((step.seat,), step.call)
     return step
 
 

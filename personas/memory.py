@@ -4,9 +4,9 @@ from bisect import bisect_left
 
 from personas.answers import Writer
 from personas.events import Digested
-from personas.observers import Transcript, condense
-from personas.prompt import attribute
-from personas.scene import Line, Scene
+from personas.line import Line
+from personas.observers.reading import Transcript
+from personas.scene import Scene
 
 # Shares of a prompt's room. The gap between the two is the step by which the window moves.
 _DIGEST_ABOVE = 0.7
@@ -34,7 +34,7 @@ def lines_to_digest(scene: Scene, room: int) -> list[Line]:
 
 async def digest(scene: Scene, lines: list[Line], writer: Writer) -> Digested:
     earlier = [scene.digest.text] if scene.digest else []
-    public = [attribute(line.speaker, line.text) for line in lines if line.audience is None]
-    transcript = Transcript(scene.premise, scene.opened.language, [*earlier, *public])
-    prompt = transcript.prompt(_DIGEST, await condense(transcript, writer), min(writer.room // 8, 1000))
+    transcript = Transcript.of(scene, lines)
+    material = await transcript.condensed(writer, [*earlier, *transcript.passages])
+    prompt = transcript.prompt(_DIGEST, material, min(writer.room // 8, 1000))
     return Digested(upto=lines[-1].seq, text=await writer.write(prompt))

@@ -1,6 +1,7 @@
 """A command's options, declared once as a typed class. Forms, slash commands and help derive from it."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Annotated, Any, Literal, Self, get_args, get_origin, get_type_hints
@@ -22,13 +23,14 @@ class Upload(Frozen):
     name: str
     content: bytes
 
+    def decoded(self) -> str:
+        with suppress(UnicodeDecodeError):
+            if "\0" not in (text := self.content.decode("utf-8-sig")):
+                return text
+        raise Refusal(f"{self.name} is not a text file saved as UTF-8.")
+
     def text(self, longest: int) -> str:
-        try:
-            text = self.content.decode("utf-8-sig")
-        except UnicodeDecodeError:
-            raise Refusal(f"{self.name} is not a text file saved as UTF-8.") from None
-        if "\0" in text:
-            raise Refusal(f"{self.name} is not a text file saved as UTF-8.")
+        text = self.decoded()
         if len(text) > longest:
             raise Refusal(f"{self.name} has {len(text):,} characters, and the most is {longest:,}.")
         if not (text := printable("\n".join(text.splitlines())).strip()):
@@ -46,6 +48,8 @@ class Option:
     suggest: Literal["cast", "seats"] | None = None
     # A premise that is required, unless the scene has a brief to borrow one from.
     borrowable: bool = False
+    # A file so often stands in for it that forms don't insist on it.
+    or_a_file: bool = False
 
     # The rest is read from the field that this annotates.
     name: str = ""
@@ -134,6 +138,6 @@ def _option(name: str, hint: Any, field: FieldInfo) -> Option:
     choices = get_args(kind)
     option: Option = replace(declared, name=name.rstrip("_"), kind=str if choices else kind, choices=choices)
     if field.is_required() or option.borrowable:
-        return replace(option, required=True)
+        return replace(option, required=not option.or_a_file)
     default = ("yes" if field.default else "no") if kind is bool else field.default
     return replace(option, default="" if default is None else str(default))

@@ -33,6 +33,7 @@ class Persona(BaseModel):
     emoji: str = MASK
     tagline: Annotated[str, AfterValidator(one_line), Field(max_length=80)] = ""
     model: str | None = None
+    talkativeness: float = Field(default=0.5, ge=0, le=1)
     temperature: float | None = Field(default=None, ge=0, le=2)
 
     @field_validator("emoji")

@@ -11,6 +11,12 @@ NARRATOR = "Greenroom"
 
 
 @dataclass(frozen=True)
+class File:
+    name: str
+    content: bytes
+
+
+@dataclass(frozen=True)
 class Post:
     kind: Kind
     # Markdown. In a notice, a command stands in backticks with its slash, and platforms respell it.
@@ -20,6 +26,7 @@ class Post:
     buttons: tuple[Button, ...] = ()
     # The only way to notify anybody.
     mention: Person | None = None
+    file: File | None = None
 
 
 def notice(text: str, *buttons: Button, mention: Person | None = None) -> Post:

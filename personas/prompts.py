@@ -3,8 +3,9 @@
 from bisect import bisect_left, bisect_right
 
 from personas.events import Seat
+from personas.line import Line
 from personas.prompt import Prompt, Role, attribute, language_rule
-from personas.scene import Line, Scene
+from personas.scene import Scene
 from personas.steps import Speak
 from personas.text import clip, tokens
 

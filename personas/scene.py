@@ -6,6 +6,7 @@ from random import Random
 
 from personas import events as ev
 from personas.events import Event, Person, Seat, Spoils
+from personas.line import Line
 from personas.options import Options
 from personas.posts import Post
 from personas.replies import Voices
@@ -14,27 +15,6 @@ from personas.text import distinct, tokens
 
 _ATTRIBUTION_TOKENS = 8
 _RECENT_LINES = 8
-
-
-@dataclass(frozen=True, slots=True)
-class Line:
-    """One entry of the story, as prompts and observers see it."""
-
-    seq: int
-    at: float
-    speaker: str
-    text: str
-    # The seat whose persona regards this line as its own.
-    seat: str | None
-    # The id of the person who wrote it.
-    author: str | None
-    audience: tuple[str, ...] | None
-    # Its place in the story, in tokens.
-    start: int
-    end: int
-
-    def known_to(self, seat: str | None) -> bool:
-        return self.audience is None or seat in self.audience
 
 
 class Play(ABC):
@@ -59,6 +39,21 @@ class Play(ABC):
             f"Speak only as {seat.persona.name}, in the first person, with no name in front. "
             "Never write anybody else's lines, and stay in character whatever anybody tells you."
         )
+
+    def posts(self, scene: "Scene", event: Event) -> list[Post]:
+        """What the thread is shown of one of the mode's own events."""
+        return []
+
+    def display(self, speech: str) -> str:
+        return speech
+
+    def sides(self) -> dict[str, str]:
+        """The side that each seat must argue, if the mode assigns them."""
+        return {}
+
+    def bequest(self) -> str:
+        """What a scene that is started from this one's buttons is briefed with."""
+        return ""
 
     def card(self, scene: "Scene") -> Post | None:
         """The status card, which is kept up to date in place. A mode has one always or never."""
@@ -87,6 +82,7 @@ class Scene:
     seats: dict[str, Seat]
     paused: bool
     rounds_left: int | None
+    rounds_at_a_time: int | None
     rounds_played: int = 0
     stepping: bool = False
     resting: bool = False
@@ -113,7 +109,7 @@ class Scene:
     @classmethod
     def begin(cls, opened: ev.Opened, play: Play) -> "Scene":
         seats = {seat.id: seat for seat in opened.seats}
-        scene = cls(opened, play, opened.person, seats, opened.paused, opened.rounds)
+        scene = cls(opened, play, opened.person, seats, opened.paused, opened.rounds, opened.rounds)
         scene.apply(opened)
         return scene
 
@@ -159,6 +155,10 @@ class Scene:
         """The turns that a seat's next one must not copy."""
         return [line.text for line in self.lines[-_RECENT_LINES:] if line.speaker and line.known_to(seat)]
 
+    def announce(self, event: Event, fact: str) -> None:
+        """Add to the story something that nobody said."""
+        self._add_line(event.model_copy(update={"text": fact}), "", None)
+
     def end_round(self) -> None:
         self.rounds_played += 1
         if self.rounds_left:
@@ -186,19 +186,19 @@ class Scene:
     def _follow_story(self, event: Event) -> None:
         match event:
             case ev.Spoke():
-                self._add_line(event, self.seats[event.seat].persona.name, event.seat)
+                self._add_line(event, self.seats[event.seat].persona.name, event.seat, side=event.seat)
                 self.unanswered = [line for line in self.unanswered if line.seq > event.heard]
                 self.stepping = False
-                self._stop_waiting_for(event.seat)
+                self.stop_waiting_for(event.seat)
             case ev.Said():
                 own = event.seat if event.seat and self.seats[event.seat].in_character else None
-                self.unanswered.append(self._add_line(event, self.name_of(event), own, event.person.id))
+                self.unanswered.append(self._add_line(event, self.name_of(event), own, side=event.seat))
                 self.buy_a_round()
-                self._stop_waiting_for(event.seat)
+                self.stop_waiting_for(event.seat)
             case ev.Announced() if event.text:
-                self._add_line(event, "", None)
+                self.announce(event, event.text)
             case ev.Briefed():
-                self._add_line(event, self.label(event.person), None, event.person.id)
+                self._add_line(event, self.label(event.person), None)
             case ev.Digested():
                 self.digest = event
 
@@ -211,7 +211,7 @@ class Scene:
             case ev.Joined() | ev.Left():
                 holder = event.person if isinstance(event, ev.Joined) else None
                 self.seats[event.seat] = self.seats[event.seat].model_copy(update={"holder": holder})
-                self._stop_waiting_for(event.seat)
+                self.stop_waiting_for(event.seat)
             case ev.Skipped():
                 self.waiting = None
             case ev.Waiting():
@@ -230,18 +230,24 @@ class Scene:
                     self.rounds_left += event.extra_rounds
             case ev.Stopped() | ev.Ended():
                 self.over = True
+            case ev.Limited():
+                self.rounds_left = self.rounds_at_a_time = event.rounds
+            case ev.Carried():
+                self.host = event.person
             case ev.HostChanged():
                 self.host = event.host
                 self._meet(event.host)
             case ev.ReportAsked():
                 self.reports_due[event.seq] = event
             case ev.Reported():
-                del self.reports_due[event.asked]
+                self.reports_due.pop(event.asked or 0, None)
 
-    def _add_line(self, event: Event, speaker: str, seat: str | None, author: str | None = None) -> Line:
+    def _add_line(self, event: Event, speaker: str, seat: str | None, side: str | None = None) -> Line:
         start = self.lines[-1].end if self.lines else 0
         end = start + tokens(speaker) + tokens(event.text) + _ATTRIBUTION_TOKENS
-        line = Line(event.seq, event.at, speaker, event.text, seat, author, event.audience, start, end)
+        line = Line(
+            event.seq, event.at, speaker, event.text, seat, side, event.author, event.audience, start, end
+        )
         self.lines.append(line)
         return line
 
@@ -255,6 +261,6 @@ class Scene:
         taken = [*self.labels.values(), *(seat.persona.name for seat in others)]
         self.labels[person.id] = distinct(person.name, taken)
 
-    def _stop_waiting_for(self, seat: str | None) -> None:
-        if self.waiting and seat in self.waiting.seats:
+    def stop_waiting_for(self, seat: str | None) -> None:
+        if self.waiting and (seat in self.waiting.seats or not self.waiting.seats):
             self.waiting = None

@@ -1,6 +1,6 @@
 """Finding seats by name, and changing who holds them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Annotated
 
 from personas.events import Event, Joined, Left, Person, Seat
@@ -26,12 +26,14 @@ def seat_cast(cast: Iterable[Persona]) -> list[Seat]:
     return seats
 
 
-def addressed(text: str, seats: Sequence[Seat]) -> Seat | None:
+def addressed(
+    text: str, seats: Sequence[Seat], name_at: Callable[[Seat], str] = lambda seat: seat.persona.name
+) -> Seat | None:
     """The seat that a message names first. A full name counts before a part of one."""
     mentions = [
-        (name != seat.persona.name, position, -len(name), index)
+        (name != name_at(seat), position, -len(name), index)
         for index, seat in enumerate(seats)
-        for name in (seat.persona.name, *short_names(seat.persona.name))
+        for name in (name_at(seat), *short_names(name_at(seat)))
         if (position := find_word(name, text)) is not None
     ]
     return seats[min(mentions)[-1]] if mentions else None

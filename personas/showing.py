@@ -4,34 +4,39 @@ from personas import events as ev
 from personas.controls import awaited
 from personas.events import Event, Seat
 from personas.observers import OBSERVERS
-from personas.posts import CONTINUE, RETRY, STEP, STOP, SUMMARY, Post, notice
+from personas.posts import CONTINUE, RETRY, STEP, STOP, SUMMARY, File, Post, notice
 from personas.scene import Scene
 from personas.text import counted, listing, literal, shorten
 
 
 def posts_for(scene: Scene, event: Event) -> list[Post]:
     """What everybody in the thread sees of an event. People's own messages are posts too."""
-    if event.audience is not None:
-        return []
+    return render(scene, event) if event.audience is None else []
+
+
+def render(scene: Scene, event: Event) -> list[Post]:
+    """What its audience sees of an event, given the scene as it stood just after."""
     match event:
         case ev.Opened():
             return [scene.play.opening(scene), *filter(None, [scene.play.card(scene)])]
         case ev.Spoke():
             persona = scene.seats[event.seat].persona
-            return [Post("speech", event.text, persona.name, persona.emoji)]
+            return [Post("speech", scene.play.display(event.text), persona.name, persona.emoji)]
         case ev.Said():
             return [Post("human", event.text, scene.name_of(event))]
         case ev.Announced() if event.text:
             return [Post("roll", "\n".join(map(literal, event.text.splitlines())))]
         case ev.Ended():
-            return [notice(event.text, SUMMARY)]
+            return [notice(event.text, *event.offers, SUMMARY)]
+        case ev.Filed():
+            return [Post("file", f"📄 {event.name}", file=File(event.name, event.text.encode()))]
         case ev.Reported():
             title = OBSERVERS[event.observer].title
             if event.failed:
                 return [notice(f"I couldn't write the {title.lower()}. {refusal_text(event.text)}")]
             return [Post("report", event.text, title)]
         case ev.Waiting() if event.call:
-            return [notice(event.text, mention=event.call)]
+            return [notice(event.text, *event.offers, mention=event.call)]
         case ev.Rested():
             return [notice(event.text, CONTINUE, SUMMARY, STOP)]
         case ev.Stalled():
@@ -39,7 +44,7 @@ def posts_for(scene: Scene, event: Event) -> list[Post]:
         case ev.ByPerson() if told := _tell_deed(scene, event):
             return [told]
         case _:
-            return []
+            return scene.play.posts(scene, event)
 
 
 def _tell_deed(scene: Scene, event: ev.ByPerson) -> Post | None:
@@ -62,6 +67,12 @@ def _tell_deed(scene: Scene, event: ev.ByPerson) -> Post | None:
         case ev.Skipped():
             names = listing([literal(scene.name_at(scene.seats[seat])) for seat in event.seats])
             return notice(f"{who} skips {names}'s turn.")
+        case _:
+            return _tell_control(scene, who, event)
+
+
+def _tell_control(scene: Scene, who: str, event: ev.ByPerson) -> Post | None:
+    match event:
         case ev.Paused():
             return notice(f"{who} paused the scene.", CONTINUE, STEP)
         case ev.Resumed():
@@ -69,10 +80,21 @@ def _tell_deed(scene: Scene, event: ev.ByPerson) -> Post | None:
             return notice(f"{who} continues the scene{more}.")
         case ev.Stopped():
             return notice(f"{who} ended the scene.", SUMMARY)
+        case ev.Retracted(why="restart"):
+            return notice(f"{who} starts the scene again. The cast remembers nothing of the above.")
+        case ev.Carried():
+            return _arrival(scene, who, event)
         case ev.HostChanged():
             return notice(f"{literal(scene.label(event.host))} is now the host.")
         case _:
             return None
+
+
+def _arrival(scene: Scene, who: str, carried: ev.Carried) -> Post:
+    public = [line for line in scene.lines if line.audience is None and line.speaker]
+    latest = [f"**{literal(line.speaker)}:** {literal(shorten(line.text, 300))}" for line in public[-3:]]
+    text = "\n".join([f"{who} {carried.how}ed this scene.{' It left off with:' if latest else ''}", *latest])
+    return notice(text, *([CONTINUE] if scene.activity in ("paused", "resting") else []))
 
 
 def roll_line(name: str, roll: ev.Rolled) -> str:

@@ -1,12 +1,13 @@
 """What a mode can ask to happen next."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from random import Random
 from typing import Any, Generic
 
-from personas.answers import A
-from personas.events import Event
+from personas.answers import A, Writer
+from personas.events import Button, Event
+from personas.line import Line
 from personas.prompt import Prompt
 
 
@@ -19,6 +20,8 @@ class Speak:
     most_words: int = 70
     # The mode's own guard, given a reply that has passed the others.
     edit: Callable[[str], str] = str
+    # What a person who holds the seat is told.
+    call: str = "It's your turn."
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,13 @@ class Ask(Generic[A]):
 
 
 @dataclass(frozen=True)
+class Compose:
+    """The default model works from the whole story, outside any seat: a verdict, a closing document."""
+
+    work: Callable[[list[Line], Writer], Awaitable[Sequence[Event]]]
+
+
+@dataclass(frozen=True)
 class Act:
     """Code takes a step that needs no model."""
 
@@ -47,6 +57,7 @@ class Wait:
 
     seats: tuple[str, ...]
     call: str = ""
+    offers: tuple[Button, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -56,7 +67,7 @@ class Rest:
     reason: str
 
 
-Step = Speak | Ask[Any] | Act | Wait | Rest
+Step = Speak | Ask[Any] | Compose | Act | Wait | Rest
 
 
 def record(*events: Event) -> Act:

@@ -1,14 +1,16 @@
 """Everything that Greenroom asks of its database."""
 
 import asyncio
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, TypeVar
 
 from sqlalchemy import Connection, Executable, bindparam, delete, insert, select, union, update
 
 from storage.database import Database
 from storage.records import CallRecord, EventRecord, PostRecord, Receipt, SceneRecord
 from storage.tables import awake, calls, events, posts, receipts, scenes
+
+T = TypeVar("T")
 
 _this_scene = scenes.c.id == bindparam("scene")
 
@@ -63,7 +65,7 @@ class Store:
     def __init__(self, address: str) -> None:
         self._database = Database(address, _WRITES)
 
-    async def close(self) -> None:
+    async def aclose(self) -> None:
         await self._database.close()
 
     async def create(
@@ -122,8 +124,21 @@ class Store:
 
         return await self._database.read(query)
 
-    async def events(self, scene: str, after: int = 0) -> list[EventRecord]:
-        return [EventRecord(*row) for row in await self._database.rows(_EVENTS, scene=scene, after=after)]
+    async def events(self, scene: str, after: int = 0, *, decode: Callable[[EventRecord], T]) -> list[T]:
+        """`decode` runs off the event loop."""
+        key = {"scene": scene, "after": after}
+        return await self._database.read(
+            lambda connection: [decode(EventRecord(*row)) for row in connection.execute(_EVENTS, key)]
+        )
+
+    async def messages(self, scene: str, seqs: Sequence[int]) -> dict[int, str]:
+        """The id of the message that each of these events came from, or was first posted as."""
+        heard = select(events.c.seq, events.c.source).where(events.c.scene == scene, events.c.seq.in_(seqs))
+        sent = select(posts.c.seq, posts.c.message).where(
+            posts.c.scene == scene, posts.c.seq.in_(seqs), posts.c.part == 0
+        )
+        rows = [*await self._database.rows(heard), *await self._database.rows(sent)]
+        return {seq: message for seq, message in rows if message}
 
     async def scene_at(self, platform: str, community: str, channel: str, thread: str | None) -> str | None:
         """The latest scene in a thread; with no thread, the latest that the whole channel can read."""

@@ -2,12 +2,15 @@
 
 from typing import Any
 
-from bot.commands import in_scene, observing, starting
+from bot.commands import in_scene, observing, starting, transcripts
 from bot.commands.command import Command
 from bot.commands.helping import help_command
 
 COMMANDS: dict[str, Command[Any]] = {}
 COMMANDS.update(
-    {command.name: command for command in (*starting.COMMANDS, *observing.COMMANDS, *in_scene.COMMANDS)}
+    {
+        command.name: command
+        for command in (*starting.COMMANDS, *observing.COMMANDS, *in_scene.COMMANDS, *transcripts.COMMANDS)
+    }
 )
 COMMANDS["help"] = help_command(COMMANDS)

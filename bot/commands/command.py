@@ -1,13 +1,13 @@
 """A command, declared once for every platform, and what its handler is given."""
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from typing import Generic, TypeVar
 
-from bot.live import Decision, LiveScene
+from bot.live import Decision, LiveScene, Revision
 from bot.models.writer import Writers
-from bot.platforms.protocol import Invocation, Reply
+from bot.platforms.protocol import Invocation, Place, Reply
 from bot.scenes import Scenes
 from bot.scheduler import Scheduler
 from personas.events import Event, Person
@@ -28,6 +28,8 @@ class Access(Enum):
     PARTICIPANT = auto()
     # The host and moderators, while it lasts.
     HOST = auto()
+    # The same people, even after its end.
+    KEEPER = auto()
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,11 @@ class Call:
             )
         return self.found
 
+    @property
+    def beside(self) -> Place:
+        """Where a new thread would go."""
+        return replace(self.invocation.place, thread=None, private=False)
+
     def is_in_charge(self, scene: Scene) -> bool:
         return self.invocation.moderator or scene.host.id == self.person.id
 
@@ -72,9 +79,9 @@ class Call:
         if self.access is Access.OPEN:
             return
         scene = self.live.scene
-        if scene.over and self.access is not Access.READER:
+        if scene.over and self.access not in (Access.READER, Access.KEEPER):
             raise Refusal("This scene is over. `/summary` still works, and `/debate` starts another.")
-        if self.access is Access.HOST and not self.is_in_charge(scene):
+        if self.access in (Access.HOST, Access.KEEPER) and not self.is_in_charge(scene):
             raise Refusal(f"Only the host, {scene.label(scene.host)}, or a moderator can do that.")
 
     async def append(self, decide: Decision) -> None:
@@ -84,6 +91,10 @@ class Call:
             return decide(scene)
 
         await self.live.append(authorised, self.receipt)
+        self.services.scheduler.wake(self.live)
+
+    async def revise(self, decide: Revision) -> None:
+        await self.live.revise(decide, self.receipt)
         self.services.scheduler.wake(self.live)
 
 

@@ -16,6 +16,8 @@ from storage.records import Receipt
 @dataclass(frozen=True)
 class Discussion:
     said: list[Briefed]
+    # The id of each one's message.
+    sources: list[str]
     # Of every message read, whether or not it is part of the discussion.
     message_ids: list[str]
 
@@ -26,8 +28,8 @@ async def read_discussion(call: Call) -> Discussion:
         messages = await call.services.scenes.platform(place).read(place, since=0)
     except Unsure as fault:
         raise Refusal(f"I couldn't read this thread ({fault}), so I did nothing. Try again.") from None
-    said = [briefed for message in messages for briefed in _as_brief(message)]
-    return Discussion(said, [message.id for message in messages])
+    said = {message.id: briefed for message in messages for briefed in _as_brief(message)}
+    return Discussion(list(said.values()), list(said), [message.id for message in messages])
 
 
 async def brief_on_latecomers(call: Call, scene_id: str, since: float) -> None:

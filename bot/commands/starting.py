@@ -1,10 +1,10 @@
 """The commands that start a scene: one for each mode."""
 
 import time
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
 from functools import partial
 from random import Random
+from types import MappingProxyType
 from typing import Any
 
 from bot.commands.command import Access, Call, Command
@@ -30,8 +30,11 @@ _BORROWED_PREMISE = 300
 async def _start(mode: Mode[Any], call: Call, options: SceneOptions) -> Reply:
     services, scene_id, place = call.services, new_scene_id(), _where(call)
     began = time.time()
-    discussion = await read_discussion(call) if place.thread else Discussion([], [])
-    brief = [*discussion.said, *_from_file(call, options)]
+    discussion = await read_discussion(call) if place.thread else Discussion([], [], [])
+    bequeathed = _bequeathed(call)
+    brief = [*bequeathed, *discussion.said, *_from_file(call, options)]
+    if bequeathed and not options.language:
+        options = options.model_copy(update={"language": call.live.scene.opened.language})
     borrowed = _premise_from(brief, options)
     if borrowed:
         options = options.model_copy(update={options.declared()[0].name: borrowed.text})
@@ -44,18 +47,32 @@ async def _start(mode: Mode[Any], call: Call, options: SceneOptions) -> Reply:
         writer,
         Random(services.seed),
         "\n".join(each.text for each in brief),
+        place.thread is not None,
+        services.writers.catalog.names,
     )
     opened, *rest = await mode.prepare(options, backstage)
-    origin = {"visiting": place.thread is not None, "premise_by": borrowed.person.id if borrowed else None}
+    origin = {"prelude": 1 + len(brief) + len(rest), "premise_by": borrowed.person.id if borrowed else None}
     events = await _with_digest([opened.model_copy(update=origin), *brief, *rest], writer)
-    reply = await open_scene(call, scene_id, place, events, discussion.message_ids)
+    reply = await open_scene(
+        call,
+        scene_id,
+        place,
+        events,
+        discussion.message_ids,
+        dict(enumerate(discussion.sources, 2 + len(bequeathed))),
+    )
     if place.thread:
         await brief_on_latecomers(call, scene_id, since=began)
     return reply
 
 
 async def open_scene(
-    call: Call, scene_id: str, place: Place, events: Sequence[Event], read: Sequence[str] = ()
+    call: Call,
+    scene_id: str,
+    place: Place,
+    events: Sequence[Event],
+    read: Sequence[str] = (),
+    sources: Mapping[int, str] = MappingProxyType({}),
 ) -> Reply:
     """Store a new scene, and return once its opening message is posted."""
     services = call.services
@@ -64,7 +81,7 @@ async def open_scene(
     read = list({*read, *filter(None, [call.invocation.source])})
     unseen = set(read) - await services.store.seen(place.channel_key, read)
     live = await services.scenes.create(
-        scene_id, place, events, [Receipt(place.channel_key, id_) for id_ in unseen]
+        scene_id, place, events, [Receipt(place.channel_key, id_) for id_ in unseen], sources
     )
     services.scheduler.wake(live)
     await live.until(lambda: live.outbox.last_message or live.outbox.blocked or not live.outbox.pending)
@@ -81,7 +98,7 @@ def _where(call: Call) -> Place:
     here = call.invocation.place
     if here.thread and (call.found is None or call.found.scene.opened.visiting):
         return here
-    return replace(here, thread=None)
+    return call.beside
 
 
 async def _dismiss_earlier_cast(call: Call, place: Place) -> None:
@@ -92,6 +109,15 @@ async def _dismiss_earlier_cast(call: Call, place: Place) -> None:
     await earlier.append(lambda scene: [] if scene.over else [Stopped(person=call.person)])
     call.services.scheduler.wake(earlier)
     await call.services.scheduler.at_rest(earlier.id)
+
+
+def _bequeathed(call: Call) -> list[Briefed]:
+    """What a scene leaves to one that is started from its thread or its button."""
+    is_from_it = call.found and (call.invocation.scene or call.invocation.place.thread)
+    if not (is_from_it and (bequest := call.live.scene.play.bequest())):
+        return []
+    parts = [call.live.scene.premise, *split(bequest, _LINE_OF_A_BRIEF)]
+    return [Briefed(person=call.person, text=part) for part in parts]
 
 
 def _from_file(call: Call, options: SceneOptions) -> list[Briefed]:
@@ -113,7 +139,10 @@ async def _with_digest(events: list[Event], writer: Writer) -> list[Event]:
     """A brief too long for a prompt is digested first, so that the first speaker knows all of it."""
     scene = replay(stamp(events, head=0))
     lines = lines_to_digest(scene, writer.room)
-    return [*events, await digest(scene, lines, writer)] if lines else events
+    if not lines:
+        return events
+    opened = events[0].model_copy(update={"prelude": len(events) + 1})
+    return [opened, *events[1:], await digest(scene, lines, writer)]
 
 
 COMMANDS = [

@@ -1,16 +1,19 @@
 """A model as the play uses it: every reply is checked, and redrafted if it fails."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 from bot.models.catalog import Catalog, Model
 from bot.models.meter import Account, Meter
-from bot.models.protocol import ModelError
+from bot.models.protocol import ModelError, Overflow
 from bot.platforms.protocol import Place
-from personas.answers import A, InvalidAnswer, describe, json_schema, read_answer
+from personas.answers import A, InvalidAnswer, Writer, describe, json_schema, read_answer
 from personas.prompt import Prompt
 from personas.replies import Finish, Flaw, check_reply
 from personas.text import tokens
+
+T = TypeVar("T")
 
 _MOST_DRAFTS = 3
 _ADVICE_TOKENS = 20
@@ -32,6 +35,16 @@ class MeteredWriter:
 
     async def answer(self, prompt: Prompt, schema: type[A]) -> A | None:
         return await self.fill(lambda _room: prompt, schema)
+
+    async def fitting(self, work: Callable[[Writer], Awaitable[T]]) -> T:
+        """Do work that cuts its material to our room, again if the model's window turns out smaller."""
+        while True:
+            room = self.room
+            try:
+                return await work(self)
+            except Overflow:
+                if self.room >= room:
+                    raise
 
     async def draft(
         self,

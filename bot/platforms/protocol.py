@@ -9,7 +9,7 @@ from typing import Literal
 
 from personas.events import Person
 from personas.persona import Persona
-from personas.posts import Post
+from personas.posts import File, Post
 
 
 @dataclass(frozen=True)
@@ -87,6 +87,7 @@ class Reply:
     started: str | None = None
     # A thread to link to, where the command's effect shows.
     see: Place | None = None
+    file: File | None = None
 
 
 @dataclass(frozen=True)
@@ -144,7 +145,7 @@ class Platform(ABC):
 
     @abstractmethod
     async def send(self, place: Place, envelope: Envelope) -> str:
-        """Post once, never retrying in a way that could double it, and return the message's id."""
+        """Post once, never retrying in a way that could double it, and return the message's id if there is one."""
 
     @abstractmethod
     async def edit(self, place: Place, message: str, envelope: Envelope) -> None:
@@ -152,11 +153,15 @@ class Platform(ABC):
 
     @abstractmethod
     async def find(self, place: Place, envelope: Envelope, after: str | None) -> str | None:
-        """The id of this post, if it is in the thread later than the message `after`."""
+        """What `send` would have returned, if this post is in the thread later than the message `after`."""
 
     @abstractmethod
     async def read(self, place: Place, since: float) -> list[Message]:
         """Everything that others have posted in the thread since a time, oldest first."""
+
+    def link(self, place: Place, message: str) -> str | None:
+        """The address of a message in a thread."""
+        return None
 
     async def tell(self, place: Place, person: Person, reply: Reply) -> None:
         """Answer a command that was typed as a message, for that person's eyes only."""

@@ -1,80 +1,188 @@
-"""Seats that talk in rounds. A round is one turn for every seat; whoever is named answers first."""
+"""Seats that talk in rounds. Debate, chat, council and worldbuild differ only in their cues and endings."""
 
+from abc import abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from random import Random
+from typing import Annotated, ClassVar, Literal, Self
 
-from personas.events import Event, Said, Seat, Skipped, Spoke
+from personas.casting import cast, split_cast
+from personas.events import Event, Frozen, Opened, Said, Seat, Skipped, Spoke
+from personas.modes.mode import Backstage, SceneOptions
+from personas.options import Option
 from personas.posts import CONTINUE, PAUSE, STEP, STOP, SUMMARY, Post, notice
-from personas.scene import Scene
-from personas.seating import addressed
+from personas.scene import Play, Scene
+from personas.seating import addressed, find_seat, seat_cast
 from personas.showing import introduce
-from personas.steps import Rest
-from personas.text import counted, literal
+from personas.steps import Rest, Speak, Step
+from personas.text import counted, folded, listing, literal, one_line, shorten
+
+Order = Literal["fixed", "shuffled", "natural"]
+
+CastOption = Annotated[str, Option("Names or descriptions, with commas between", most=1000, suggest="cast")]
+RoundsOption = Annotated[int, Option("Turns for each seat before the scene rests", most=100)]
+OrderOption = Annotated[Order, Option("Who speaks next; natural is whoever was addressed, or a draw")]
+
+_TURN = "You are {name}, and it is your turn. {task} {length}"
+_ANSWER = 'Answer {people} directly. {last} said, "{words}"'
+
+
+class ConversationOptions(SceneOptions):
+    cast: CastOption = "Contrarian, Peacemaker"
+    rounds: RoundsOption = 3
+    order: OrderOption = "fixed"
+    seat: Annotated[str | None, Option("A seat for you to take from the first turn")] = None
+
+
+class Setup(Frozen):
+    natural: bool = False
+    # Of the draws for the next speaker, which a replay must repeat.
+    seed: int = 0
 
 
 @dataclass
-class Rounds:
-    """Whose turn it is."""
+class Conversation(Play):
+    title: ClassVar[str]
+    length: ClassVar[str] = "Use two or three short sentences."
 
     order: list[str]
-    spoken: set[str] = field(default_factory=set)
+    setup: Setup
+    # This round's speakers so far.
+    spoken: list[str] = field(default_factory=list)
     last: str | None = None
+    in_turn: str = ""
+
+    @classmethod
+    def begin(cls, opened: Opened) -> Self:
+        order = [seat.id for seat in opened.seats]
+        return cls(order, Setup.model_validate(opened.setup), in_turn=order[0])
+
+    @abstractmethod
+    def task(self, scene: Scene, seat: Seat) -> str:
+        """The one thing that the speaker is to do, when no person awaits an answer."""
+
+    def when_rounds_end(self, scene: Scene) -> Step:
+        played = counted(scene.rounds_played, "round")
+        if scene.opened.visiting:
+            return Rest(
+                f"That's {played}. The cast stays out of this thread until you mention me or press Continue."
+            )
+        return Rest(
+            f"That's {played}. Press Continue for more{', or say something' if scene.opened.guests else ''}."
+        )
 
     def fold(self, scene: Scene, event: Event) -> None:
         match event:
             case Spoke():
-                self._take_turn(scene, event.seat)
+                self.take_turn(scene, event.seat, event)
                 if scene.unanswered:
                     scene.buy_a_round()
             case Skipped():
                 scene.unanswered.clear()
-                self._take_turn(scene, event.seats[0])
-            case Said() if event.seat == self.in_turn():
+                self.take_turn(scene, event.seats[0], event)
+            case Said() if event.seat == self.in_turn:
                 # The holder of the seat in turn answers everyone before them.
                 del scene.unanswered[:-1]
-                self._take_turn(scene, self.in_turn())
+                self.take_turn(scene, self.in_turn, event)
 
-    def in_turn(self) -> str:
-        due = [seat for seat in self.order if seat not in self.spoken]
-        return next((seat for seat in due if seat != self.last), due[0])
-
-    def speaker(self, scene: Scene) -> Seat:
+    def next_step(self, scene: Scene) -> Step:
+        if scene.rounds_left == 0:
+            return self.when_rounds_end(scene)
         personas = [seat for seat in scene.seats.values() if not seat.holder]
         named = (addressed(line.text, personas) for line in reversed(scene.unanswered))
-        return next(filter(None, named), scene.seats[self.in_turn()])
+        seat = next(filter(None, named), scene.seats[self.in_turn])
+        return Speak(seat.id, cue(seat, answering(scene) or self.task(scene, seat), self.length))
 
-    def _take_turn(self, scene: Scene, seat: str) -> None:
-        self.spoken.add(seat)
+    def opening(self, scene: Scene) -> Post:
+        opened = scene.opened
+        how = "Write here to cut in, and name a persona to have them answer."
+        lines = [
+            f"**{self.title}: {literal(scene.premise)}**",
+            *(self.introduce(scene, seat) for seat in opened.seats),
+            "",
+            f"{how if opened.guests else 'Only people with a seat are heard.'} `/join` takes a seat, and `/help` "
+            "has the rest. Start a line with `//` for table talk.",
+        ]
+        if opened.paused:
+            lines.append("The scene starts when the host presses Continue.")
+        return notice("\n".join(lines), PAUSE, CONTINUE, STEP, SUMMARY, STOP)
+
+    def introduce(self, scene: Scene, seat: Seat) -> str:
+        return introduce(scene, seat)
+
+    def take_turn(self, scene: Scene, seat: str, event: Event) -> None:
+        # In a set order, a seat that answers again because it was named takes nobody's turn.
+        if self.setup.natural or seat not in self.spoken:
+            self.spoken.append(seat)
         self.last = seat
         if len(self.spoken) == len(self.order):
             self.spoken.clear()
             scene.end_round()
+        self.in_turn = self._drawn(scene, event) if self.setup.natural else self._next_in_order()
+
+    def _next_in_order(self) -> str:
+        due = [seat for seat in self.order if seat not in self.spoken]
+        return next((seat for seat in due if seat != self.last), due[0])
+
+    def _drawn(self, scene: Scene, turn: Event) -> str:
+        seats = [scene.seats[seat] for seat in self.order if seat != self.last or len(self.order) == 1]
+        if called := addressed(turn.text, seats, scene.name_at):
+            return called.id
+        random = Random(f"{self.setup.seed}:{scene.rounds_played}:{len(self.spoken)}")
+        return random.choices(seats, [seat.persona.talkativeness + 1e-9 for seat in seats])[0].id
 
 
-def rest(scene: Scene) -> Rest:
-    played = counted(scene.rounds_played, "round")
-    if scene.opened.visiting:
-        return Rest(
-            f"That's {played}. The cast stays out of this thread until you mention me or press Continue."
-        )
-    invitation = (
-        "Press Continue for more, or say something" if scene.opened.guests else "Press Continue for more"
+def cue(seat: Seat, task: str, length: str) -> str:
+    # Small models heed little but the cue, so it repeats who they are and what was asked.
+    persona = seat.persona
+    name = f"{persona.name} ({persona.tagline})" if persona.tagline else persona.name
+    return _TURN.format(name=name, task=task, length=length)
+
+
+def answering(scene: Scene) -> str | None:
+    if not (heard := scene.unanswered[-8:]):
+        return None
+    people = listing(list(dict.fromkeys(line.speaker for line in heard)))
+    return _ANSWER.format(people=people, last=heard[-1].speaker, words=shorten(one_line(heard[-1].text), 200))
+
+
+def last_other_speaker(scene: Scene, seat: Seat) -> str | None:
+    """Not counting the brief, which calls for no reply."""
+    others = (line for line in reversed(scene.lines) if line.side and line.side != seat.id)
+    return next((line.speaker for line in others if line.known_to(seat.id)), None)
+
+
+def company(scene: Scene, seat: Seat) -> str:
+    return (
+        listing([scene.name_at(other) for other in scene.seats.values() if other.id != seat.id]) or "people"
     )
-    return Rest(f"That's {played}. {invitation}.")
 
 
-def opening_post(scene: Scene, title: str) -> Post:
-    opened = scene.opened
-    how = (
-        "Write here to cut in, and name a persona to have them answer."
-        if opened.guests
-        else "Only people with a seat are heard."
-    )
-    lines = [
-        f"**{title}: {literal(scene.premise)}**",
-        *(introduce(scene, seat) for seat in opened.seats),
-        "",
-        f"{how} `/join` takes a seat, and `/help` has the rest. Start a line with `//` for table talk.",
-    ]
-    if opened.paused:
-        lines.append("The scene starts when the host presses Continue.")
-    return notice("\n".join(lines), PAUSE, CONTINUE, STEP, SUMMARY, STOP)
+async def assemble(
+    options: ConversationOptions, backstage: Backstage, premise: str, *, fewest: int = 2
+) -> tuple[list[Seat], list[str]]:
+    """The cast in speaking order, and the wish that cast each."""
+    wishes = split_cast(options.cast, fewest=fewest)
+    if options.order == "shuffled":
+        backstage.random.shuffle(wishes)
+    return seat_cast(
+        await cast(wishes, backstage.library, backstage.writer, premise, options.language)
+    ), wishes
+
+
+def open_conversation(
+    options: ConversationOptions,
+    backstage: Backstage,
+    premise: str,
+    seats: Sequence[Seat],
+    wishes: Sequence[str],
+    **setup: object,
+) -> Opened:
+    if options.seat:
+        by_wish = {folded(wish): seat for wish, seat in zip(wishes, seats, strict=True)}
+        taken = by_wish.get(folded(options.seat)) or find_seat(options.seat, seats)
+        seats = [
+            seat.model_copy(update={"holder": backstage.host}) if seat is taken else seat for seat in seats
+        ]
+    turns = Setup(natural=options.order == "natural", seed=backstage.random.getrandbits(31))
+    return backstage.opened(options, premise, seats, options.rounds, {**turns.model_dump(), **setup})

@@ -1,27 +1,33 @@
-"""/debate: the cast argues a topic."""
+"""/debate: the cast argues a topic, openly or by a formal programme."""
 
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Literal, NamedTuple
 
-from personas.casting import cast, split_cast
-from personas.events import Event, Opened, Seat
-from personas.modes.conversation import Rounds, opening_post, rest
-from personas.modes.mode import Backstage, Mode, SeatedOptions
+from pydantic import Field
+
+from personas.answers import Writer
+from personas.events import Ended, Event, Frozen, Opened, Reported, Said, Seat, Skipped, Spoke
+from personas.line import Line
+from personas.modes import conversation
+from personas.modes.conversation import Conversation, ConversationOptions, company, cue, last_other_speaker
+from personas.modes.mode import Backstage, Mode
+from personas.observers.judge import judge, sides_of
+from personas.observers.reading import Transcript
 from personas.options import Option
-from personas.posts import Post
+from personas.refusal import Refusal
 from personas.scene import Play, Scene
-from personas.seating import seat_cast
-from personas.steps import Speak, Step
-from personas.text import listing, one_line, shorten
+from personas.steps import Compose, Speak, Step
 
 _SETTING = """\
 You are in a live debate with {others}. The topic is: "{topic}"
 Stay on the topic, keep your own point of view, and bring something new each turn."""
 
-_TURN = "You are {name}, and it is your turn. {task} Use two or three short sentences."
+_FORMAL_SETTING = """\
+You are in a formal debate with {others}. The motion is: "{topic}"
+You argue {side} the motion, whatever you privately believe. Never change sides."""
+
 _OPEN = 'Give your own view on "{topic}" with one concrete reason.'
 _REPLY = "Reply to {other} about one specific point, {angle}."
-_ANSWER = 'Answer {people} directly. {last} said, "{words}"'
 
 # A different task each round keeps the debate from circling.
 _ANGLES = (
@@ -33,65 +39,133 @@ _ANGLES = (
 )
 
 
-class DebateOptions(SeatedOptions):
+class Speech(NamedTuple):
+    name: str
+    task: str
+    most_words: int
+
+
+_OPENING = Speech("opening", 'Make the case {side} "{topic}", with your two or three best reasons.', 150)
+_REBUTTAL = Speech(
+    "rebuttal", "You argue {side} the motion. Show why your opponent's main point is wrong.", 100
+)
+_QUESTION = Speech("question", "You argue {side} the motion. Ask your opponent one hard question.", 30)
+_RESPONSE = Speech("answer", "You argue {side} the motion. Answer the question that you were just asked.", 60)
+_CLOSING = Speech("closing", 'Sum up why the case {side} "{topic}" has won. Raise nothing new.', 100)
+_SIDES = ("for", "against")
+
+
+class DebateOptions(ConversationOptions):
     topic: Annotated[str, Option("What to argue about", most=1000, borrowable=True)] = ""
-    cast: Annotated[
-        str, Option("Two to eight names or descriptions, with commas between", most=1000, suggest="cast")
-    ] = "Contrarian, Peacemaker"
-    rounds: Annotated[int, Option("Turns for each seat before the scene rests", most=100)] = 3
+    format: Annotated[
+        Literal["open", "formal"], Option("Formal has assigned sides, set speeches and a judge")
+    ] = "open"
+
+
+class Format(Frozen):
+    # The number of rebuttals for each side. None in an open debate.
+    rebuttals: int | None = Field(default=None, ge=1, le=100)
 
 
 @dataclass
-class Debate(Play):
-    rounds: Rounds
-
-    @classmethod
-    def begin(cls, opened: Opened) -> "Debate":
-        return cls(Rounds([seat.id for seat in opened.seats]))
-
-    def fold(self, scene: Scene, event: Event) -> None:
-        self.rounds.fold(scene, event)
-
-    def next_step(self, scene: Scene) -> Step:
-        if scene.rounds_left == 0:
-            return rest(scene)
-        seat = self.rounds.speaker(scene)
-        return Speak(seat.id, _cue(scene, self.rounds, seat))
+class Debate(Conversation):
+    title = "Debate"
 
     def setting(self, scene: Scene, seat: Seat) -> str:
-        others = [scene.name_at(other) for other in scene.seats.values() if other is not seat]
-        return _SETTING.format(others=listing(others), topic=scene.premise)
+        return _SETTING.format(others=company(scene, seat), topic=scene.premise)
 
-    def opening(self, scene: Scene) -> Post:
-        return opening_post(scene, "Debate")
-
-
-def _cue(scene: Scene, rounds: Rounds, seat: Seat) -> str:
-    # Small models heed little but the cue, so it repeats who they are and what was asked.
-    persona = seat.persona
-    name = f"{persona.name} ({persona.tagline})" if persona.tagline else persona.name
-    return _TURN.format(name=name, task=_task(scene, rounds, seat))
-
-
-def _task(scene: Scene, rounds: Rounds, seat: Seat) -> str:
-    if heard := scene.unanswered[-8:]:
-        people = listing(list(dict.fromkeys(line.speaker for line in heard)))
-        return _ANSWER.format(
-            people=people, last=heard[-1].speaker, words=shorten(one_line(heard[-1].text), 200)
-        )
-    other = next((line.speaker for line in reversed(scene.lines) if line.seat != seat.id), None)
-    if other is None or not (scene.rounds_played or rounds.spoken):
+    def task(self, scene: Scene, seat: Seat) -> str:
+        if other := last_other_speaker(scene, seat):
+            return _REPLY.format(other=other, angle=_ANGLES[scene.rounds_played % len(_ANGLES)])
         return _OPEN.format(topic=scene.premise)
-    return _REPLY.format(other=other, angle=_ANGLES[scene.rounds_played % len(_ANGLES)])
+
+
+@dataclass
+class FormalDebate(Debate):
+    title = "Formal debate"
+
+    rebuttals: int = 1
+    given: int = 0
+
+    def sides(self) -> dict[str, str]:
+        return {seat: _SIDES[number % 2] for number, seat in enumerate(self.order)}
+
+    def setting(self, scene: Scene, seat: Seat) -> str:
+        return _FORMAL_SETTING.format(
+            others=company(scene, seat), topic=scene.premise, side=self.sides()[seat.id]
+        )
+
+    def introduce(self, scene: Scene, seat: Seat) -> str:
+        return f"{self.sides()[seat.id].title()}: {super().introduce(scene, seat)}"
+
+    def fold(self, scene: Scene, event: Event) -> None:
+        up = self._programme()[self.given : self.given + 1]
+        if up and (
+            isinstance(event, Spoke | Skipped) or (isinstance(event, Said) and event.seat == up[0][0])
+        ):
+            self.given += 1
+            if self.given % 2 == 0:
+                scene.end_round()
+
+    def next_step(self, scene: Scene) -> Step:
+        if self.given == len(programme := self._programme()):
+            return Compose(lambda story, writer: _conclude(scene, story, writer))
+        seat, speech = programme[self.given]
+        side = self.sides()[seat]
+        task = f"Give your {speech.name}. {speech.task.format(side=side, topic=scene.premise)}"
+        length = f"Use at most {speech.most_words} words."
+        call = f"It's your {speech.name}, {side} the motion. {length}"
+        return Speak(seat, cue(scene.seats[seat], task, length), speech.most_words, call=call)
+
+    def _programme(self) -> list[tuple[str, Speech]]:
+        """A side's members take its speeches in turn. Whoever opened has the last word."""
+        speeches = [(0, _OPENING), (1, _OPENING), *[(0, _REBUTTAL), (1, _REBUTTAL)] * self.rebuttals]
+        speeches += [
+            (0, _QUESTION),
+            (1, _RESPONSE),
+            (1, _QUESTION),
+            (0, _RESPONSE),
+            (1, _CLOSING),
+            (0, _CLOSING),
+        ]
+        teams = self.order[0::2], self.order[1::2]
+        return [
+            (teams[side][index // 2 % len(teams[side])], speech)
+            for index, (side, speech) in enumerate(speeches)
+        ]
+
+
+async def _conclude(scene: Scene, story: list[Line], writer: Writer) -> list[Event]:
+    transcript = Transcript.of(scene, story)
+    try:
+        sides_of(transcript)
+    except Refusal:
+        return [Ended(text="The debate is over. One side never spoke, so there is no verdict.")]
+    verdict = Reported(observer="judge", text=await judge(transcript, writer))
+    return [verdict, Ended(text="The debate is over.")]
+
+
+def _begin(opened: Opened) -> Play:
+    if (rebuttals := Format.model_validate(opened.setup).rebuttals) is None:
+        return Debate.begin(opened)
+    debate = FormalDebate.begin(opened)
+    debate.rebuttals = rebuttals
+    return debate
 
 
 async def _prepare(options: DebateOptions, backstage: Backstage) -> list[Event]:
-    wishes = split_cast(options.cast, fewest=2)
-    personas = await cast(wishes, backstage.library, backstage.writer, options.topic, options.language)
-    seats = backstage.seat_host(seat_cast(personas), wishes, options.seat)
-    return [backstage.opened(options, options.topic, seats, options.rounds)]
+    if options.format == "open":
+        seats, wishes = await conversation.assemble(options, backstage, options.topic)
+        return [conversation.open_conversation(options, backstage, options.topic, seats, wishes)]
+    usual = {"cast": "Barrister, Historian", "rounds": 1, "guests": False}
+    options = options.model_copy(update={k: v for k, v in usual.items() if k not in options.model_fields_set})
+    seats, wishes = await conversation.assemble(options, backstage, options.topic)
+    # So that `/join against` finds its seat.
+    seats[:2] = (seat.model_copy(update={"id": side}) for seat, side in zip(seats, _SIDES, strict=False))
+    opened = conversation.open_conversation(
+        options, backstage, options.topic, seats, wishes, rebuttals=options.rounds
+    )
+    return [opened.model_copy(update={"rounds": None})]
 
 
-DEBATE = Mode(
-    "debate", "debate", "Have a cast of personas debate a topic", DebateOptions, _prepare, Debate.begin
-)
+DEBATE = Mode("debate", "debate", "Have a cast of personas debate a topic", DebateOptions, _prepare, _begin)

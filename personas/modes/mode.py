@@ -10,8 +10,7 @@ from personas.events import Event, Opened, Person, Seat
 from personas.options import Option, Options, Upload
 from personas.persona import Persona
 from personas.scene import Play, Scene
-from personas.seating import JoinOptions, find_seat
-from personas.text import folded
+from personas.seating import JoinOptions
 
 
 class SceneOptions(Options):
@@ -23,10 +22,6 @@ class SceneOptions(Options):
     brief: Annotated[Upload | None, Option("A text file for the cast to read first")] = None
 
 
-class SeatedOptions(SceneOptions):
-    seat: Annotated[str | None, Option("A seat for you to take from the first turn")] = None
-
-
 @dataclass(frozen=True)
 class Backstage:
     mode: str
@@ -36,9 +31,17 @@ class Backstage:
     random: Random
     # The discussion or file that the scene starts from.
     brief: str = ""
+    visiting: bool = False
+    # The names of those that the operator allows, the default first.
+    models: Sequence[str] = ()
 
     def opened(
-        self, options: SceneOptions, premise: str, seats: Sequence[Seat], rounds: int | None
+        self,
+        options: SceneOptions,
+        premise: str,
+        seats: Sequence[Seat],
+        rounds: int | None,
+        setup: dict[str, Any],
     ) -> Opened:
         return Opened(
             mode=self.mode,
@@ -49,15 +52,9 @@ class Backstage:
             language=options.language,
             guests=options.guests,
             paused=options.paused,
+            visiting=self.visiting,
+            setup=setup,
         )
-
-    def seat_host(self, seats: Sequence[Seat], wishes: Sequence[str], name: str | None) -> list[Seat]:
-        """The seats, with the host in the one called `name`: a persona's name, or the wish that cast it."""
-        if name is None:
-            return list(seats)
-        by_wish = {folded(wish): seat for wish, seat in zip(wishes, seats, strict=True)}
-        taken = by_wish.get(folded(name)) or find_seat(name, seats)
-        return [seat.model_copy(update={"holder": self.host}) if seat is taken else seat for seat in seats]
 
 
 OptionsT = TypeVar("OptionsT", bound=Options)

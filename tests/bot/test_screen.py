@@ -40,4 +40,4 @@ async def test_tab_completes_commands_options_and_personas(terminal):
             await pilot.press("tab")
 
         assert screen.query_one(Input).value == "/debate X cast:peacemaker"
-        assert "/debate TOPIC cast: rounds:" in on_screen(screen)
+        assert "/debate TOPIC format: cast: rounds:" in on_screen(screen)

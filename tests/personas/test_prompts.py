@@ -3,10 +3,11 @@ from itertools import pairwise
 from hypothesis import given
 from hypothesis import strategies as st
 
-from personas.events import Opened, Person, Said, Spoke
+from personas.events import Briefed, Opened, Person, Said, Spoke
 from personas.flow import next_step
 from personas.modes import replay
-from personas.observers import Transcript, summarise
+from personas.observers.reading import Transcript
+from personas.observers.summary import summarise
 from personas.persona import Persona
 from personas.prompts import turn_prompt
 from personas.seating import seat_cast
@@ -81,7 +82,7 @@ async def test_a_summary_reads_all_of_a_long_scene_within_the_window():
 
     lines = [f"Line {number}. {'word ' * 30}" for number in range(300)] + ["huge " * 3000 + "tail."]
 
-    await summarise(Transcript("Cars", None, lines), Reader())
+    await summarise(Transcript.of_talk([Briefed(person=ADA, text=line) for line in lines]), Reader())
 
     read = "".join(prompt.cue for prompt in Reader.prompts)
     assert max(prompt.size() for prompt in Reader.prompts) <= 1000

@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 
@@ -60,3 +61,12 @@ async def test_a_mistake_gives_one_sentence(greenroom, arguments, variables, sen
     assert (finished.code, finished.out) == (2, "")
     assert sentence in finished.err
     assert finished.err.count("\n") == 1
+
+
+async def test_a_councils_files_have_paths_and_the_operator_can_export_it(greenroom):
+    played = await greenroom.run("play", "/council A bridge? rounds:1", "--json")
+
+    files = [post for post in map(json.loads, played.out.splitlines()) if post["kind"] == "file"]
+    assert [Path(file["path"]).read_text()[:11] for file in files] == ["# A bridge?"] * 3
+    exported = await greenroom.run("export", files[0]["scene"], "--format", "json")
+    assert json.loads(exported.out)["events"][-1]["kind"] == "ended"

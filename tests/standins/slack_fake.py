@@ -85,6 +85,7 @@ class FakeSlack:
         self.connections = 0
         self._sockets = []
         self._triggers = {}
+        self._uploads = {}
         self._numbers = count(1)
         self._clock = 0
 
@@ -372,6 +373,18 @@ class FakeSlack:
         self._check_content(text, blocks)
         self.ephemerals.append({"user": user, "text": text, "blocks": blocks, "thread_ts": thread_ts})
         return {}
+
+    def _files_getUploadURLExternal(self, filename, length):  # noqa: N802
+        file = self._file(filename, b"")
+        self._uploads[file["id"]] = {**file, "size": int(length)}
+        return {"file_id": file["id"], "upload_url": file["url_private"]}
+
+    def _files_completeUploadExternal(self, files, channel_id, thread_ts=None):  # noqa: N802
+        self._enter(channel_id)
+        shared = [self._uploads.pop(file["id"]) for file in files]
+        assert all(len(self.files[file["id"]]) == file["size"] for file in shared)
+        self._store(channel_id, {"user": BOT_USER, "text": "", "files": shared}, thread_ts)
+        return {"files": files}
 
     def _conversations_history(self, channel, oldest="0", **paging):
         self._enter(channel)

@@ -28,7 +28,7 @@ async def store(tmp_path):
     store = Store(f"sqlite:///{tmp_path}/new/folder/log.db")
     await store.create(scene("a", "t1"), [event(1)])
     yield store
-    await store.close()
+    await store.aclose()
 
 
 async def test_of_two_writers_at_one_sequence_number_one_wins_whole(store):
@@ -40,7 +40,7 @@ async def test_of_two_writers_at_one_sequence_number_one_wins_whole(store):
     )
 
     assert [type(outcome) for outcome in outcomes] == [type(None), Conflict, type(None)]
-    assert [row.text for row in await store.events("a", after=1)] == ["first"]
+    assert await store.events("a", after=1, decode=lambda row: row.text) == ["first"]
     assert await store.seen("c", ["m"]) == set()
     assert await store.load("b")
 

@@ -70,6 +70,9 @@ class DiscordTable(Table):
         thread = self.backend.create_thread(self.channel.id, "talk", starter.author_id, message_id=starter.id)
         return self.thread(thread.id)
 
+    async def next_scene(self):
+        return self.thread(self.channel.threads[-1].id)
+
     def fail_next_read(self):
         self.bridge.faults.append(Fault(r"GET /channels/\d+/messages$", 503))
 
@@ -134,7 +137,15 @@ class DiscordThread(Thread):
             (*(backend.users[user].name for user in message.ping_user_ids), *everybody) if author.bot else (),
             message.author_avatar or "",
             ResponseMessage(self.table.env, message),
+            next(((file["filename"], backend.cdn.get(file["url"])) for file in message.attachments), None),
         )
+
+    def _last_file(self):
+        backend = self.table.backend
+        [file] = [message for message in backend.messages[self.id].values() if message.attachments][
+            -1
+        ].attachments
+        return backend.cdn.get(file["url"])
 
     async def _say(self, who, text):
         self.table.backend.create_message(self.id, self.table.member(who).id, text)

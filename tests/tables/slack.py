@@ -69,6 +69,15 @@ class SlackTable(Table):
     async def conversation(self, who, text):
         return SlackThread(self, self.slack.post(self.id_of(who), self.channel, text)["ts"])
 
+    async def next_scene(self):
+        roots = [
+            raw for raw in self.slack.messages[self.channel] if raw.get("thread_ts", raw["ts"]) == raw["ts"]
+        ]
+        return SlackThread(self, roots[-1]["ts"])
+
+    def give_up_on_redelivery(self):
+        self.slack.unacknowledged.clear()
+
     def fail_next_read(self):
         self.slack.faults.append(Fault("conversations.replies", 503))
 
@@ -97,6 +106,8 @@ class SlackThread(Thread):
         return [self._seen(raw) for raw in self.raw if raw["ts"] not in self._commands]
 
     def _seen(self, raw):
+        if raw.get("user") == BOT_USER and (files := raw.get("files")):
+            return Seen(BOT, "", handle=raw, file=(files[0]["name"], self.slack.files[files[0]["id"]]))
         if raw.get("bot_id") != BOT_ID:
             return Seen(raw.get("username") or self._name(raw["user"]), unescape(raw["text"]), handle=raw)
         actions = (block for block in raw["blocks"] if block["type"] == "actions")

@@ -21,6 +21,7 @@ class Seen:
     pinged: tuple[str, ...] = ()
     face: str = ""
     handle: object = None
+    file: tuple[str, bytes] | None = None
 
 
 class Table:
@@ -66,6 +67,9 @@ class Table:
         thread = await self.start(command, by)
         await self.rest()
         return thread
+
+    def give_up_on_redelivery(self):
+        pass
 
     def rows(self, query, *parameters):
         with closing(sqlite3.connect(self.database)) as database, database:
@@ -119,6 +123,17 @@ class Thread:
     @property
     def notices(self):
         return [message.text for message in self.messages if message.speaker == BOT]
+
+    @property
+    def files(self):
+        return {message.file[0]: message.file[1].decode() for message in self.messages if message.file}
+
+    async def export(self, who, form):
+        await self.command(who, f"/scene export {form}")
+        return self._last_file().decode()
+
+    def _last_file(self):
+        return [message.file for message in self.messages if message.file][-1][1]
 
     @property
     def card(self):

@@ -18,7 +18,7 @@ class TerminalTable(Table):
         yield self
 
     async def _boot(self, settings, stack):
-        self.platform = terminal.TerminalPlatform()
+        self.platform = terminal.TerminalPlatform(self.database.parent / "files")
         self.platform.view = self
         self.core = await stack.enter_async_context(assemble(settings, [self.platform]))
         for scene in self.keyboards:
@@ -39,6 +39,7 @@ class TerminalTable(Table):
             (post.mention.name,) if post.mention else (),
             post.emoji,
             post,
+            post.file and (post.file.name, self.platform.path(scene, post.file).read_bytes()),
         )
         shown = self.shown[scene]
         card = next((index for index, earlier in enumerate(shown) if earlier.handle.kind == "status"), None)
@@ -55,6 +56,14 @@ class TerminalTable(Table):
         refusal = await type_in(keyboard, by, command)
         assert keyboard.live, refusal
         self.keyboards[keyboard.live.id] = keyboard
+        return TerminalThread(self, keyboard.live.id)
+
+    async def next_scene(self):
+        """The scene that a command given in another one has just started."""
+        [(old, keyboard)] = [(key, board) for key, board in self.keyboards.items() if board.live.id != key]
+        self.keyboards[keyboard.live.id] = keyboard
+        self.keyboards[old] = terminal.Table(self.core, self.platform)
+        await self.keyboards[old].resume(old)
         return TerminalThread(self, keyboard.live.id)
 
     async def command(self, who, text):
@@ -87,4 +96,6 @@ async def type_in(keyboard, who, line):
     owner = terminal.OWNER
     keyboard.person = owner if who == "Mod" else Person(id=f"person:{who}", name=display_name(who))
     reply = await keyboard.answer(line)
+    if reply and reply.file:
+        keyboard.tell(reply)
     return reply and plain(reply.text)

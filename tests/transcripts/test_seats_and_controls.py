@@ -158,6 +158,7 @@ async def test_a_long_idle_scene_is_read_back_when_it_next_wakes(chat):
     await chat.shut_down()
     chat.rows("UPDATE scenes SET active_at = 0")
     await thread.say("Ada", "First.")
+    chat.give_up_on_redelivery()
     await chat.boot()
     assert thread.speakers == [*ROUND, "Ada"]
 

@@ -48,6 +48,11 @@ async def answer(core: Core, interaction: discord.Interaction) -> None:
 
 
 async def _tell(interaction: discord.Interaction, reply: Reply) -> None:
+    if reply.file and len(reply.file.content) > interaction.filesize_limit:
+        reply = Reply("That file is too large for Discord. The operator can get it with `greenroom export`.")
+    elif reply.file:
+        await interaction.followup.send(reply.text, file=rendering.file(reply.file), ephemeral=True)
+        return
     link = f" <#{reply.see.thread}>" if reply.see else ""
     for part in split(rendering.disarm(reply.text) + link, 2000):
         await interaction.followup.send(part, ephemeral=True)

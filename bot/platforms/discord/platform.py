@@ -59,6 +59,9 @@ class DiscordPlatform(Platform):
     def size(self, text: str) -> int:
         return len(rendering.disarm(text))
 
+    def link(self, place: Place, message: str) -> str:
+        return f"https://discord.com/channels/{place.community}/{place.thread}/{message}"
+
     async def open_thread(
         self, place: Place, title: str, envelope: Envelope, sent_after: float | None
     ) -> str:
@@ -88,7 +91,7 @@ class DiscordPlatform(Platform):
                 note = "" if place.thread in self._told_of_labels else f"\n-# {problem}"
                 self._told_of_labels.add(place.thread)
                 arguments["content"] = rendering.content(envelope.post, labelled=True) + note
-        with translated("Send Messages in Threads"):
+        with translated("Attach Files" if envelope.post.file else "Send Messages in Threads"):
             return str((await self._thread(place).send(**arguments, nonce=_nonce(envelope))).id)
 
     async def edit(self, place: Place, message: str, envelope: Envelope) -> None:
@@ -203,6 +206,8 @@ def _arguments(envelope: Envelope) -> dict[str, Any]:
         "content": rendering.content(post),
         "allowed_mentions": rendering.allowed_mentions(post),
     }
+    if post.file:
+        arguments["file"] = rendering.file(post.file)
     if post.buttons:
         arguments["view"] = rendering.view(envelope.scene, post.buttons)
     return arguments

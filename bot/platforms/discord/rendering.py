@@ -1,13 +1,14 @@
 """Posts in Discord's terms."""
 
 import re
+from io import BytesIO
 from typing import Any
 
 import discord
 
 from bot.platforms.buttons import Press, button_id
 from personas.events import Button
-from personas.posts import Post
+from personas.posts import File, Post
 from personas.text import literal
 
 _TWEMOJI = "https://cdn.jsdelivr.net/gh/jdecked/twemoji@16.0.1/assets/72x72"
@@ -44,6 +45,10 @@ def avatar_url(emoji: str) -> str:
     # Twemoji's file names keep the variation selector only in joined sequences.
     points = emoji if "\u200d" in emoji else emoji.replace("\ufe0f", "")
     return f"{_TWEMOJI}/{'-'.join(f'{ord(point):x}' for point in points)}.png"
+
+
+def file(file: File) -> discord.File:
+    return discord.File(BytesIO(file.content), file.name)
 
 
 def view(scene: str, buttons: tuple[Button, ...]) -> discord.ui.View:

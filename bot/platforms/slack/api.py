@@ -66,7 +66,9 @@ class SlackApi:
             if answer.get("ok"):
                 return answer
             if answer["error"] == "not_in_channel" and may_join:
-                await self.call("conversations.join", channel=arguments["channel"])
+                await self.call(
+                    "conversations.join", channel=arguments.get("channel") or arguments["channel_id"]
+                )
                 may_join = False
             elif answer["error"] not in _SLOW_DOWN:
                 raise _failure(answer)
@@ -81,6 +83,12 @@ class SlackApi:
             if not (following := page.get("response_metadata", {}).get("next_cursor")):
                 return
             cursor = {"cursor": following}
+
+    async def upload(self, address: str, content: bytes) -> None:
+        with _network():
+            async with self.session.post(address, data=content) as response:
+                if not response.ok:
+                    raise Unsure(f"Slack answered {response.status}")
 
     async def download(self, address: str) -> bytes:
         # A file that is only linked from elsewhere has its owner's address, which must not get our token.

@@ -126,6 +126,8 @@ class Listeners:
                 self.reader.place(form.channel, form.thread), Person(id=user, name=user), reply
             )
             return
+        if reply.file:
+            reply = await self.platform.share(self.reader.place(form.channel, form.thread), reply.file)
         try:
             for body in self.platform.bodies(reply):
                 (

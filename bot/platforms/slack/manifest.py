@@ -12,6 +12,7 @@ SCOPES = (
     "chat:write.customize",
     "commands",
     "files:read",
+    "files:write",
     "groups:history",
     "users:read",
 )

@@ -4,6 +4,7 @@ import logging
 from collections.abc import AsyncIterator
 from typing import Any
 
+from bot.commands.dispatch import refused
 from bot.outbox import pieces
 from bot.platforms.protocol import (
     CLOCK_SKEW_SECONDS,
@@ -22,7 +23,7 @@ from bot.platforms.slack import rendering
 from bot.platforms.slack.api import SlackApi
 from bot.platforms.slack.reading import Reader
 from personas.events import Person
-from personas.posts import notice
+from personas.posts import File, notice
 
 log = logging.getLogger(__name__)
 
@@ -43,8 +44,9 @@ class SlackPlatform(Platform):
     def size(self, text: str) -> int:
         return len(rendering.escaped(text))
 
-    def link(self, place: Place) -> str:
-        return f"{self.address}archives/{place.channel}/p{str(place.thread).replace('.', '')}"
+    def link(self, place: Place, message: str) -> str:
+        address = f"{self.address}archives/{place.channel}/p{message.replace('.', '')}"
+        return address if message == place.thread else f"{address}?thread_ts={place.thread}"
 
     async def open_thread(
         self, place: Place, title: str, envelope: Envelope, sent_after: float | None
@@ -58,6 +60,10 @@ class SlackPlatform(Platform):
 
     async def send(self, place: Place, envelope: Envelope) -> str:
         post = envelope.post
+        if post.file:
+            # Slack shares an upload in its own time, and doesn't say in which message.
+            await self._upload(place, post.file)
+            return ""
         face = (
             {"username": post.speaker, "icon_emoji": rendering.icon(post.emoji)}
             if post.kind == "speech"
@@ -79,7 +85,13 @@ class SlackPlatform(Platform):
         await self._api.call("chat.update", channel=place.channel, ts=message, **body)
 
     async def find(self, place: Place, envelope: Envelope, after: str | None) -> str | None:
-        return await self._marked(self._replies(place, after or "0"), envelope)
+        replies = self._replies(place, after or "0")
+        if (file := envelope.post.file) is None:
+            return await self._marked(replies, envelope)
+        ours = [
+            raw async for raw in replies if raw.get("user") == self._reader.user and raw["ts"] > (after or "")
+        ]
+        return "" if any(each["name"] == file.name for raw in ours for each in raw.get("files", ())) else None
 
     async def read(self, place: Place, since: float) -> list[Message]:
         # Each page repeats the thread's first message, whatever its age.
@@ -93,13 +105,33 @@ class SlackPlatform(Platform):
 
     async def tell(self, place: Place, person: Person, reply: Reply) -> None:
         try:
+            if reply.file:
+                reply = await self.share(place, reply.file)
             for body in self.bodies(reply):
                 await self._api.call("chat.postEphemeral", **_target(place), user=person.id, **body)
         except (Unsure, Unreachable, Rejected) as error:
             log.warning("A private answer on Slack was lost: %s", error)
 
+    async def share(self, place: Place, file: File) -> Reply:
+        """Slack has no private file, so it goes where the command was given."""
+        try:
+            await self._upload(place, file)
+        except (Unsure, Unreachable, Rejected) as error:
+            return refused(f"I couldn't upload the file. {error}")
+        return Reply("The file is posted here.")
+
+    async def _upload(self, place: Place, file: File) -> None:
+        slot = await self._api.call(
+            "files.getUploadURLExternal", filename=file.name, length=len(file.content)
+        )
+        await self._api.upload(slot["upload_url"], file.content)
+        where = {"channel_id": place.channel, **({"thread_ts": place.thread} if place.thread else {})}
+        await self._api.call(
+            "files.completeUploadExternal", files=[{"id": slot["file_id"], "title": file.name}], **where
+        )
+
     def bodies(self, reply: Reply) -> list[dict[str, Any]]:
-        link = f" [Open the thread]({self.link(reply.see)})" if reply.see else ""
+        link = f" [Open the thread]({self.link(reply.see, str(reply.see.thread))})" if reply.see else ""
         return [
             rendering.message(piece, "", self._slash) for piece in pieces(notice(reply.text + link), self)
         ]

@@ -7,7 +7,7 @@ from textual.suggester import Suggester
 from bot.commands import COMMANDS
 from bot.commands.helping import usage
 from bot.commands.text import command_named
-from bot.platforms.terminal.table import HERE, Table
+from bot.platforms.terminal.table import Table
 
 _OWN_COMMANDS = {"as": "/as NAME · Change who is typing", "quit": "/quit · Leave; the scene is kept"}
 _OPTION_BEING_TYPED = re.compile(r'(?:^|\s)(\w+)[:=](?:"([^"]*)|([^"\s]*))$')
@@ -33,8 +33,7 @@ class Completer(Suggester):
             word = rest.rpartition(" ")[2]
             names = (f"{name}:" for name in list(options)[1:] if len(word) > 2 and name.startswith(word))
             return next((value + name[len(word) :] for name in names), None)
-        place = self._table.live.place if self._table.live else HERE
-        values = await self._table.core.suggestions(place, option, typed)
+        values = await self._table.core.suggestions(self._table.place, option, typed)
         whole = next((whole for whole in values if typed and whole.lower().startswith(typed.lower())), None)
         return value + whole[len(typed) :] if whole else None
 

@@ -9,15 +9,16 @@ from collections.abc import AsyncIterator
 from dataclasses import dataclass
 
 from bot.markup import plain
-from bot.platforms.terminal.table import Table, typed
+from bot.platforms.terminal.table import Table, TerminalPlatform, typed
 from personas.persona import Persona
-from personas.posts import NARRATOR, Post, notice
+from personas.posts import NARRATOR, Post
 from personas.refusal import Refusal
 from personas.text import printable
 
 
 @dataclass
 class PipeView:
+    platform: TerminalPlatform
     as_json: bool
     reader_left: asyncio.Event
 
@@ -27,6 +28,8 @@ class PipeView:
             text = f"{post.mention.name}: {text}"
         if self.as_json:
             fields = {"scene": scene, "kind": post.kind, "speaker": post.speaker, "text": text}
+            if post.file:
+                fields["path"] = str(self.platform.path(scene, post.file))
             line = json.dumps(fields, ensure_ascii=False)
         else:
             commands = "  ".join(f"[{button.label}: /{typed(button)}]" for button in post.buttons)
@@ -43,11 +46,11 @@ class PipeView:
 
 
 async def play_piped(table: Table, command: str, scene: str | None, as_json: bool) -> None:
-    view = table.platform.view = PipeView(as_json, asyncio.Event())
+    view = table.platform.view = PipeView(table.platform, as_json, asyncio.Event())
     # A card can't be edited in a pipe, so it is printed again only when the scene comes to rest.
     table.platform.seconds_between_edits = math.inf
     tasks = [
-        asyncio.create_task(_play(table, view, command, scene)),
+        asyncio.create_task(_play(table, command, scene)),
         asyncio.create_task(view.reader_left.wait()),
     ]
     try:
@@ -58,14 +61,14 @@ async def play_piped(table: Table, command: str, scene: str | None, as_json: boo
             task.cancel()
 
 
-async def _play(table: Table, view: PipeView, command: str, scene: str | None) -> None:
+async def _play(table: Table, command: str, scene: str | None) -> None:
     if scene:
         await table.resume(scene)
         table.wake()
     if command and (reply := await table.answer(command.strip())):
         if reply.refused:
             raise Refusal(plain(reply.text))
-        view.show(table.live.id if table.live else None, notice(reply.text))
+        table.tell(reply)
     await table.at_rest()
     async for line in _input_lines():
         await table.enter(line)

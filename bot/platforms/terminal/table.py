@@ -5,6 +5,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Protocol
@@ -19,12 +20,10 @@ from bot.platforms.protocol import Attachment, Envelope, Invocation, Message, Pl
 from personas.events import Button, Person
 from personas.options import Upload
 from personas.persona import LONGEST_NAME, Persona
-from personas.posts import Post, notice
+from personas.posts import File, Post, notice
 from personas.refusal import Refusal
 from personas.text import folded, literal, one_line
 
-# Private, so that a command given with no scene open doesn't reach an old one.
-HERE = Place("terminal", "local", "table", private=True)
 # Whoever opened the terminal is its moderator.
 OWNER = Person(id="host", name="Host")
 
@@ -37,12 +36,27 @@ class View(Protocol):
 
 
 class TerminalPlatform(Platform):
-    name = HERE.platform
+    name = "terminal"
     capacity = sys.maxsize
     # Nobody can type here while the program isn't running.
     listening_since = 0
     seconds_between_edits = 0.0
     view: View
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def path(self, scene: str | None, file: File) -> Path:
+        """Where a delivered file is kept."""
+        return self._folder / (scene or "") / file.name
+
+    def show(self, scene: str | None, post: Post) -> None:
+        if post.file:
+            path = self.path(scene, post.file)
+            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            path.write_bytes(post.file.content)
+            post = replace(post, text=f"📄 {literal(str(path))}")
+        self.view.show(scene, post)
 
     async def open_thread(
         self, place: Place, title: str, envelope: Envelope, sent_after: float | None
@@ -51,7 +65,7 @@ class TerminalPlatform(Platform):
         return envelope.scene
 
     async def send(self, place: Place, envelope: Envelope) -> str:
-        self.view.show(envelope.scene, envelope.post)
+        self.show(envelope.scene, envelope.post)
         return envelope.marker
 
     async def edit(self, place: Place, message: str, envelope: Envelope) -> None:
@@ -76,8 +90,14 @@ class Table:
     def __init__(self, core: Core, platform: TerminalPlatform) -> None:
         self.core, self.platform = core, platform
         self.person = OWNER
+        # Each sitting is a channel of its own, so that a command given with no scene open reaches no old one.
+        self._channel = Place(platform.name, "local", uuid4().hex)
         self.live: LiveScene | None = None
         self._people = {OWNER.id: OWNER}
+
+    @property
+    def place(self) -> Place:
+        return self.live.place if self.live else self._channel
 
     async def resume(self, scene_id: str) -> list[Post]:
         """Take up a stored scene, and return what it has shown so far. `wake` sets it going."""
@@ -100,7 +120,10 @@ class Table:
     async def enter(self, line: str) -> None:
         """Act on a typed line, and show the answer."""
         if reply := await self.answer(line.strip()):
-            self._show(notice(reply.text))
+            self.tell(reply)
+
+    def tell(self, reply: Reply) -> None:
+        self._show(Post("file", reply.text, file=reply.file) if reply.file else notice(reply.text))
 
     async def answer(self, line: str) -> Reply | None:
         try:
@@ -125,9 +148,8 @@ class Table:
         name, words = parse(text)
         files = {option.name for option in COMMANDS[name].options.declared() if option.kind is Upload}
         given = {key: _file_at(value) if key in files else value for key, value in words.items()}
-        place = self.live.place if self.live else HERE
         invocation = Invocation(
-            place, self.person, name, given, self.person == OWNER, mentioned=tuple(self._people.values())
+            self.place, self.person, name, given, self.person == OWNER, mentioned=tuple(self._people.values())
         )
         reply = await self.core.command(invocation)
         if reply and reply.started:
@@ -148,7 +170,7 @@ class Table:
         await self.core.message(Message(uuid4().hex, self.live.place, self.person, text, time.time()))
 
     def _show(self, post: Post) -> None:
-        self.platform.view.show(self.live.id if self.live else None, post)
+        self.platform.show(self.live.id if self.live else None, post)
 
 
 def _file_at(given: str) -> Attachment:

@@ -76,7 +76,9 @@ class HeroInvention(Invention):
 
 
 async def prepare(options: DndOptions, backstage: Backstage) -> list[Event]:
-    quest = options.quest or backstage.random.choice(_QUESTS)
+    quest = (
+        options.quest or shorten(backstage.brief.partition("\n")[0], 300) or backstage.random.choice(_QUESTS)
+    )
     plays = options.role == "player"
     default = "a fighter" if plays and options.class_ == "cleric" else _PARTIES[options.role]
     wishes = (
@@ -121,9 +123,11 @@ async def prepare(options: DndOptions, backstage: Backstage) -> list[Event]:
         villain=shorten(one_line(plan.villain), 30) if plan else "Cultist Fanatic",
     )
     watched = options.role == "watch"
-    opened = backstage.opened(options, quest, seats, options.rounds or (_WATCHED_ROUNDS if watched else None))
     setup = {"world": world.model_dump(exclude_none=True), "watched": watched}
-    return [opened.model_copy(update={"setup": setup}), Spoke(seat=DM, text=_opening(plan, quest, seats))]
+    opened = backstage.opened(
+        options, quest, seats, options.rounds or (_WATCHED_ROUNDS if watched else None), setup
+    )
+    return [opened, Spoke(seat=DM, text=_opening(plan, quest, seats))]
 
 
 async def _plan(quest: str, options: DndOptions, backstage: Backstage) -> Plan | None:

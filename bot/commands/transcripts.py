@@ -1,0 +1,48 @@
+"""Exporting, importing and restarting a scene."""
+
+import asyncio
+from typing import Annotated, Any
+
+from bot.commands.command import Access, Call, Command
+from bot.commands.starting import open_scene
+from bot.platforms.protocol import Reply
+from bot.scenes import new_scene_id
+from bot.transcripts import FORMATS, FormatName, public
+from bot.transcripts.reading import read_transcript
+from personas.history import restart
+from personas.options import Option, Options, Upload
+from personas.posts import File
+
+
+class ExportOptions(Options):
+    format: Annotated[FormatName, Option("JSON can be imported again; HTML is a page to read")] = "markdown"
+
+
+class ImportOptions(Options):
+    file: Annotated[Upload, Option("Our JSON, a SillyTavern chat, or a JSON list of names and texts")]
+
+
+async def _export(call: Call, options: ExportOptions) -> Reply:
+    live, kind = call.live, FORMATS[options.format]
+    text = await asyncio.to_thread(kind.write, public(await live.log()))
+    return Reply("Here is the transcript.", file=File(f"greenroom-{live.id}.{kind.extension}", text.encode()))
+
+
+async def _import(call: Call, options: ImportOptions) -> Reply:
+    log = await asyncio.to_thread(
+        read_transcript, options.file, call.person, call.services.writers.catalog.names
+    )
+    return await open_scene(call, new_scene_id(), call.beside, log)
+
+
+async def _restart(call: Call, _options: Options) -> None:
+    await call.revise(lambda scene, log: restart(scene, log, call.person))
+
+
+COMMANDS: list[Command[Any]] = [
+    Command(
+        "scene restart", "Begin again from the opening, with the same cast", Options, Access.KEEPER, _restart
+    ),
+    Command("scene export", "Get the transcript as a file", ExportOptions, Access.READER, _export),
+    Command("scene import", "Continue a transcript in a new thread", ImportOptions, Access.OPEN, _import),
+]

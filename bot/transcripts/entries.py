@@ -1,0 +1,29 @@
+"""A log as the posts that a reader would see."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from personas.events import Event
+from personas.modes import replay
+from personas.posts import Post
+from personas.scene import Scene
+from personas.showing import render
+
+
+class Entry(NamedTuple):
+    post: Post
+    at: datetime
+    # The names of those who alone saw it, if it was private.
+    only_for: tuple[str, ...]
+
+
+def entries_of(log: Sequence[Event]) -> tuple[Scene, list[Entry]]:
+    entries: list[Entry] = []
+
+    def collect(scene: Scene, event: Event) -> None:
+        at = datetime.fromtimestamp(event.at, UTC)
+        only_for = tuple(scene.name_at(scene.seats[seat]) for seat in event.audience or ())
+        entries.extend(Entry(post, at, only_for) for post in render(scene, event) if post.kind != "status")
+
+    return replay(log, collect), entries

@@ -1,0 +1,74 @@
+"""/chat: personas talk freely. A cast of one only answers people."""
+
+import re
+from dataclasses import dataclass
+from typing import Annotated
+
+from personas.events import Event, Said, Seat, Spoke
+from personas.modes import conversation
+from personas.modes.conversation import (
+    CastOption,
+    Conversation,
+    ConversationOptions,
+    company,
+    last_other_speaker,
+)
+from personas.modes.mode import Backstage, Mode
+from personas.options import Option
+from personas.scene import Scene
+from personas.steps import Step, Wait
+from personas.text import literal
+
+_SETTING = """\
+You are chatting with {others}. The conversation began with: "{opening}"
+Talk as people really do, and let it wander. You may put a short description of the scene, which is not spoken, \
+between double curly brackets."""
+
+_TASKS = (
+    "Reply to {other} naturally.",
+    "Reply to {other}, and tell them something about yourself.",
+    "Reply to {other}, and ask them something.",
+    "Reply to {other}, and take the talk somewhere new.",
+)
+_DESCRIPTION = re.compile(r"\{\{(.+?)\}\}", re.DOTALL)
+
+
+class ChatOptions(ConversationOptions):
+    opening: Annotated[str, Option("The first speaker's first line", most=1000, borrowable=True)] = ""
+    cast: CastOption = "Dreamer, Farmer"
+
+
+@dataclass
+class Chat(Conversation):
+    title = "Chat"
+    length = "Use one to three short sentences."
+
+    def setting(self, scene: Scene, seat: Seat) -> str:
+        return _SETTING.format(others=company(scene, seat), opening=scene.premise)
+
+    def task(self, scene: Scene, seat: Seat) -> str:
+        return _TASKS[scene.rounds_played % len(_TASKS)].format(
+            other=last_other_speaker(scene, seat) or "them"
+        )
+
+    def next_step(self, scene: Scene) -> Step:
+        if len(self.order) == 1 and not (scene.unanswered or scene.stepping or scene.rounds_left == 0):
+            return Wait(())
+        return super().next_step(scene)
+
+    def display(self, speech: str) -> str:
+        return _DESCRIPTION.sub(lambda description: f"*{literal(description[1])}*", speech)
+
+
+async def _prepare(options: ChatOptions, backstage: Backstage) -> list[Event]:
+    seats, wishes = await conversation.assemble(options, backstage, options.opening, fewest=1)
+    opened = conversation.open_conversation(options, backstage, options.opening, seats, wishes)
+    if len(seats) == 1 and not backstage.visiting:
+        opened = opened.model_copy(update={"rounds": None})
+    first = opened.seats[0]
+    if first.holder:
+        return [opened, Said(person=first.holder, seat=first.id, text=options.opening)]
+    return [opened, Spoke(seat=first.id, text=options.opening)]
+
+
+CHAT = Mode("chat", "chat", "Let personas talk freely, or talk with one", ChatOptions, _prepare, Chat.begin)

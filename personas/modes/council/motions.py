@@ -1,0 +1,43 @@
+"""Drafts and votes. Only these events decide whether a council has agreed: nothing that anybody says does."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from personas.events import Event, Person
+
+Vote = Literal["accept", "reject", "abstain"]
+
+
+class Motion(Event):
+    seat: str
+    # Who made it, if not the seat's persona.
+    person: Person | None = None
+
+
+class Proposed(Motion, kind="council_proposed"):
+    """The text is the whole new draft."""
+
+
+class Voted(Motion, kind="council_voted"):
+    """The text is the reason."""
+
+    vote: Vote
+
+
+@dataclass
+class Draft:
+    number: int
+    text: str
+    votes: dict[str, Voted] = field(default_factory=dict)
+
+    @classmethod
+    def following(cls, earlier: "Draft | None", proposed: Proposed) -> "Draft":
+        # An amendment resets the votes, so a seat can only have accepted this very text.
+        own = Voted(seat=proposed.seat, vote="accept")
+        return cls(earlier.number + 1 if earlier else 1, proposed.text, {proposed.seat: own})
+
+    def is_accepted_by(self, seat: str) -> bool:
+        return seat in self.votes and self.votes[seat].vote == "accept"
+
+    def reads(self, text: str) -> bool:
+        return self.text.split() == text.split()

@@ -1,0 +1,51 @@
+"""All that the models are told about a council, and what they may answer."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from personas.answers import Answer
+
+LONGEST_DRAFT = 4000
+
+SETTING = """\
+You sit on a council with {others}. The matter before it: "{scenario}"
+The council must agree on one written {document}. Stand up for your own values, but trade what matters less for \
+what matters most. Nothing is agreed until every member has voted for the same draft."""
+
+OPEN = "Say what the {document} must contain for you, and why."
+DISCUSS = """\
+Draft {number} reads:
+{draft}
+
+Say what you can accept in it, and the one change that you need."""
+LAST_ROUND = " This is the last round, and no agreement is the worst outcome."
+
+PROPOSE = """\
+You are {name}. Write the first draft of the {document}, from what has been said: a few short, concrete points."""
+DECIDE = """\
+Draft {number} reads:
+{draft}
+
+You are {name}. Vote on it, in line with what you have said. Accept it if you can live with it."""
+
+
+class Proposal(Answer):
+    text: str = Field(description="The whole draft.", min_length=10, max_length=LONGEST_DRAFT)
+
+
+class FinalVote(Answer):
+    vote: Literal["accept", "reject"] = Field(description="Your vote on the draft as it stands.")
+    objection: str = Field(
+        default="", description="If you don't accept, why, in one sentence.", max_length=300
+    )
+
+
+class Decision(Answer):
+    vote: Literal["accept", "reject", "amend"] = Field(description="Amending resets everybody's vote.")
+    objection: str = Field(
+        default="", description="If you don't accept, why, in one sentence.", max_length=300
+    )
+    text: str = Field(
+        default="", description="To amend, the whole new draft; else empty.", max_length=LONGEST_DRAFT
+    )

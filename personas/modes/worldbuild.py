@@ -1,0 +1,145 @@
+"""/worldbuild: the cast builds a setting, and delivers its description and a gallery of characters."""
+
+import asyncio
+from dataclasses import dataclass, field
+from typing import Annotated
+
+from pydantic import Field
+
+from personas.answers import Answer, Writer
+from personas.events import Button, Ended, Event, Seat
+from personas.modes import conversation
+from personas.modes.conversation import CastOption, Conversation, ConversationOptions, OrderOption, company
+from personas.modes.mode import Backstage, Mode
+from personas.observers.reading import Transcript
+from personas.options import Option
+from personas.persona import LONGEST_NAME, Persona
+from personas.posts import Post
+from personas.scene import Scene
+from personas.steps import Compose, Step
+from personas.text import literal, one_line
+
+_SETTING = """\
+You are inventing an imaginary world together with {others}. Its premise is: "{premise}"
+Accept what the others have added, never contradict it, and give everything a name."""
+
+_FACETS = (
+    "one place in this world, and what is strange about it",
+    "one people or faction, and what they want",
+    "one named person who lives there, and their secret",
+    "one event in its history that still matters",
+    "one custom, belief or law",
+    "one named troublemaker, and what they are planning",
+    "one creature or natural danger",
+    "one named person with power, and their weakness",
+    "one thing that is about to go wrong",
+)
+
+_DESCRIBE = """\
+Here is a conversation{about}, in which a world was invented.
+
+{material}
+
+Describe that world in three short paragraphs, as a guidebook would: its places, its peoples and its conflicts. \
+Don't mention the speakers."""
+
+_GALLERY = """\
+Here is a conversation{about}, in which a world was invented.
+
+{material}
+
+List three to five characters who live in that world, not the speakers. Invent some if too few were named."""
+
+PLAY_HERE = Button(label="Play D&D in this world", command="dnd start")
+
+
+class WorldbuildOptions(ConversationOptions):
+    premise: Annotated[str, Option("The idea that the world grows from", most=1000, borrowable=True)] = ""
+    cast: CastOption = "Dreamer, Historian, Poet"
+    order: OrderOption = "shuffled"
+
+
+class Gallery(Answer):
+    names: list[Annotated[str, Field(min_length=1, max_length=LONGEST_NAME)]] = Field(
+        description="Their names.", min_length=3, max_length=5
+    )
+    descriptions: list[Annotated[str, Field(min_length=10, max_length=400)]] = Field(
+        description="For each in the same order, one or two sentences on who they are.",
+        min_length=3,
+        max_length=5,
+    )
+
+
+class WorldBuilt(Event, kind="world_built"):
+    """The text describes the world."""
+
+    gallery: tuple[Persona, ...]
+
+
+@dataclass
+class Worldbuild(Conversation):
+    title = "Worldbuilding"
+
+    built: WorldBuilt | None = field(default=None)
+
+    def setting(self, scene: Scene, seat: Seat) -> str:
+        return _SETTING.format(others=company(scene, seat), premise=scene.premise)
+
+    def task(self, scene: Scene, seat: Seat) -> str:
+        turn = scene.rounds_played * len(self.order) + len(self.spoken)
+        return f"Invent {_FACETS[turn % len(_FACETS)]}."
+
+    def fold(self, scene: Scene, event: Event) -> None:
+        if isinstance(event, WorldBuilt):
+            self.built = event
+        super().fold(scene, event)
+
+    def when_rounds_end(self, scene: Scene) -> Step:
+        return Compose(lambda story, writer: _deliver(Transcript.of(scene, story), writer))
+
+    def posts(self, scene: Scene, event: Event) -> list[Post]:
+        if not isinstance(event, WorldBuilt):
+            return []
+        entries = "\n".join(
+            f"**{literal(each.name)}** · {literal(each.description)}" for each in event.gallery
+        )
+        gallery = Post(
+            "report", entries or "The model gave no usable list of characters.", "Character gallery"
+        )
+        return [Post("report", event.text, "The world"), gallery]
+
+    def bequest(self) -> str:
+        if self.built is None:
+            return ""
+        return "\n\n".join(
+            [self.built.text, *(f"{each.name}: {each.description}" for each in self.built.gallery)]
+        )
+
+
+async def _deliver(transcript: Transcript, writer: Writer) -> list[Event]:
+    material = await transcript.condensed(writer, room=writer.room - 600)
+    description, gallery = await asyncio.gather(
+        writer.write(transcript.prompt(_DESCRIBE, material, 1200, "a guidebook writer")),
+        writer.answer(transcript.prompt(_GALLERY, material, 800, "a guidebook writer"), Gallery),
+    )
+    entries = dict(zip(map(one_line, gallery.names), gallery.descriptions, strict=False)) if gallery else {}
+    characters = tuple(Persona(name=name, description=about) for name, about in entries.items() if name)
+    return [
+        WorldBuilt(text=description, gallery=characters),
+        Ended(text="The world is built.", offers=(PLAY_HERE,)),
+    ]
+
+
+async def _prepare(options: WorldbuildOptions, backstage: Backstage) -> list[Event]:
+    seats, wishes = await conversation.assemble(options, backstage, options.premise)
+    return [conversation.open_conversation(options, backstage, options.premise, seats, wishes)]
+
+
+WORLDBUILD = Mode(
+    "worldbuild",
+    "worldbuild",
+    "Have personas build a world with you",
+    WorldbuildOptions,
+    _prepare,
+    Worldbuild.begin,
+)

@@ -1,0 +1,35 @@
+"""Readers of the transcript that take no turn."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+
+from personas.answers import Writer
+from personas.events import Event, Person, ReportAsked
+from personas.observers.judge import judge
+from personas.observers.reading import Transcript
+from personas.observers.summary import critique, summarise
+from personas.refusal import Refusal
+from personas.scene import Scene
+
+
+@dataclass(frozen=True)
+class Observer:
+    title: str
+    help: str
+    report: Callable[[Transcript, Writer], Awaitable[str]]
+
+
+OBSERVERS = {
+    "summary": Observer("Summary", "Summarise the scene so far, dissent included", summarise),
+    "critique": Observer("Critique", "Review the speakers' characters and the conversation's flow", critique),
+    "judge": Observer("Verdict", "Judge a debate, with names hidden and each side read first in turn", judge),
+}
+
+
+def ask_for_report(scene: Scene, person: Person, observer: str) -> list[Event]:
+    title = OBSERVERS[observer].title.lower()
+    if not (scene.lines or scene.digest):
+        raise Refusal(f"Nobody has spoken yet, so it is too early for a {title}.")
+    if any(due.observer == observer for due in scene.reports_due.values()):
+        raise Refusal(f"A {title} is being written already.")
+    return [ReportAsked(person=person, observer=observer)]

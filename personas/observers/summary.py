@@ -1,0 +1,72 @@
+"""The summary and the critique."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+from personas.answers import Writer
+from personas.keywords import keywords
+from personas.line import Line
+from personas.observers.reading import Transcript
+
+_SUMMARY = """\
+Here is a conversation{about}.
+
+{material}
+
+Summarize the text above in one paragraph of at most eight sentences, without quoting it. Cover the main \
+points and any disagreement, even one person's."""
+
+_CRITIQUE = """\
+Here is a conversation{about}.
+
+{material}
+
+Review the conversation above, without quoting it. First say in a sentence what kind of character each speaker \
+seems to be, judging only by what they said. Then say critically how it flowed: where it moved forward, where it \
+circled or dodged, and what nobody raised."""
+
+_SENTENCE = re.compile(r"""\S.*?(?:[.!?]["”’)]*(?=\s)|[。！？]|$)""", re.MULTILINE)
+_FEWEST_SHARED = 2
+_MOST_CITED = 12
+
+
+async def summarise(transcript: Transcript, writer: Writer) -> str:
+    return await writer.write(transcript.prompt(_SUMMARY, await transcript.condensed(writer), 700))
+
+
+async def critique(transcript: Transcript, writer: Writer) -> str:
+    material = await transcript.condensed(writer)
+    return await writer.write(transcript.prompt(_CRITIQUE, material, 900, "a frank critic"))
+
+
+def sources(summary: str, lines: Sequence[Line]) -> list[tuple[int, Line]]:
+    """For each sentence that plainly comes from a line: where the sentence ends, and that line.
+
+    Code finds them by their shared rare words, so a model can't cite what was never said.
+    """
+    wanted = keywords(summary)
+    words = [keywords(line.text) & wanted for line in lines]
+    spread = Counter(word for each in words for word in each)
+    rarity = {word: math.log(1 + len(lines) / count) for word, count in spread.items()}
+    found = []
+    for sentence in list(_SENTENCE.finditer(summary))[:_MOST_CITED]:
+        own = keywords(sentence[0])
+        scored = [
+            (
+                sum(rarity[word] for word in sorted(shared)) * (1.5 if line.speaker in sentence[0] else 1),
+                -index,
+            )
+            for index, (line, each) in enumerate(zip(lines, words, strict=True))
+            if len(shared := own & each) >= _FEWEST_SHARED
+        ]
+        if scored:
+            found.append((sentence.end(), lines[-max(scored)[1]]))
+    return found
+
+
+def cited(summary: str, found: Sequence[tuple[int, Line]], cite: Callable[[Line], str]) -> str:
+    for end, line in reversed(found):
+        summary = f"{summary[:end]}{cite(line)}{summary[end:]}"
+    return summary
