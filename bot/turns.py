@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -20,6 +21,7 @@ from personas.steps import Act, Ask, Compose, Speak
 
 # After this many, a draft stands, so that a busy thread still gets answers.
 _MOST_DISCARDS = 2
+_BEAT_SECONDS = 1.0
 
 NOTE_TAKER = Persona(name=NARRATOR, emoji="📝", description="Writes the closing papers.")
 
@@ -30,6 +32,8 @@ Show = Callable[[str], None] | None
 @dataclass(frozen=True)
 class Turns:
     writers: Writers
+    # Fixed seconds between two persona posts, if the operator set any.
+    pace: float | None
 
     def is_due(self, live: LiveScene) -> bool:
         return not live.outbox.blocked and next_work(live.scene) is not None
@@ -50,6 +54,10 @@ class Turns:
         def is_stale() -> bool:
             return live.scene.last_change > basis or (heeds_chatter and live.scene.last_chatter > basis)
 
+        beat = min(_BEAT_SECONDS, _BEAT_SECONDS if self.pace is None else self.pace)
+        if beat and isinstance(work, Act) and work.paced and not live.scene.stepping:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(live.until(is_stale), beat)
         if isinstance(work, Act):
             return await live.append(lambda _: [] if is_stale() else work.resolve(live.random()), wake=False)
 

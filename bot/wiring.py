@@ -41,7 +41,9 @@ async def assemble(settings: Settings, platforms: Sequence[Platform]) -> AsyncIt
             log.warning("%s", note)
         writers = Writers(catalog, Meter(store))
         scenes = Scenes(store, {platform.name: platform for platform in platforms}, settings.seed)
-        scheduler = Scheduler(Runner([Delivery(settings.pace), Turns(writers), Reports(writers), Cards()]))
+        scheduler = Scheduler(
+            Runner([Delivery(settings.pace), Turns(writers, settings.pace), Reports(writers), Cards()])
+        )
         core = Core(Services(store, scenes, scheduler, writers, library, settings.seed), notes)
         stack.push_async_callback(core.close)
         yield core

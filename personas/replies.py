@@ -18,7 +18,7 @@ _TAG = "(?:think|thinking|thought|reasoning)"
 _THOUGHT = re.compile(rf"<{_TAG}>.*?(?:</{_TAG}>|\Z)", re.DOTALL | re.IGNORECASE)
 _UNOPENED_THOUGHT = re.compile(rf"\A.*</{_TAG}>", re.DOTALL | re.IGNORECASE)
 _PREAMBLE = re.compile(
-    r"\A[^\n]{0,80}?Here(?: it is|(?:'s|’s| is) (?:my|the|a) (?:\w+ )?(?:response|reply|message|summary))"
+    r"\A[^\n]{0,80}?Here(?: it is|(?:'s|’s| is) (?:my|the|a) (?:\w+ )?(?:response|reply|message|summary|description))"
     r"[^\n:]{0,40}:\s*\n"
 )
 _HALF_A_TAG = re.compile(r"</?[a-z]*\Z", re.IGNORECASE)

@@ -113,7 +113,9 @@ def status(scene: Scene) -> str:
     if activity == "waiting":
         activity = f"waiting for {literal(awaited(scene))}"
     rounds = f"{counted(scene.rounds_played, 'round')} played"
-    if scene.rounds_left and not scene.over:
+    if not scene.rounds_played and scene.rounds_left is None:
+        rounds = scene.opened.mode.title()
+    elif scene.rounds_left and not scene.over:
         rounds = f"Round {scene.rounds_played + 1} of {scene.rounds_played + scene.rounds_left}"
     card = scene.play.card(scene)
     return "\n".join(

@@ -49,6 +49,8 @@ class Act:
     """Code takes a step that needs no model."""
 
     resolve: Callable[[Random], Sequence[Event]]
+    # It is one beat of something that people watch, so it doesn't follow the last one at once.
+    paced: bool = False
 
 
 @dataclass(frozen=True)

@@ -9,11 +9,12 @@ from personas.modes.chat import CHAT
 from personas.modes.council import COUNCIL
 from personas.modes.debate import DEBATE
 from personas.modes.dnd import DND
+from personas.modes.island import ISLAND
 from personas.modes.mode import Mode
 from personas.modes.worldbuild import WORLDBUILD
 from personas.scene import Scene
 
-MODES: dict[str, Mode[Any]] = {mode.name: mode for mode in (DEBATE, CHAT, COUNCIL, WORLDBUILD, DND)}
+MODES: dict[str, Mode[Any]] = {mode.name: mode for mode in (DEBATE, CHAT, COUNCIL, WORLDBUILD, DND, ISLAND)}
 
 
 def replay(log: Iterable[Event], after_each: Callable[[Scene, Event], None] = lambda *_: None) -> Scene:

@@ -123,8 +123,15 @@ def test_the_same_enemy_is_not_fought_twice_running():
     assert "Goblin" not in table.act("I walk on", 1, 1, 1, kind="fight", target="the goblin")
 
 
+def test_the_party_does_not_fight_the_scenery():
+    table = Table("fighter")
+    table.world.objectives[0] = "Destroy the old stronghold"
+
+    assert "Stronghold" not in table.act("I attack", 1, 1, 1, kind="fight", target="old stronghold")
+
+
 def test_a_narration_cannot_call_for_rolls_or_give_numbers():
-    told = "Three goblins leap out. You take 7 slashing damage! Roll for initiative. The bell tolls 12."
+    told = "Three goblins leap out. Take 7 fire damage! Roll for initiative. The party: Mira, 9. The bell tolls 12."
 
     assert without_mechanics(told) == "Three goblins leap out. The bell tolls 12."
 
@@ -219,6 +226,7 @@ def test_potions_gold_and_rests():
     table.mira.hit_points = 1
     assert "regains 4" in table.act("I drink my potion", 1, 1, kind="none")
     assert table.act("", kind="item", name="potion") == f"🚫 Mira has no {POTION}"
+    assert table.act("I give a beggar 0 gold", kind="item") == "💰 Mira pays 0 gold · 15 left"
     assert table.act("", kind="pay", number=16) == "🚫 Mira has 15 gold, not 16"
     assert "regains 5" in table.act("", 3, kind="rest", name="short")
     table.act("", kind="rest", name="long")

@@ -13,6 +13,7 @@ MIDWAY = {
     "council": "/council A bridge? seat:Organizer",
     "worldbuild": "/worldbuild Ice rounds:1",
     "dnd": "/dnd start role:watch rounds:4",
+    "island": "/island steps:20",
 }
 
 

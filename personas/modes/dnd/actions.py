@@ -148,7 +148,11 @@ class Action:
         )
         if is_stale and world.since_fight <= _SOONEST_FIGHT:
             raise Refusal("That fight is over")
-        if enemy and not is_stale and not creature_named(world.party, enemy):
+        # Asked for an enemy, small models name the objective's castle or door.
+        is_scenery = named([enemy], world.objective) and not named(
+            [world.villain, *rulebook().monsters], enemy
+        )
+        if enemy and not (is_stale or is_scenery or creature_named(world.party, enemy)):
             return enemy
         return encounters.something_new(world, self.referee.random)
 

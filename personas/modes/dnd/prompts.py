@@ -26,11 +26,10 @@ comes of them."""
 
 _NARRATE = """\
 {state}
-
-What just happened, which you must not change:
 {results}
 
-You are the dungeon master. In three or four sentences, {task}"""
+You are the dungeon master. Those facts are fixed, but don't repeat them. Go on with the story in three or four \
+vivid sentences: {task}"""
 
 _TASKS = {
     "explore": 'describe what comes of this. Then show one new clue that leads toward "{objective}".',
@@ -72,7 +71,9 @@ _SUGGEST = """\
 Give the dungeon master three short, concrete ideas for what could happen next, as a list."""
 
 _MECHANICS = re.compile(
-    r"(?i)\broll (for|an?|me|your|initiative)\b|\bd20\b|[+]\d|\d+(/\d+)? (\w+ )?(hit points|hp|damage|gold)\b"
+    r"(?i)\broll (for|an?|me|your|initiative)\b|\bd20\b|[+]\d|\d+(/\d+)? (\w+ )?(hit points|health|hp|damage|gold)\b"
+    # What small models copy from the cue.
+    r"|the party:|objective:|tried this:|vivid sentences|🎲"
 )
 _NUDGE_AFTER = 6
 _QUIET_FOR = 5
@@ -92,9 +93,8 @@ def narration(world: World, results: list[str]) -> str:
 
 def without_mechanics(narration: str) -> str:
     """Rolls and numbers are code's to give, so a sentence that gives its own is dropped."""
-    return re.sub(
-        r"[^.!?\n]+[.!?]*[\"”*]?", lambda it: "" if _MECHANICS.search(it[0]) else it[0], narration
-    ).strip()
+    kept = re.sub(r'[^.!?\n]+[.!?]*["”*]?', lambda it: "" if _MECHANICS.search(it[0]) else it[0], narration)
+    return re.sub(r"\n\s*\n\s*", "\n\n", kept).strip()
 
 
 def hero_turn(world: World, hero: Hero, part: str, people: list[str]) -> str:

@@ -84,6 +84,8 @@ def plain_reading(hero: Hero, action: str, *, fighting: bool) -> Ruling | None:
         return Ruling(kind="spell", name=casting[1][:40])
     if re.search(r"(?i)\b(drink|quaff|swallow|feed|pour|use)s?\b.*\bpotion", action):
         return Ruling(kind="item", name="potion")
+    if paying := re.search(r"(?i)\bI (?:give|pay|hand|offer|toss)\b.*?(\d{1,4}) (?:gold|gp|coins)", action):
+        return Ruling(kind="pay", number=int(paying[1]), name="potion" * ("potion" in action.lower()))
     if hero.most_uses and named([hero.rules.feature], action):
         return Ruling(kind="feature")
     return Ruling(kind="attack") if fighting and is_violent(action) else None

@@ -1,0 +1,1 @@
+"""Measurements. docs/ has the current figures."""

@@ -1,0 +1,90 @@
+"""Coins and model calls on the same islands, for one-step memory, stepwise and planned navigation.
+
+python -m benchmarks.island [SEEDS] [STEPS] uses the default model of the usual settings.
+"""
+
+import asyncio
+import sys
+from contextlib import aclosing
+from dataclasses import dataclass
+from functools import partial
+from random import Random
+from tempfile import TemporaryDirectory
+
+from bot.live import stamp
+from bot.models.catalog import Catalog
+from bot.models.meter import Account, Meter
+from bot.models.providers import configured_models
+from bot.models.writer import MeteredWriter
+from bot.settings import Settings
+from personas.events import Person
+from personas.flow import next_work
+from personas.modes import replay
+from personas.modes.island import ISLAND, prompts
+from personas.modes.island.play import Island
+from personas.modes.mode import Backstage
+from personas.scene import Scene
+from personas.steps import Act, Ask, Step
+from storage.store import Store
+
+
+@dataclass
+class OneStepMemory(Island):
+    """The usual form of this simulation: the model sees the coins and its last feedback, and gets no help."""
+
+    def next_step(self, scene: Scene) -> Step:
+        walk = self.walk
+        if walk.steps >= walk.setup.steps:
+            return super().next_step(scene)
+        feedback = walk.last.feedback if walk.last else "You have just woken."
+        cue = f"{feedback}\n{prompts.coins_in_sight(walk)}\nThink aloud, then choose one action."
+        resolve = partial(self._move, scene, scene.head)
+        return Ask("castaway", prompts.MoveChoice, lambda _: prompts.prompt(scene, cue), resolve)
+
+
+class CountingMeter(Meter):
+    calls = 0
+
+    def _record(self, *_: object) -> None:
+        self.calls += 1
+
+
+async def play(way: str, seed: int, steps: int, writer: MeteredWriter) -> Island:
+    given = {"seed": seed, "steps": steps, "navigation": "planned" if way == "planned" else "stepwise"}
+    backstage = Backstage("island", Person(id="1", name="Host"), {}, writer, Random(seed))
+    scene = replay(stamp(await ISLAND.prepare(ISLAND.options.fill(given), backstage), 0))
+    assert isinstance(scene.play, Island)
+    island = scene.play = OneStepMemory(scene.play.walk) if way == "one-step memory" else scene.play
+    while work := next_work(scene):
+        if isinstance(work, Ask):
+            work = Act(partial(work.resolve, await writer.fill(work.prompt, work.schema)))
+        assert isinstance(work, Act)
+        for event in stamp(work.resolve(backstage.random), scene.head):
+            scene.apply(event)
+    return island
+
+
+async def main(seeds: int = 2, steps: int = 50) -> None:
+    settings = Settings.load()
+    catalog = Catalog(configured_models(settings.models, settings.variables), settings.context_tokens)
+    print(f"{catalog.names[0]}, seeds 1 to {seeds}, {steps} steps each")
+    print(
+        "| Navigation | Coins per 100 steps | Of those, by assist | Model calls per coin |\n|---|---|---|---|"
+    )
+    with TemporaryDirectory() as folder:
+        async with aclosing(Store(f"sqlite:///{folder}/unused.db")) as store:
+            for way in ("planned", "stepwise", "one-step memory"):
+                meter = CountingMeter(store)
+                writer = MeteredWriter(meter, Account("", "", "benchmark"), catalog.get())
+                walks = [(await play(way, seed, steps, writer)).walk for seed in range(1, seeds + 1)]
+                coins = sum(len(walk.collected) for walk in walks)
+                # An assist that the steps ran out on won no coin.
+                assisted = sum(walk.assists - (walk.goal is not None) for walk in walks if walk.assists)
+                per_coin = f"{meter.calls / coins:.1f}" if coins else f"no coin in {meter.calls} calls"
+                scale = 100 / (seeds * steps)
+                print(f"| {way} | {coins * scale:.1f} | {assisted * scale:.1f} | {per_coin} |", flush=True)
+    await catalog.close()
+
+
+if __name__ == "__main__":
+    asyncio.run(main(*map(int, sys.argv[1:])))

@@ -1,0 +1,126 @@
+"""All that the castaway is told, and what it may answer."""
+
+from typing import Literal
+
+from pydantic import Field, field_validator
+
+from personas.answers import Answer
+from personas.modes.island.terrain import DIRECTIONS, Cell, beside
+from personas.modes.island.walk import Walk
+from personas.prompt import Prompt, attribute
+from personas.scene import Scene
+from personas.text import clip, counted
+
+SETTING = (
+    "You are alone on a small island of sand and trees, collecting coins. People far away may shout advice."
+)
+
+_SYSTEM = "You are {name}. {description} {setting}{language}"
+
+_GOAL = """\
+You have {score}, and {left} steps left. The coins that you can see:
+{coins}
+{advice}
+Think aloud, then choose a coin to walk to."""
+
+_MOVE = """\
+Obstacles that you have met: {obstacles}
+Cells that you have visited: {visited}
+You are at {position}. {feedback}
+{coins}
+{neighbours}{warning}{advice}
+Think aloud, then choose one action."""
+
+_WARNING = "\nYou are going in circles. Try a direction that you have not tried from here."
+_LETTERS = "ABC"
+
+
+class Thinking(Answer):
+    thought: str = Field(description="One short sentence, in the first person.", max_length=160)
+
+
+class GoalChoice(Thinking):
+    coin: Literal["A", "B", "C"] = Field(description="The coin to walk to.")
+
+    @property
+    def index(self) -> int:
+        return _LETTERS.index(self.coin)
+
+
+class MoveChoice(Thinking):
+    # Any text is valid, because a wrong action is for the world to answer.
+    action: str = Field(description="What you do.", json_schema_extra={"enum": [*DIRECTIONS, "collect"]})
+
+    @field_validator("action")
+    @classmethod
+    def _plainly(cls, action: str) -> str:
+        return action.lower().removeprefix("move").strip(" _.")[:20]
+
+
+def choosing_a_goal(scene: Scene, walk: Walk, room: int) -> Prompt:
+    routes = walk.terrain.routes_from(walk.position)
+    coins = (
+        f"{letter}: {counted(len(routes[coin]), 'step')} away ({offset(walk.position, coin)})"
+        for letter, coin in zip(_LETTERS, walk.coins, strict=False)
+    )
+    cue = _GOAL.format(
+        score=counted(len(walk.collected), "coin"),
+        left=walk.setup.steps - walk.steps,
+        coins="\n".join(coins),
+        advice=_advice(scene, room),
+    )
+    return prompt(scene, cue)
+
+
+def choosing_a_move(scene: Scene, walk: Walk, circling: bool, room: int) -> Prompt:
+    cue = _MOVE.format(
+        obstacles=clip(_cells(sorted(walk.obstacles)), room // 4),
+        visited=clip(_cells(list(dict.fromkeys(walk.route))), room // 4),
+        position=_cells([walk.position]),
+        feedback=walk.last.feedback if walk.last else "You have just woken.",
+        coins=coins_in_sight(walk),
+        neighbours=" ".join(_neighbour(walk, direction) for direction in DIRECTIONS),
+        warning=_WARNING * circling,
+        advice=_advice(scene, room),
+    )
+    return prompt(scene, cue)
+
+
+def prompt(scene: Scene, cue: str) -> Prompt:
+    persona, language = scene.opened.seats[0].persona, scene.opened.language
+    system = _SYSTEM.format(
+        name=persona.name,
+        description=clip(persona.description, 100),
+        setting=SETTING,
+        language=f" Think in {language}." if language else "",
+    )
+    return Prompt(system, cue, reply_tokens=200)
+
+
+def coins_in_sight(walk: Walk) -> str:
+    if walk.position in walk.coins:
+        return "A coin is at your feet: collect it."
+    x, y = walk.position
+    nearest, *others = sorted(walk.coins, key=lambda coin: abs(coin[0] - x) + abs(coin[1] - y))
+    return f"The nearest coin is {offset(walk.position, nearest)}. Others are at {_cells(others)}."
+
+
+def offset(start: Cell, end: Cell) -> str:
+    east, south = end[0] - start[0], end[1] - start[1]
+    legs = ((east, "right" if east > 0 else "left"), (south, "down" if south > 0 else "up"))
+    return " and ".join(f"{abs(distance)} {direction}" for distance, direction in legs if distance) or "here"
+
+
+def _neighbour(walk: Walk, direction: str) -> str:
+    if (cell := beside(walk.position, direction)) in walk.obstacles:
+        return f"{direction.title()} is blocked."
+    return f"{direction.title()} is {'where you have been' if cell in walk.visits else 'untried'}."
+
+
+def _advice(scene: Scene, room: int) -> str:
+    shouts = "\n".join(attribute(line.speaker, clip(line.text, 100)) for line in scene.unanswered[-5:])
+    return f"\n{clip(shouts, room // 5)}" if shouts else ""
+
+
+def _cells(cells: list[Cell]) -> str:
+    return " ".join(f"{x},{y}" for x, y in cells) or "none"
