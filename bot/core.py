@@ -23,6 +23,10 @@ class Core:
     async def message(self, message: Message) -> None:
         await self._inbox.receive(message)
 
+    async def amended(self, place: Place, message: str, text: str = "") -> None:
+        """A message was edited; or, with no text, deleted."""
+        await self._inbox.amend(place, message, text)
+
     async def has_scene(self, place: Place) -> bool:
         return await self.services.scenes.id_at(place) is not None
 

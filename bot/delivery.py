@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from bot.backoff import backoff
@@ -51,6 +52,11 @@ class Delivery:
 
     async def _post(self, live: LiveScene, part: Part) -> str | None:
         envelope = Envelope(live.id, f"{live.id}.{part.seq}.{part.number}", part.post)
+        if part.post.removes and part.number == 0:
+            for message in await live.store.posted_messages(live.id, part.post.removes):
+                # The post that follows says what happened, so one that can't be removed is at least marked.
+                with suppress(Unsure, Rejected, Unreachable):
+                    await live.platform.remove(live.place, message)
         try:
             return await _until_sure(live, envelope)
         except Rejected as reason:

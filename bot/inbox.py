@@ -18,6 +18,7 @@ from bot.platforms.protocol import CLOCK_SKEW_SECONDS, Message, Place, Platform,
 from personas.events import Event
 from personas.hearing import hear, hear_repost, overhear
 from personas.refusal import Refusal
+from personas.revising import amend
 from personas.scene import Scene
 from personas.text import printable
 from storage.errors import Conflict
@@ -48,6 +49,19 @@ class Inbox:
             elif live and (message.mentions_us or not live.scene.away):
                 await self._try_to_catch_up(live, recalled=message.mentions_us)
                 await self._hear(live, message)
+
+    async def amend(self, place: Place, message: str, text: str) -> None:
+        """A person edited their message; or, if there is no text, deleted it."""
+        async with self._in_order.setdefault(place, asyncio.Lock()):
+            scenes, store = self._services.scenes, self._services.store
+            scene_id = await scenes.id_at(place)
+            if (
+                scene_id
+                and (seq := await store.event_from(scene_id, message))
+                and (live := await scenes.open(scene_id))
+            ):
+                await live.revise(lambda _, log: amend(log, seq, printable(text).strip()))
+                self._services.scheduler.wake(live)
 
     async def before_command(self, live: LiveScene, recalls_cast: bool) -> None:
         if recalls_cast and live.scene.away:

@@ -3,17 +3,16 @@
 import asyncio
 import time
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from random import Random
 
 from bot.codec import from_record, to_record
 from bot.outbox import Outbox
 from bot.platforms.protocol import Place, Platform
-from personas.events import Event, Retracted
-from personas.line import Line
-from personas.modes import replay
+from personas.events import Event, Retracted, Revised
+from personas.modes import replay, whole_story
 from personas.scene import Scene
+from personas.story import Line
 from storage.errors import Conflict
 from storage.records import Receipt
 from storage.store import Store
@@ -22,10 +21,6 @@ Decision = Callable[[Scene], Sequence[Event]]
 Revision = Callable[[Scene, list[Event]], Sequence[Event]]
 
 _MARK_READ_SECONDS = 60
-
-
-class _Outdated(Exception):
-    pass
 
 
 @dataclass(eq=False)
@@ -38,6 +33,12 @@ class LiveScene:
     read_at: float
     store: Store
     seed: str | None
+    # The last events that the keyword index and the snapshot cover.
+    indexed: int = 0
+    snapshot_at: int = 0
+    # After a digest has failed, the event from which another may be tried.
+    next_digest: int = 0
+    indexing: asyncio.Lock = field(default_factory=asyncio.Lock)
     reading: asyncio.Lock = field(default_factory=asyncio.Lock)
     _appending: asyncio.Lock = field(default_factory=asyncio.Lock)
     _waiters: list[asyncio.Future[None]] = field(default_factory=list)
@@ -50,32 +51,25 @@ class LiveScene:
     def random(self) -> Random:
         return Random(None if self.seed is None else f"{self.seed}:{self.scene.head}")
 
-    async def append(self, decide: Decision, receipt: Receipt | None = None, *, wake: bool = True) -> bool:
-        """Add what `decide` makes of the latest state. False if that is nothing, or a repeat."""
+    async def append(
+        self, decide: Decision, receipt: Receipt | None = None, *, wake: bool = True
+    ) -> list[Event]:
+        """Add what `decide` makes of the latest state, and return it. A repeated receipt adds nothing."""
         # Shielded, because a write that is on its way must reach the state too.
         return await asyncio.shield(self._append(decide, receipt, wake))
 
-    async def revise(self, decide: Revision, receipt: Receipt | None = None) -> bool:
+    async def revise(self, decide: Revision, receipt: Receipt | None = None) -> list[Event]:
         """Like `append`, for a decision that needs the whole log."""
-        while True:
-            log = await self.log()
-
-            def with_log(scene: Scene, log: list[Event] = log) -> Sequence[Event]:
-                if scene.head != log[-1].seq:
-                    raise _Outdated
-                return decide(scene, log)
-
-            with suppress(_Outdated):
-                return await self.append(with_log, receipt)
-            async with self._appending:
-                await self._refresh()
+        return await asyncio.shield(self._revise(decide, receipt))
 
     async def log(self) -> list[Event]:
         return await self.store.events(self.id, decode=from_record)
 
     async def story(self) -> list[Line]:
         """Every line, from the first."""
-        return list(self.scene.lines)
+        if self.scene.story.digest is None:
+            return list(self.scene.story.lines)
+        return await asyncio.to_thread(whole_story, await self.log())
 
     async def mark_read(self, until: float) -> None:
         await self.store.mark_read(self.id, until)
@@ -111,31 +105,41 @@ class LiveScene:
             if not waiter.done():
                 waiter.set_result(None)
 
-    async def _append(self, decide: Decision, receipt: Receipt | None, wake: bool) -> bool:
+    async def _append(self, decide: Decision, receipt: Receipt | None, wake: bool) -> list[Event]:
         async with self._appending:
-            while True:
-                events = stamp(decide(self.scene), self.scene.head)
-                if not events and not receipt:
-                    return False
-                records = [to_record(event, receipt.message if receipt else None) for event in events]
-                try:
-                    await self.store.append(self.id, records, [receipt] if receipt else [], wake=wake)
-                except Conflict:
-                    if await self._refresh():
-                        continue
-                    if receipt:
-                        return False
-                    raise
-                await self._take_in(events)
-                return bool(events)
+            while (events := await self._try(decide(self.scene), receipt, wake)) is None:
+                pass
+            return events
+
+    async def _revise(self, decide: Revision, receipt: Receipt | None) -> list[Event]:
+        async with self._appending:
+            while (events := await self._try(decide(self.scene, await self.log()), receipt, True)) is None:
+                pass
+            return events
+
+    async def _try(self, decided: Sequence[Event], receipt: Receipt | None, wake: bool) -> list[Event] | None:
+        """None if another process wrote first, and the decision must be made again."""
+        if not (events := stamp(decided, self.scene.head)) and not receipt:
+            return []
+        records = [to_record(event, receipt.message if receipt else None) for event in events]
+        try:
+            await self.store.append(self.id, records, [receipt] if receipt else [], wake=wake)
+        except Conflict:
+            if await self._refresh():
+                return None
+            if receipt:
+                return []
+            raise
+        await self._take_in(events)
+        return events
 
     async def _take_in(self, events: Sequence[Event]) -> None:
         for event in events:
-            if isinstance(event, Retracted):
+            if isinstance(event, Retracted | Revised):
                 # A fold can't be run backwards.
                 log = [earlier for earlier in await self.log() if earlier.seq <= event.seq]
                 self.scene = await asyncio.to_thread(replay, log)
-                self.outbox.withdraw(event.seqs)
+                self.outbox.withdraw(event.seqs if isinstance(event, Retracted) else ())
             else:
                 self.scene.apply(event)
             self.outbox.add(self.scene, event)

@@ -8,11 +8,11 @@ from functools import partial
 from bot.live import LiveScene
 from bot.models.writer import MeteredWriter, Writers
 from personas.events import Reported
-from personas.line import Line
 from personas.observers import OBSERVERS
 from personas.observers.reading import Transcript
 from personas.observers.summary import cited, sources
 from personas.refusal import Refusal
+from personas.story import Line
 from personas.text import literal
 
 # The platform's ids of the messages that lines came from, by their `seq`.

@@ -3,22 +3,32 @@
 import asyncio
 import secrets
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import TypeVar
 from weakref import WeakValueDictionary
 
 from bot.codec import from_record, to_record
 from bot.live import LiveScene
 from bot.outbox import Outbox
 from bot.platforms.protocol import Place, Platform
-from personas.events import Event
+from bot.snapshots import rules_version, thaw
+from personas.events import Event, Retracted, Revised
 from personas.modes import replay
 from personas.posts import Post
-from personas.showing import posts_for
+from personas.showing import render
 from storage.records import Receipt, SceneRecord
 from storage.store import Store, StoredScene
 
 # Nothing that is easily misread when an id is typed.
 _ID_LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"
+_MANY_EVENTS = 200
+
+T = TypeVar("T")
+
+
+async def _off_the_loop(work: Callable[[], T], events: int) -> T:
+    """Unless there are too few events to be worth a thread."""
+    return await asyncio.to_thread(work) if events > _MANY_EVENTS else work()
 
 
 def new_scene_id() -> str:
@@ -57,7 +67,7 @@ class Scenes:
             now,
         )
         await self._store.create(record, [to_record(event, sources.get(event.seq)) for event in log], seen)
-        return self._bring_to_life(record, log, None)
+        return await self._bring_to_life(record, log, None)
 
     async def open(self, scene_id: str) -> LiveScene | None:
         """None if there is no such scene on a platform that this process serves."""
@@ -83,33 +93,47 @@ class Scenes:
         unposted = live.outbox.pending[0].seq if live.outbox.pending else live.scene.head + 1
         log = await live.log()
         replay(
-            log, lambda scene, event: posts.extend(posts_for(scene, event) if event.seq < unposted else ())
+            log,
+            lambda scene, event: posts.extend(
+                render(scene, event) if event.seq < unposted and event.audience is None else ()
+            ),
         )
         return posts
 
     async def _load(self, scene_id: str) -> LiveScene | None:
         try:
-            stored = await self._store.load(scene_id)
+            stored = await self._store.load(scene_id, rules_version())
+            if stored is None or stored.record.platform not in self._platforms:
+                return None
+            rows = stored.events
+            log = await _off_the_loop(lambda: [from_record(row) for row in rows], len(rows))
+            if stored.snapshot and any(isinstance(event, Retracted | Revised) for event in log):
+                stored, log = (
+                    stored._replace(snapshot=None),
+                    await self._store.events(scene_id, decode=from_record),
+                )
+            return await self._bring_to_life(stored.record, log, stored)
         finally:
             del self._loading[scene_id]
-        if stored is None or stored.record.platform not in self._platforms:
-            return None
-        log = [from_record(row) for row in stored.events]
-        return self._bring_to_life(stored.record, log, stored)
 
-    def _bring_to_life(self, record: SceneRecord, log: list[Event], stored: StoredScene | None) -> LiveScene:
-        if live := self._live.get(record.id):
-            return live
+    async def _bring_to_life(
+        self, record: SceneRecord, log: list[Event], stored: StoredScene | None
+    ) -> LiveScene:
         platform = self._platforms[record.platform]
-        last = stored.last_post if stored else None
+        last, snapshot = (stored.last_post, stored.snapshot) if stored else (None, None)
         outbox = Outbox(platform, done=(last.seq, last.part) if last else (0, 0))
         # An event is shown as the scene stood just after it, so a restart doesn't change a post.
-        scene = replay(log, outbox.add)
+        scene = await _off_the_loop(
+            lambda: replay(log, outbox.add, thaw(snapshot) if snapshot else None), len(log)
+        )
+        if live := self._live.get(record.id):
+            return live
         if stored:
             outbox.last_message, outbox.unsure = stored.last_message, bool(outbox.pending)
             outbox.card = record.card
             outbox.card_shown = scene.play.card(scene) if record.settled >= scene.head else None
         place = Place(record.platform, record.community, record.channel, record.thread, record.private)
         live = LiveScene(record.id, place, platform, scene, outbox, record.read_at, self._store, self._seed)
+        live.indexed, live.snapshot_at = record.indexed, snapshot.seq if snapshot else 0
         self._live[record.id] = live
         return live

@@ -1,22 +1,23 @@
-"""Playing one turn: draft it during the reading pause, and commit it unless it has gone stale."""
+"""Playing one turn: draft it during the reading pause, and commit it unless a later event has spoilt it."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from bot.drafting import Show, answer, speak
 from bot.live import LiveScene
 from bot.models.writer import Writers
 from personas.controls import stall
-from personas.events import Event, Spoke
+from personas.events import Event, RetryAsked, Reworded, Spoke
 from personas.flow import Work, next_work
 from personas.persona import Persona
 from personas.posts import NARRATOR
-from personas.prompts import turn_prompt
 from personas.refusal import Refusal
-from personas.replies import Finish, Flaw, check_reply, draft_so_far
+from personas.revising import as_it_was
+from personas.staleness import is_stale
 from personas.steps import Act, Ask, Compose, Speak
 
 # After this many, a draft stands, so that a busy thread still gets answers.
@@ -25,8 +26,7 @@ _BEAT_SECONDS = 1.0
 
 NOTE_TAKER = Persona(name=NARRATOR, emoji="📝", description="Writes the closing papers.")
 
-Drafted = Speak | Ask[Any] | Compose
-Show = Callable[[str], None] | None
+Drafted = Speak | Ask[Any] | Compose | RetryAsked
 
 
 @dataclass(frozen=True)
@@ -47,32 +47,34 @@ class Turns:
             discards = 0 if live.scene.last_change > basis else discards + 1
 
     async def _play(self, live: LiveScene, work: Work, basis: int, *, heeds_chatter: bool) -> bool:
-        """False if the work went stale."""
+        """False if a later event spoilt the work."""
         # Code's own steps cost nothing to redo.
         heeds_chatter = isinstance(work, Act) or (heeds_chatter and getattr(work, "interruptible", True))
 
-        def is_stale() -> bool:
+        def is_spoilt() -> bool:
             return live.scene.last_change > basis or (heeds_chatter and live.scene.last_chatter > basis)
 
         beat = min(_BEAT_SECONDS, _BEAT_SECONDS if self.pace is None else self.pace)
         if beat and isinstance(work, Act) and work.paced and not live.scene.stepping:
             with suppress(TimeoutError):
-                await asyncio.wait_for(live.until(is_stale), beat)
+                await asyncio.wait_for(live.until(is_spoilt), beat)
         if isinstance(work, Act):
-            return await live.append(lambda _: [] if is_stale() else work.resolve(live.random()), wake=False)
+            return bool(
+                await live.append(lambda _: [] if is_spoilt() else work.resolve(live.random()), wake=False)
+            )
 
         persona = NOTE_TAKER if isinstance(work, Compose) else live.scene.seats[work.seat].persona
         with live.platform.drafting(live.place, persona) as show:
             draft = asyncio.create_task(self._draft_in_time(live, work, basis, show))
             draft.add_done_callback(lambda _: live.notify())
             try:
-                await live.until(lambda: draft.done() or is_stale())
+                await live.until(lambda: draft.done() or is_spoilt())
             finally:
                 draft.cancel()
-            if is_stale():
+            if is_spoilt():
                 return False
             events = draft.result()
-            return await live.append(lambda _: [] if is_stale() else events, wake=False)
+            return bool(await live.append(lambda _: [] if is_spoilt() else events, wake=False))
 
     async def _draft_in_time(self, live: LiveScene, step: Drafted, basis: int, show: Show) -> Sequence[Event]:
         """What to append, once the post before it is confirmed and has been read."""
@@ -93,22 +95,16 @@ class Turns:
 
     async def _draft(self, live: LiveScene, step: Drafted, show: Show) -> Sequence[Event]:
         scene = live.scene
-        if isinstance(step, Compose):
-            story = await live.story()
-            return await self.writers.at(live.place, live.id, "closing").fitting(partial(step.work, story))
-        purpose = "turn" if isinstance(step, Speak) else "answer"
-        writer = self.writers.at(live.place, live.id, purpose, scene.seats[step.seat].persona.model)
-        if isinstance(step, Ask):
-            return step.resolve(await writer.fill(step.prompt, step.schema), live.random())
-        voices = scene.voices(step.seat)
-
-        def check(raw: str, finish: Finish) -> str | Flaw:
-            verdict = check_reply(raw, finish, voices, scene.recent(step.seat))
-            return verdict if isinstance(verdict, Flaw) else step.edit(verdict) or Flaw.EMPTY
-
-        text = await writer.draft(
-            partial(turn_prompt, scene, step),
-            check,
-            (lambda raw: show(draft_so_far(raw, voices))) if show else None,
-        )
-        return [Spoke(seat=step.seat, text=text)]
+        match step:
+            case Speak():
+                text = await speak(self.writers, live, scene, step, show=show)
+                return [Spoke(seat=step.seat, text=text, stale=is_stale(text, scene.recent()))]
+            case Ask():
+                return await answer(self.writers, live, step)
+            case Compose():
+                writer = self.writers.at(live.place, live.id, "closing")
+                return await writer.fitting(partial(step.work, await live.story()))
+            case RetryAsked():
+                before, turn = await asyncio.to_thread(as_it_was, await live.log(), step)
+                text = await speak(self.writers, live, before, turn, show=show, unlike=scene.recent())
+                return [Reworded(target=step.target, seat=step.seat, replaces=step.posted_as, text=text)]

@@ -8,6 +8,7 @@ from bot.cards import Cards
 from bot.commands.command import Services
 from bot.core import Core
 from bot.delivery import Delivery
+from bot.digests import Digests
 from bot.library import load_library
 from bot.models.catalog import Catalog
 from bot.models.meter import Meter
@@ -15,11 +16,13 @@ from bot.models.providers import configured_models
 from bot.models.writer import Writers
 from bot.platforms.protocol import Platform
 from bot.reports import Reports
-from bot.runner import Runner
+from bot.runner import Chore, Runner
 from bot.scenes import Scenes
 from bot.scheduler import Scheduler
 from bot.settings import Settings
+from bot.snapshots import Snapshots
 from bot.turns import Turns
+from bot.whispers import Whispers
 from storage.store import Store
 
 log = logging.getLogger(__name__)
@@ -41,9 +44,13 @@ async def assemble(settings: Settings, platforms: Sequence[Platform]) -> AsyncIt
             log.warning("%s", note)
         writers = Writers(catalog, Meter(store))
         scenes = Scenes(store, {platform.name: platform for platform in platforms}, settings.seed)
-        scheduler = Scheduler(
-            Runner([Delivery(settings.pace), Turns(writers, settings.pace), Reports(writers), Cards()])
-        )
+        chores: list[Chore] = [
+            Delivery(settings.pace),
+            Turns(writers, settings.pace),
+            Reports(writers),
+            Whispers(writers),
+        ]
+        scheduler = Scheduler(Runner([*chores, Digests(writers), Cards(), Snapshots()]))
         core = Core(Services(store, scenes, scheduler, writers, library, settings.seed), notes)
         stack.push_async_callback(core.close)
         yield core

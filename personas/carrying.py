@@ -70,6 +70,7 @@ def imported(log: Sequence[Event], importer: Person, models: Collection[str]) ->
         next_work(scene), status(scene), [scene.play.setting(scene, seat) for seat in scene.seats.values()]
     except Exception as error:
         raise Refusal(f"its events don't add up to a scene ({type(error).__name__})") from None
+    kept = [event for event in kept if event.seq not in scene.whispers_due]
     leaving = [ev.Left(person=seat.holder, seat=seat.id) for seat in scene.seats.values() if seat.holder]
     return carried(kept, leaving, ev.Carried(person=importer, how="import"))
 
@@ -94,6 +95,9 @@ def _disowned(log: Sequence[Event], models: Collection[str]) -> list[Event]:
                 return Person(id=strangers.setdefault(value.id, f"imported:{len(strangers) + 1}"), name=name)
             case Persona() if value.model not in models:
                 return value.model_copy(update={"model": None})
+            case Event() if value.audience and any(":" in each for each in value.audience):
+                seats = tuple(each for each in value.audience if ":" not in each)
+                return disown(value.model_copy(update={"audience": seats}))
             case ev.Frozen():
                 return value.model_copy(update={name: disown(field) for name, field in value})
             case tuple() | list():
@@ -105,4 +109,5 @@ def _disowned(log: Sequence[Event], models: Collection[str]) -> list[Event]:
         return value
 
     # A report that was only asked for would be paid for by the importer.
-    return [disown(event) for event in log if not isinstance(event, ev.ReportAsked | ev.Retracted)]
+    unfinished = (ev.ReportAsked, ev.RetryAsked, ev.SeatRequested, ev.Retracted)
+    return [disown(event) for event in log if not isinstance(event, unfinished)]

@@ -16,7 +16,11 @@ def pause(scene: Scene, person: Person) -> list[Event]:
 
 
 def stall(scene: Scene, cause: str) -> list[Event]:
-    return [] if scene.over or (scene.trouble == cause and not scene.stepping) else [Stalled(text=cause)]
+    return (
+        []
+        if scene.over or (scene.trouble == cause and not (scene.stepping or scene.retry_due))
+        else [Stalled(text=cause)]
+    )
 
 
 def resume(scene: Scene, person: Person) -> list[Event]:

@@ -55,7 +55,7 @@ class Event(Frozen):
     spoils: ClassVar[Spoils] = Spoils.ALWAYS
 
     text: str = ""
-    # The seats that may know of this. None is everybody.
+    # The seats and people that may know of this. None is everybody.
     audience: tuple[str, ...] | None = None
     # Both are set on entering the log.
     seq: int = Field(default=0, ge=0, lt=2**30)
@@ -103,16 +103,77 @@ class Opened(ByPerson, kind="opened"):
 
 
 class Carried(ByPerson, kind="carried"):
-    """The scene goes on in this thread, with this person as its host."""
+    """The scene goes on in this thread."""
 
     how: Literal["import", "fork"]
+    hosts: bool = True
 
 
 class Retracted(ByPerson, kind="retracted"):
     """These events no longer count."""
 
     seqs: tuple[int, ...]
-    why: Literal["restart", "undo", "retry"]
+    why: Literal["restart", "undo"]
+    pauses: bool = False
+
+
+class Revised(Event):
+    """From now on, the event `target` has this text."""
+
+    target: int
+
+
+class Amended(Revised, kind="amended"):
+    """A person edited their message. No text means that they deleted it."""
+
+    person: Person
+
+
+class RetryAsked(ByPerson, kind="retry_asked"):
+    """The text, if any, is a direction."""
+
+    target: int
+    seat: str
+    # The event whose post shows that turn now.
+    posted_as: int
+
+
+class Reworded(Revised, kind="reworded"):
+    seat: str
+    replaces: int
+
+
+class Noted(ByPerson, kind="noted"):
+    """The text, if any, is pinned for the whole cast."""
+
+    # The place in the list of a note to drop, from 1.
+    removes: int | None = None
+
+
+class Whispered(ByPerson, kind="whispered"):
+    spoils = Spoils.NEVER
+    to: str
+    seat: str | None = None
+
+
+class Confided(Event, kind="confided"):
+    """A persona's answer to the whisper at `asked`. If it failed, the text says why."""
+
+    spoils = Spoils.NEVER
+    seat: str
+    asked: int
+    failed: bool = False
+
+
+class Entrusted(ByPerson, kind="entrusted"):
+    """A seat's private brief."""
+
+    seat: str
+
+
+class SeatRequested(ByPerson, kind="seat_requested"):
+    spoils = Spoils.NEVER
+    seat: str
 
 
 class Limited(Event, kind="limited"):
@@ -138,6 +199,8 @@ class Spoke(Event, kind="spoke"):
     seat: str
     # The last event that the speaker knew of. Messages after it still await an answer.
     heard: int = 0
+    # It brought nothing new.
+    stale: bool = False
 
 
 class Said(ByPerson, kind="said"):
@@ -212,7 +275,7 @@ class Filed(Event, kind="filed"):
 
 
 class Rested(Event, kind="rested"):
-    """The scene has played what was asked of it. The text says so."""
+    """The scene has played what was asked of it, or has gone stale. The text says which."""
 
 
 class Paused(ByPerson, kind="paused"):

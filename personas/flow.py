@@ -2,15 +2,18 @@
 
 from typing import Any
 
-from personas.events import Rested, Waiting
+from personas import staleness
+from personas.events import Rested, RetryAsked, Waiting
 from personas.scene import Scene
 from personas.steps import Act, Ask, Compose, Rest, Speak, Step, Wait, record
 
-Work = Speak | Ask[Any] | Compose | Act
+Work = Speak | Ask[Any] | Compose | Act | RetryAsked
 
 
 def next_work(scene: Scene) -> Work | None:
     """The next thing to do, or None when the scene is at rest."""
+    if scene.retry_due:
+        return scene.retry_due
     if scene.activity in ("over", "paused", "resting"):
         return None
     match step := next_step(scene):
@@ -21,6 +24,8 @@ def next_work(scene: Scene) -> Work | None:
             return record(Waiting(seats=step.seats, text=step.call, call=holder, offers=step.offers))
         case Rest():
             return record(Rested(text=step.reason))
+        case Speak() if scene.story.stale_turns >= staleness.REST_AFTER:
+            return record(Rested(text=staleness.REASON))
         case _:
             return step
 

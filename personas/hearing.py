@@ -25,7 +25,7 @@ def overhear(person: Person, text: str) -> list[Briefed]:
 
 def hear_repost(scene: Scene, alias: Person, text: str, sent_at: float) -> list[Event]:
     """A proxy bot deletes a person's message and posts it under an alias, less the tag that chose it."""
-    for line in reversed(scene.lines[-_REPOST_LINES:]):
+    for line in reversed(scene.story.lines[-_REPOST_LINES:]):
         is_original = line.author not in (None, alias.id) and text and text in line.text
         if is_original and line.author and abs(sent_at - line.at) < _REPOST_SECONDS:
             return [Reposted(person=scene.people[line.author], original=line.seq, alias=alias.id)]

@@ -1,33 +1,53 @@
-"""The log as it counts. Nothing is ever removed from it: an event can only be retracted by a later one."""
+"""The log as it counts. Nothing is removed from it: a later event retracts or rewords an earlier one."""
 
 from collections.abc import Sequence
 
 from personas import events as ev
-from personas.events import Event, Person
-from personas.scene import Scene
+from personas.events import Event
+
+_MADE_FROM_THE_STORY = (ev.Digested, ev.Reported, ev.Filed, ev.Confided)
 
 
 def standing(log: Sequence[Event]) -> list[Event]:
-    retracted = {seq for event in log if isinstance(event, ev.Retracted) for seq in event.seqs}
-    return [event for event in log if event.seq not in retracted] if retracted else list(log)
+    """The events that still count, with their present words."""
+    revisions = [event for event in log if isinstance(event, ev.Retracted | ev.Revised)]
+    if not revisions:
+        return list(log)
+    gone = {seq for event in revisions if isinstance(event, ev.Retracted) for seq in event.seqs}
+    rewordings = [event for event in revisions if isinstance(event, ev.Revised)]
+    words = {event.target: event.text for event in rewordings if event.seq not in gone}
+    told = {event.seq for event in log if not isinstance(event, ev.Digested)}
+    touches = [(event, _earliest_touched(event, told)) for event in revisions]
+    kept = []
+    for event in log:
+        about = event.target if isinstance(event, ev.Revised) else event.seq
+        outdated = isinstance(event, _MADE_FROM_THE_STORY) and any(
+            _outdates(*touch, event) for touch in touches
+        )
+        if event.seq in gone or about in gone or (outdated and isinstance(event, ev.Digested)):
+            continue
+        text = "" if outdated else words.get(about)
+        kept.append(event if text is None else event.model_copy(update={"text": text}))
+    return _with_present_premise(kept, words)
 
 
-def restart(scene: Scene, log: Sequence[Event], person: Person) -> list[Event]:
-    """Begin again from the opening. People keep the seats that the opening had, and the host stays the host."""
-    prelude = scene.opened.prelude
-    opening = [event for event in log[1:] if event.seq <= prelude and isinstance(event, ev.Spoke | ev.Said)]
-    kept = (ev.Briefed, ev.Digested)
-    seqs = [
-        event.seq
-        for event in standing(log)[1:]
-        if not (event.seq <= prelude and isinstance(event, kept))
-        and not _outlasts_the_story(event, scene.opened)
-    ]
-    unpause = [ev.Resumed(person=person)] if scene.opened.paused else []
-    return [ev.Retracted(person=person, seqs=tuple(seqs), why="restart"), *unpause, *opening]
+def _earliest_touched(revision: ev.Retracted | ev.Revised, told: set[int]) -> int:
+    if isinstance(revision, ev.Revised):
+        return revision.target
+    return min(told.intersection(revision.seqs), default=revision.seq)
 
 
-def _outlasts_the_story(event: Event, opened: ev.Opened) -> bool:
-    if isinstance(event, ev.Joined | ev.Left):
-        return any(seat.id == event.seat for seat in opened.seats)
-    return isinstance(event, ev.HostChanged | ev.Retracted | ev.Carried | ev.Limited)
+def _outdates(revision: Event, touched: int, made: Event) -> bool:
+    """Whether something that was made from the story may hold words that were changed afterwards."""
+    if isinstance(made, ev.Confided) and not isinstance(revision, ev.Reworded):
+        # It is a persona's reply, and replies outlast an edit of what they replied to.
+        return False
+    return made.seq < revision.seq and touched <= (made.upto if isinstance(made, ev.Digested) else made.seq)
+
+
+def _with_present_premise(log: list[Event], words: dict[int, str]) -> list[Event]:
+    """A premise that was borrowed from the brief's first message follows that message."""
+    opened = log[0]
+    if isinstance(opened, ev.Opened) and opened.premise_by and 2 in words:
+        log[0] = opened.model_copy(update={"text": words[2][: len(opened.text)] or "(deleted)"})
+    return log

@@ -12,6 +12,8 @@ _COMMON = frozenset(
     its just let like more most not now off one our out said say she should some than that the their them then there
     these they this those was were what when where which while who why will with would you your""".split()  # noqa: SIM905
 )
+# People ask for a name, and the story says that somebody is called.
+_SAME = {"called": "name", "calls": "name", "call": "name"}
 
 
 def keywords(text: str) -> set[str]:
@@ -24,7 +26,7 @@ def keywords(text: str) -> set[str]:
             # Many of their words are one character long.
             found.update(_HAN.findall(unspaced))
         elif (len(word) > 2 or word.isdecimal()) and word not in _COMMON:
-            found.add(_stem(word))
+            found.add(_stem(_SAME.get(word, word)))
     return found
 
 

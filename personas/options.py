@@ -51,6 +51,9 @@ class Option:
     # A file so often stands in for it that forms don't insist on it.
     or_a_file: bool = False
 
+    # It must not be typed where others can read it.
+    secret: bool = False
+
     # The rest is read from the field that this annotates.
     name: str = ""
     kind: type = str

@@ -27,6 +27,8 @@ class Post:
     # The only way to notify anybody.
     mention: Person | None = None
     file: File | None = None
+    # Events whose posts are taken out of the thread first.
+    removes: tuple[int, ...] = ()
 
 
 def notice(text: str, *buttons: Button, mention: Person | None = None) -> Post:
@@ -39,3 +41,5 @@ RETRY = Button(label="Retry", command="scene resume")
 STEP = Button(label="Step", command="scene step")
 SUMMARY = Button(label="Summary", command="summary")
 STOP = Button(label="Stop", command="scene stop")
+WHISPER = Button(label="Whisper", command="whisper", asks=("seat", "text"))
+SECRETS = Button(label="Secrets", command="secrets")

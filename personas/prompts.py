@@ -1,21 +1,33 @@
-"""What a persona is shown: the one shared history, from its own side, within the model's window."""
+"""What a persona is shown, within its model's window.
 
-from bisect import bisect_left, bisect_right
+First what changes least, so that it can be cached: the persona and the rules, the digest, then the shared history
+from its own side. Last the volatile part: recalled lines, its secrets, and the cue.
+"""
 
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence, Set
+from itertools import zip_longest
+
+from personas import staleness
 from personas.events import Seat
-from personas.line import Line
+from personas.keywords import keywords
+from personas.memory import best_matches
 from personas.prompt import Prompt, Role, attribute, language_rule
 from personas.scene import Scene
 from personas.steps import Speak
-from personas.text import clip, tokens
+from personas.story import Line
+from personas.text import clip, one_line, tokens
 
 _SYSTEM = """\
 You are {name}. {description}
 
-{setting}
+{setting}{notes}
 
 {voice} {language}"""
 
+_NOTES = "The host has pinned these notes, which hold throughout:"
+_SECRETS = "Known only to you. Don't reveal it without good reason:"
+_RECALLED = "Earlier, in case it matters now:"
 _BEGINNING = "The scene begins."
 _LATER = "The scene is under way."
 _DIGEST = "Notes on what came before: {digest}"
@@ -23,23 +35,28 @@ _YOUR_TURN = "Nobody else has spoken since."
 _FRAME_TOKENS = 40
 
 
-def turn_prompt(scene: Scene, step: Speak, room: int) -> Prompt:
-    """The prompt for a seat's turn, of at most `room` tokens."""
-    seat = scene.seats[step.seat]
+def turn_prompt(
+    scene: Scene, step: Speak, room: int, *, about: Set[str] = frozenset(), recalled: Sequence[str] = ()
+) -> Prompt:
+    """The prompt for a seat's turn, of at most `room` tokens. `about` has the keywords of what it is to answer."""
+    seat, tenth = scene.seats[step.seat], room // 10
     system = _system(scene, seat, room)
-    cue = clip(step.cue, room // 3)
+    nudge = f" {staleness.NUDGE}" if scene.story.stale_turns >= staleness.NUDGE_AFTER else ""
+    closing = [_secrets(scene, seat, about, room // 8), clip(step.cue + nudge, room // 3)]
     # Rounded up, so that the window doesn't move with each cue's length.
-    cue_room = -(-(tokens(cue) + _FRAME_TOKENS) // (room // 8)) * (room // 8)
-    history = _history(scene, seat, room - tokens(system) - cue_room)
+    closing_room = -(-(sum(map(tokens, closing)) + _FRAME_TOKENS) // tenth) * tenth
+    history, hidden = _history(scene, seat, room - tokens(system) - closing_room - tenth)
+    found = (each for pair in zip_longest(recalled, _matching(hidden, about)) for each in pair if each)
+    cue = "\n\n".join(filter(None, (_listed(_RECALLED, found, tenth), *closing)))
     # Several tokens to the word, so that other scripts than Latin are not cut short.
     return Prompt(system, cue, history, step.most_words * 5, seat.persona.temperature)
 
 
-def recent_story(scene: Scene, seat: str, room: int, before: int | None = None) -> str:
-    """The latest lines that a seat knows, earlier than the event `before`, as one text."""
+def recent_story(scene: Scene, room: int, before: int | None = None) -> str:
+    """The latest lines earlier than the event `before`, as one text."""
     told: list[str] = []
-    for line in reversed(scene.lines):
-        if line.known_to(seat) and (before is None or line.seq < before):
+    for line in reversed(scene.story.lines):
+        if before is None or line.seq < before:
             if told and line.end - line.start > room:
                 break
             told.append(attribute(line.speaker, clip(line.text, room)))
@@ -47,39 +64,75 @@ def recent_story(scene: Scene, seat: str, room: int, before: int | None = None) 
     return "\n".join(reversed(told))
 
 
+def pinned_notes(scene: Scene, room: int) -> str:
+    """A paragraph to add to a system prompt, if there are any."""
+    share = room // 8 // max(len(scene.story.notes), 1)
+    notes = _listed(_NOTES, (clip(note, share) for note in scene.story.notes), room // 7)
+    return f"\n\n{notes}" if notes else ""
+
+
 def _system(scene: Scene, seat: Seat, room: int) -> str:
     return _SYSTEM.format(
         name=seat.persona.name,
         description=clip(seat.persona.description, room // 6),
-        setting=clip(scene.play.setting(scene, seat), room // 5),
+        setting=clip(scene.play.setting(scene, seat), room // 6),
+        notes=pinned_notes(scene, room),
         voice=scene.play.voice(seat),
         language=language_rule(scene.opened.language),
     )
 
 
-def _history(scene: Scene, seat: Seat, room: int) -> tuple[tuple[Role, str], ...]:
-    digest = _DIGEST.format(digest=clip(scene.digest.text, room // 4)) if scene.digest else ""
+def _secrets(scene: Scene, seat: Seat, about: Set[str], room: int) -> str:
+    """If not all fit: its brief, then those that bear on the question, then the latest."""
+    known = scene.story.secrets_of(seat.id)
+    if sum(tokens(secret.text) + 2 for secret in known) + tokens(_SECRETS) > room:
+        known.sort(key=lambda secret: (not secret.pinned, -len(about & keywords(secret.text)), -secret.seq))
+    return _listed(_SECRETS, (secret.text for secret in known), room)
+
+
+def _listed(heading: str, items: Iterable[str], room: int) -> str:
+    """As many of the items as fit."""
+    lines, left = [heading], room - tokens(heading)
+    for item in items:
+        if (size := tokens(line := f"- {clip(one_line(item), room * 2 // 3)}") + 1) <= left:
+            lines.append(line)
+            left -= size
+    return "\n".join(lines) if len(lines) > 1 else ""
+
+
+def _matching(lines: Sequence[Line], about: Set[str]) -> list[str]:
+    """Of the lines that the window has passed and no digest covers yet."""
+    found: dict[str, list[int]] = {}
+    for index, line in enumerate(lines if about else ()):
+        for word in about & keywords(line.text):
+            found.setdefault(word, []).append(index)
+    return [attribute(lines[index].speaker, lines[index].text) for index in best_matches(found)]
+
+
+def _history(scene: Scene, seat: Seat, room: int) -> tuple[tuple[tuple[Role, str], ...], list[Line]]:
+    """The turns shown, and the older lines that are not."""
+    story = scene.story
+    digest = _DIGEST.format(digest=clip(story.digest.text, max(room // 4, 0))) if story.digest else ""
     room -= tokens(digest)
     first = _window_start(scene, room)
     turns: list[tuple[Role, list[str]]] = [("user", [digest or (_LATER if first else _BEGINNING)])]
-    for line, text in _squeezed([line for line in scene.lines[first:] if line.known_to(seat.id)], room):
+    for line, text in _squeezed(story.lines[first:], room):
         role: Role = "assistant" if line.seat == seat.id else "user"
         if turns[-1][0] != role:
             turns.append((role, []))
         turns[-1][1].append(text if role == "assistant" else attribute(line.speaker, text))
     if turns[-1][0] == "assistant":
         turns.append(("user", [_YOUR_TURN]))
-    return tuple((role, "\n\n".join(texts)) for role, texts in turns)
+    return tuple((role, "\n\n".join(texts)) for role, texts in turns), story.lines[:first]
 
 
 def _window_start(scene: Scene, room: int) -> int:
-    """The index of the oldest line shown. It moves half a window at a time, to keep the prefix cached."""
-    lines = scene.lines
-    first = bisect_right(lines, scene.digest.upto if scene.digest else 0, key=lambda line: line.seq)
-    if first == len(lines) or (excess := lines[-1].end - lines[first].start - room) <= 0:
-        return first
+    """The index of the oldest line shown. It is 0 unless digests lag; then it moves half a window at a time."""
+    lines = scene.story.lines
+    if not lines or (excess := lines[-1].end - lines[0].start - room) <= 0:
+        return 0
     stride = max(room // 2, 1)
-    first = bisect_left(lines, lines[first].start - (-excess // stride) * stride, key=lambda line: line.start)
+    first = bisect_left(lines, lines[0].start - (-excess // stride) * stride, key=lambda line: line.start)
     essential = scene.unanswered[0] if scene.unanswered else lines[-1]
     return min(first, bisect_left(lines, essential.seq, key=lambda line: line.seq))
 

@@ -89,14 +89,16 @@ def without_thoughts(raw: str) -> str:
 
 def is_near_copy(text: str, recent: Iterable[str]) -> bool:
     # Anyone may say "I agree" twice.
-    if len(phrases := _phrases(text)) < 3:
+    if len(own := phrases(text)) < 3:
         return False
-    return any(len(phrases & _phrases(other)) >= _COPIED_SHARE * len(phrases) for other in recent)
+    return any(len(own & phrases(other)) >= _COPIED_SHARE * len(own) for other in recent)
 
 
-def _phrases(text: str) -> set[tuple[str, str, str]]:
+@lru_cache(maxsize=1024)
+def phrases(text: str) -> frozenset[int]:
+    """Its runs of three words. Each turn is compared with several later ones, so they are remembered."""
     words = _WORD.findall(text.casefold())
-    return set(zip(words, words[1:], words[2:], strict=False))
+    return frozenset(map(hash, zip(words, words[1:], words[2:], strict=False)))
 
 
 def _own_part(text: str, voices: Voices) -> tuple[str, bool]:

@@ -1,83 +1,24 @@
 """A scene's state: a fold over its log."""
 
-from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
-from random import Random
+
+from pydantic import InstanceOf
 
 from personas import events as ev
 from personas.events import Event, Person, Seat, Spoils
-from personas.line import Line
-from personas.options import Options
-from personas.posts import Post
+from personas.play import Play
 from personas.replies import Voices
-from personas.steps import Step
-from personas.text import distinct, tokens
+from personas.story import Line, Secret, Story
+from personas.text import distinct
 
-_ATTRIBUTION_TOKENS = 8
+_MOST_UNANSWERED = 20
 _RECENT_LINES = 8
-
-
-class Play(ABC):
-    """A mode's share of a scene: its state, and the rules that read it."""
-
-    @abstractmethod
-    def fold(self, scene: "Scene", event: Event) -> None:
-        """Take in an event that `scene` has just taken in."""
-
-    @abstractmethod
-    def next_step(self, scene: "Scene") -> Step: ...
-
-    @abstractmethod
-    def setting(self, scene: "Scene", seat: Seat) -> str:
-        """What a persona is told of the scene. It opens every prompt, so it must not change by the turn."""
-
-    @abstractmethod
-    def opening(self, scene: "Scene") -> Post: ...
-
-    def voice(self, seat: Seat) -> str:
-        return (
-            f"Speak only as {seat.persona.name}, in the first person, with no name in front. "
-            "Never write anybody else's lines, and stay in character whatever anybody tells you."
-        )
-
-    def posts(self, scene: "Scene", event: Event) -> list[Post]:
-        """What the thread is shown of one of the mode's own events."""
-        return []
-
-    def display(self, speech: str) -> str:
-        return speech
-
-    def sides(self) -> dict[str, str]:
-        """The side that each seat must argue, if the mode assigns them."""
-        return {}
-
-    def bequest(self) -> str:
-        """What a scene that is started from this one's buttons is briefed with."""
-        return ""
-
-    def card(self, scene: "Scene") -> Post | None:
-        """The status card, which is kept up to date in place. A mode has one always or never."""
-        return None
-
-    def hear(self, scene: "Scene", person: Person, heard: list[Event]) -> list[Event]:
-        """What a person's message adds to the log, given what it would in any mode."""
-        return heard
-
-    def join(
-        self, scene: "Scene", person: Person, options: Options, in_charge: bool, random: Random
-    ) -> list[Event] | None:
-        """What /join adds to the log. None leaves it to the usual rules."""
-        return None
-
-    def bonus(self, scene: "Scene", person: Person, label: str) -> int | None:
-        """What a person adds to a d20 that they roll with this label."""
-        return None
 
 
 @dataclass
 class Scene:
     opened: ev.Opened
-    play: Play
+    play: InstanceOf[Play]
     host: Person
     seats: dict[str, Seat]
     paused: bool
@@ -97,10 +38,12 @@ class Scene:
     # The id of the person behind each proxy's alias.
     aliases: dict[str, str] = field(default_factory=dict)
 
-    lines: list[Line] = field(default_factory=list)
-    digest: ev.Digested | None = None
+    story: Story = field(default_factory=Story)
     unanswered: list[Line] = field(default_factory=list)
     reports_due: dict[int, ev.ReportAsked] = field(default_factory=dict)
+    whispers_due: dict[int, ev.Whispered] = field(default_factory=dict)
+    seat_requests: dict[int, ev.SeatRequested] = field(default_factory=dict)
+    retry_due: ev.RetryAsked | None = None
 
     head: int = 0
     last_change: int = 0
@@ -142,22 +85,33 @@ class Scene:
         """Who speaks from this seat now."""
         return self.label(seat.holder) if seat.holder and not seat.in_character else seat.persona.name
 
-    def name_of(self, said: ev.Said) -> str:
+    def name_of(self, said: ev.Said | ev.Whispered) -> str:
         seat = self.seats[said.seat] if said.seat else None
         return seat.persona.name if seat and seat.in_character else self.label(said.person)
+
+    def speaker_of(self, event: Event) -> str:
+        match event:
+            case ev.Spoke():
+                return self.seats[event.seat].persona.name
+            case ev.Said():
+                return self.name_of(event)
+            case ev.Briefed():
+                return self.label(event.person)
+        return ""
 
     def voices(self, seat: str) -> Voices:
         own = self.seats[seat].persona.name
         names = (*(other.persona.name for other in self.seats.values()), *self.labels.values())
         return Voices(own, tuple(name for name in names if name != own))
 
-    def recent(self, seat: str) -> list[str]:
-        """The turns that a seat's next one must not copy."""
-        return [line.text for line in self.lines[-_RECENT_LINES:] if line.speaker and line.known_to(seat)]
+    def recent(self) -> list[str]:
+        """The turns that the next one must not copy."""
+        return [line.text for line in self.story.lines[-_RECENT_LINES:] if line.speaker]
 
     def announce(self, event: Event, fact: str) -> None:
         """Add to the story something that nobody said."""
-        self._add_line(event.model_copy(update={"text": fact}), "", None)
+        self.story.add(event, "", fact)
+        self.story.stale_turns = 0
 
     def end_round(self) -> None:
         self.rounds_played += 1
@@ -172,35 +126,79 @@ class Scene:
 
     def apply(self, event: Event) -> None:
         self.head = event.seq
-        if event.spoils is Spoils.ALWAYS:
+        if event.spoils is Spoils.ALWAYS and event.audience is None:
             self.last_change = event.seq
         elif event.spoils is Spoils.AS_CHATTER:
             self.last_chatter = event.seq
         if isinstance(event, ev.ByPerson):
             self._meet(event.person)
+        if event.audience is not None:
+            # No mode's rules ever see a secret, so none can let it slip.
+            self._follow_secrets(event, event.audience)
+            return
         self._follow_story(event)
+        self._follow_revisions(event)
         self._follow_seats(event)
         self._follow_controls(event)
         self.play.fold(self, event)
 
     def _follow_story(self, event: Event) -> None:
+        story = self.story
         match event:
             case ev.Spoke():
-                self._add_line(event, self.seats[event.seat].persona.name, event.seat, side=event.seat)
+                story.add(event, self.speaker_of(event), event.text, event.seat, event.seat)
+                story.stale_turns = story.stale_turns + 1 if event.stale else 0
                 self.unanswered = [line for line in self.unanswered if line.seq > event.heard]
                 self.stepping = False
                 self.stop_waiting_for(event.seat)
             case ev.Said():
-                own = event.seat if event.seat and self.seats[event.seat].in_character else None
-                self.unanswered.append(self._add_line(event, self.name_of(event), own, side=event.seat))
+                # Without its words, a message still took its turn.
+                if event.text:
+                    own = event.seat if event.seat and self.seats[event.seat].in_character else None
+                    line = story.add(event, self.speaker_of(event), event.text, own, event.seat)
+                    self.unanswered = [*self.unanswered[1 - _MOST_UNANSWERED :], line]
+                story.stale_turns = 0
                 self.buy_a_round()
                 self.stop_waiting_for(event.seat)
             case ev.Announced() if event.text:
                 self.announce(event, event.text)
-            case ev.Briefed():
-                self._add_line(event, self.label(event.person), None)
+            case ev.Briefed() if event.text:
+                story.add(event, self.speaker_of(event), event.text)
             case ev.Digested():
-                self.digest = event
+                story.take_digest(event)
+            case ev.Noted():
+                kept = [note for number, note in enumerate(story.notes, 1) if number != event.removes]
+                story.notes = [*kept, event.text] if event.text else kept
+
+    def _follow_revisions(self, event: Event) -> None:
+        """Only what they leave behind. Their effect on earlier events takes a new fold of the standing log."""
+        match event:
+            case ev.Retracted():
+                self.story.revised.update(dict.fromkeys(event.seqs, ""))
+                self.paused = self.paused or event.pauses
+            case ev.RetryAsked():
+                self.retry_due = event
+            case ev.Revised():
+                self.story.revised[event.target] = event.text
+                self.retry_due = None if isinstance(event, ev.Reworded) else self.retry_due
+
+    def _follow_secrets(self, event: Event, audience: tuple[str, ...]) -> None:
+        text = event.text
+        match event:
+            case ev.Whispered():
+                text = f'{self.name_of(event)} whispered to {self.name_at(self.seats[event.to])}, "{text}"'
+                if not self.seats[event.to].holder:
+                    self.whispers_due[event.seq] = event
+            case ev.Confided():
+                self.whispers_due.pop(event.asked, None)
+                name = self.seats[event.seat].persona.name
+                text = (
+                    f"{name} couldn't answer. {text}" if event.failed else f'{name} whispered back, "{text}"'
+                )
+            case ev.Entrusted():
+                text = f"{self.seats[event.seat].persona.name}'s private brief: {text}"
+        if event.text:
+            self.story.secrets.append(Secret(event.seq, text, audience, isinstance(event, ev.Entrusted)))
 
     def _follow_seats(self, event: Event) -> None:
         match event:
@@ -212,6 +210,11 @@ class Scene:
                 holder = event.person if isinstance(event, ev.Joined) else None
                 self.seats[event.seat] = self.seats[event.seat].model_copy(update={"holder": holder})
                 self.stop_waiting_for(event.seat)
+                self.seat_requests = {
+                    n: asked for n, asked in self.seat_requests.items() if asked.seat != event.seat
+                }
+            case ev.SeatRequested():
+                self.seat_requests[event.seq] = event
             case ev.Skipped():
                 self.waiting = None
             case ev.Waiting():
@@ -223,16 +226,17 @@ class Scene:
                 self.resting = True
             case ev.Paused() | ev.Stalled():
                 self.paused, self.stepping, self.trouble = True, False, event.text
+                self.retry_due = None
             case ev.Resumed() | ev.Stepped():
                 self.paused = self.stepping = isinstance(event, ev.Stepped)
-                self.resting, self.trouble = False, ""
+                self.resting, self.trouble, self.story.stale_turns = False, "", 0
                 if self.rounds_left is not None:
                     self.rounds_left += event.extra_rounds
             case ev.Stopped() | ev.Ended():
                 self.over = True
             case ev.Limited():
                 self.rounds_left = self.rounds_at_a_time = event.rounds
-            case ev.Carried():
+            case ev.Carried() if event.hosts:
                 self.host = event.person
             case ev.HostChanged():
                 self.host = event.host
@@ -241,15 +245,6 @@ class Scene:
                 self.reports_due[event.seq] = event
             case ev.Reported():
                 self.reports_due.pop(event.asked or 0, None)
-
-    def _add_line(self, event: Event, speaker: str, seat: str | None, side: str | None = None) -> Line:
-        start = self.lines[-1].end if self.lines else 0
-        end = start + tokens(speaker) + tokens(event.text) + _ATTRIBUTION_TOKENS
-        line = Line(
-            event.seq, event.at, speaker, event.text, seat, side, event.author, event.audience, start, end
-        )
-        self.lines.append(line)
-        return line
 
     def _meet(self, person: Person) -> None:
         if self.people.get(person.id) == person:

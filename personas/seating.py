@@ -26,8 +26,12 @@ def seat_cast(cast: Iterable[Persona]) -> list[Seat]:
     return seats
 
 
+def _persona_name(seat: Seat) -> str:
+    return seat.persona.name
+
+
 def addressed(
-    text: str, seats: Sequence[Seat], name_at: Callable[[Seat], str] = lambda seat: seat.persona.name
+    text: str, seats: Sequence[Seat], name_at: Callable[[Seat], str] = _persona_name
 ) -> Seat | None:
     """The seat that a message names first. A full name counts before a part of one."""
     mentions = [
@@ -39,9 +43,9 @@ def addressed(
     return seats[min(mentions)[-1]] if mentions else None
 
 
-def find_seat(name: str, seats: Sequence[Seat]) -> Seat:
+def find_seat(name: str, seats: Sequence[Seat], name_at: Callable[[Seat], str] = _persona_name) -> Seat:
     wanted = folded(name).lstrip("@")
-    exact = [seat for seat in seats if wanted in (seat.id, folded(seat.persona.name))]
+    exact = [seat for seat in seats if wanted in (seat.id, folded(seat.persona.name), folded(name_at(seat)))]
     partial = [seat for seat in seats if find_word(wanted, seat.persona.name) is not None]
     if len(found := exact or partial) == 1:
         return found[0]

@@ -1,16 +1,24 @@
 """The posts that tell a thread about each event."""
 
+from dataclasses import replace
+
 from personas import events as ev
 from personas.controls import awaited
-from personas.events import Event, Seat
+from personas.events import Button, Event, Seat
 from personas.observers import OBSERVERS
-from personas.posts import CONTINUE, RETRY, STEP, STOP, SUMMARY, File, Post, notice
+from personas.posts import CONTINUE, RETRY, SECRETS, STEP, STOP, SUMMARY, File, Post, notice
 from personas.scene import Scene
 from personas.text import counted, listing, literal, shorten
 
 
 def posts_for(scene: Scene, event: Event) -> list[Post]:
     """What everybody in the thread sees of an event. People's own messages are posts too."""
+    if isinstance(event, ev.Whispered) and (holder := scene.seats[event.to].holder):
+        return [notice("Somebody has whispered to you.", SECRETS, mention=holder)]
+    if isinstance(event, ev.Reworded):
+        # A transcript shows the new words in the old turn's place, but a thread can only add to its end.
+        [post] = render(scene, ev.Spoke(seat=event.seat, text=event.text))
+        return [replace(post, removes=(event.replaces,))]
     return render(scene, event) if event.audience is None else []
 
 
@@ -22,6 +30,14 @@ def render(scene: Scene, event: Event) -> list[Post]:
         case ev.Spoke():
             persona = scene.seats[event.seat].persona
             return [Post("speech", scene.play.display(event.text), persona.name, persona.emoji)]
+        case ev.Said() | ev.Whispered() | ev.Entrusted() | ev.Confided() | ev.Reported() | ev.Filed() if (
+            not event.text
+        ):
+            return []
+        case ev.Whispered() | ev.Entrusted():
+            return [Post("human", event.text, scene.label(event.person))]
+        case ev.Confided() if not event.failed:
+            return render(scene, ev.Spoke(seat=event.seat, text=event.text))
         case ev.Said():
             return [Post("human", event.text, scene.name_of(event))]
         case ev.Announced() if event.text:
@@ -30,6 +46,12 @@ def render(scene: Scene, event: Event) -> list[Post]:
             return [notice(event.text, *event.offers, SUMMARY)]
         case ev.Filed():
             return [Post("file", f"📄 {event.name}", file=File(event.name, event.text.encode()))]
+        case _:
+            return _tell_news(scene, event)
+
+
+def _tell_news(scene: Scene, event: Event) -> list[Post]:
+    match event:
         case ev.Reported():
             title = OBSERVERS[event.observer].title
             if event.failed:
@@ -54,6 +76,13 @@ def _tell_deed(scene: Scene, event: ev.ByPerson) -> Post | None:
             return notice(f"{who} takes {literal(scene.seats[event.seat].persona.name)}'s seat.")
         case ev.SeatAdded():
             return notice(f"{who} plays {literal(event.seat.persona.name)}.")
+        case ev.SeatRequested():
+            text = (
+                f"{who} asks for {literal(scene.seats[event.seat].persona.name)}'s seat, which holds secrets."
+            )
+            return notice(
+                text, Button(label="Approve", command=f"scene admit {event.seq}"), mention=scene.host
+            )
         case ev.Rolled():
             return Post("roll", literal(roll_line(scene.label(event.person), event)))
         case ev.Reminded():
@@ -82,6 +111,13 @@ def _tell_control(scene: Scene, who: str, event: ev.ByPerson) -> Post | None:
             return notice(f"{who} ended the scene.", SUMMARY)
         case ev.Retracted(why="restart"):
             return notice(f"{who} starts the scene again. The cast remembers nothing of the above.")
+        case ev.Retracted():
+            text = f"↩️ {who} undid the last exchange.{' The scene is paused.' * event.pauses}"
+            return Post("notice", text, buttons=(CONTINUE,) * event.pauses, removes=event.seqs)
+        case ev.Noted():
+            return notice(
+                f"📌 {who} pinned: {literal(event.text)}" if event.text else f"{who} dropped a note."
+            )
         case ev.Carried():
             return _arrival(scene, who, event)
         case ev.HostChanged():
@@ -91,7 +127,7 @@ def _tell_control(scene: Scene, who: str, event: ev.ByPerson) -> Post | None:
 
 
 def _arrival(scene: Scene, who: str, carried: ev.Carried) -> Post:
-    public = [line for line in scene.lines if line.audience is None and line.speaker]
+    public = [line for line in scene.story.lines if line.speaker]
     latest = [f"**{literal(line.speaker)}:** {literal(shorten(line.text, 300))}" for line in public[-3:]]
     text = "\n".join([f"{who} {carried.how}ed this scene.{' It left off with:' if latest else ''}", *latest])
     return notice(text, *([CONTINUE] if scene.activity in ("paused", "resting") else []))
@@ -129,6 +165,18 @@ def status(scene: Scene) -> str:
             *(introduce(scene, seat) for seat in scene.seats.values()),
         ]
     )
+
+
+def remembered(scene: Scene) -> str:
+    """What every persona is given besides the latest turns."""
+    story = scene.story
+    lines = [f"📌 {number}. {literal(note)}" for number, note in enumerate(story.notes, 1)]
+    if story.digest:
+        lines += [
+            f"**Remembered**, besides the last {counted(len(story.lines), 'line')}:",
+            literal(story.digest.text),
+        ]
+    return "\n".join(lines)
 
 
 def introduce(scene: Scene, seat: Seat) -> str:

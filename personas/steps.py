@@ -7,8 +7,8 @@ from typing import Any, Generic
 
 from personas.answers import A, Writer
 from personas.events import Button, Event
-from personas.line import Line
 from personas.prompt import Prompt
+from personas.story import Line
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ class SceneRecord(NamedTuple):
     settled: int = 0
     activity: str = "playing"
     card: str | None = None
+    indexed: int = 0
 
 
 class EventRecord(NamedTuple):
@@ -33,6 +34,12 @@ class PostRecord(NamedTuple):
     seq: int
     part: int
     message: str | None
+
+
+class Snapshot(NamedTuple):
+    seq: int
+    version: str
+    state: str
 
 
 class Receipt(NamedTuple):

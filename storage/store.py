@@ -1,14 +1,14 @@
 """Everything that Greenroom asks of its database."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
-from sqlalchemy import Connection, Executable, bindparam, delete, insert, select, union, update
+from sqlalchemy import Connection, Executable, bindparam, delete, func, insert, select, union, update
 
 from storage.database import Database
-from storage.records import CallRecord, EventRecord, PostRecord, Receipt, SceneRecord
-from storage.tables import awake, calls, events, posts, receipts, scenes
+from storage.records import CallRecord, EventRecord, PostRecord, Receipt, SceneRecord, Snapshot
+from storage.tables import awake, calls, events, postings, posts, receipts, scenes, snapshots
 
 T = TypeVar("T")
 
@@ -19,14 +19,27 @@ _ADD_EVENT = insert(events)
 _ADD_POST = insert(posts)
 _ADD_RECEIPT = insert(receipts)
 _ADD_CALL = insert(calls)
+_ADD_SNAPSHOT = insert(snapshots)
+_DROP_SNAPSHOT = delete(snapshots).where(snapshots.c.scene == bindparam("of"))
+_ADD_POSTING = insert(postings)
+_DROP_POSTING = delete(postings).where(
+    postings.c.scene == bindparam("of"), postings.c.word == bindparam("dropped")
+)
 # An update sets the columns that its parameters name, so each purpose has a statement of its own.
-_WAKE, _SETTLE, _SET_THREAD, _SET_CARD, _MARK_READ = (update(scenes).where(_this_scene) for _ in range(5))
+_UPDATES = [update(scenes).where(_this_scene) for _ in range(6)]
+_WAKE, _SETTLE, _SET_THREAD, _SET_CARD, _MARK_READ, _MARK_INDEXED = _UPDATES
 _DELETE_SCENE = delete(scenes).where(_this_scene)
 _WRITES = (
     *(_ADD_SCENE, _ADD_EVENT, _ADD_POST, _ADD_RECEIPT, _ADD_CALL),
-    *(_WAKE, _SETTLE, _SET_THREAD, _SET_CARD, _MARK_READ, _DELETE_SCENE),
+    *(_DROP_SNAPSHOT, _ADD_SNAPSHOT, _DROP_POSTING, _ADD_POSTING, *_UPDATES, _DELETE_SCENE),
 )
 
+_SNAPSHOT = select(snapshots.c.seq, snapshots.c.version, snapshots.c.state).where(
+    snapshots.c.scene == bindparam("scene"), snapshots.c.version == bindparam("version")
+)
+_POSTINGS = select(postings.c.word, postings.c.seqs).where(
+    postings.c.scene == bindparam("scene"), postings.c.word.in_(bindparam("some", expanding=True))
+)
 _SCENE = select(scenes).where(_this_scene)
 _EVENTS = (
     select(*(events.c[name] for name in EventRecord._fields))
@@ -49,13 +62,15 @@ _LATEST_IN_CHANNEL = (
 _LATEST_IN_THREAD = _LATEST_IN_CHANNEL.where(scenes.c.thread == bindparam("thread"))
 _LATEST_IN_PUBLIC = _LATEST_IN_CHANNEL.where(~scenes.c.private)
 _RECEIPTS = select(receipts.c.message).where(
-    receipts.c.channel == bindparam("channel"), receipts.c.message.in_(bindparam("messages", expanding=True))
+    receipts.c.channel == bindparam("channel"), receipts.c.message.in_(bindparam("some", expanding=True))
 )
 _MOST_PARAMETERS = 500
 
 
 class StoredScene(NamedTuple):
     record: SceneRecord
+    snapshot: Snapshot | None
+    # Those after the snapshot.
     events: list[EventRecord]
     last_post: PostRecord | None
     last_message: str | None
@@ -110,16 +125,24 @@ class Store:
     def add_call(self, call: CallRecord) -> asyncio.Future[None]:
         return self._database.write([(_ADD_CALL, call._asdict())])
 
-    async def load(self, scene: str) -> StoredScene | None:
+    async def load(self, scene: str, version: str = "") -> StoredScene | None:
+        """With its snapshot, if it has one of that version."""
+
         def query(connection: Connection) -> StoredScene | None:
             key = {"scene": scene}
             if (record := connection.execute(_SCENE, key).first()) is None:
                 return None
             post = connection.execute(_LAST_POST, key).first()
             sent = post if post is None or post.message else connection.execute(_LAST_MESSAGE, key).first()
-            log = [EventRecord(*row) for row in connection.execute(_EVENTS, {**key, "after": 0})]
+            saved = connection.execute(_SNAPSHOT, {**key, "version": version}).first()
+            after = {**key, "after": saved.seq if saved else 0}
+            log = [EventRecord(*row) for row in connection.execute(_EVENTS, after)]
             return StoredScene(
-                SceneRecord(*record), log, PostRecord(*post) if post else None, sent.message if sent else None
+                SceneRecord(*record),
+                Snapshot(*saved) if saved else None,
+                log,
+                PostRecord(*post) if post else None,
+                sent.message if sent else None,
             )
 
         return await self._database.read(query)
@@ -130,6 +153,44 @@ class Store:
         return await self._database.read(
             lambda connection: [decode(EventRecord(*row)) for row in connection.execute(_EVENTS, key)]
         )
+
+    async def events_at(self, scene: str, seqs: Sequence[int]) -> list[EventRecord]:
+        rows = (
+            await self._database.rows(_EVENTS.where(events.c.seq.in_(seqs)), scene=scene, after=0)
+            if seqs
+            else ()
+        )
+        return [EventRecord(*row) for row in rows]
+
+    async def event_from(self, scene: str, message: str) -> int | None:
+        """The first event that a platform's message became."""
+        query = select(func.min(events.c.seq)).where(events.c.scene == scene, events.c.source == message)
+        seq: int | None = (await self._database.rows(query))[0][0]
+        return seq
+
+    async def posted_messages(self, scene: str, seqs: Sequence[int]) -> list[str]:
+        query = select(posts.c.message).where(
+            posts.c.scene == scene, posts.c.seq.in_(bindparam("some", expanding=True))
+        )
+        return [message for (message,) in await self._among(query, seqs) if message]
+
+    async def save_snapshot(self, scene: str, snapshot: Snapshot) -> None:
+        await self._database.write(
+            [(_DROP_SNAPSHOT, {"of": scene}), (_ADD_SNAPSHOT, {"scene": scene, **snapshot._asdict()})]
+        )
+
+    async def postings(self, scene: str, words: Sequence[str]) -> dict[str, list[int]]:
+        return {
+            word: list(map(int, seqs.split()))
+            for word, seqs in await self._among(_POSTINGS, words, scene=scene)
+        }
+
+    async def set_postings(self, scene: str, rows: Mapping[str, Sequence[int]], upto: int) -> None:
+        write: list[tuple[Executable, dict[str, Any]]] = [(_MARK_INDEXED, {"scene": scene, "indexed": upto})]
+        for word, seqs in rows.items():
+            write.append((_DROP_POSTING, {"of": scene, "dropped": word}))
+            write.append((_ADD_POSTING, {"scene": scene, "word": word, "seqs": " ".join(map(str, seqs))}))
+        await self._database.write(write)
 
     async def messages(self, scene: str, seqs: Sequence[int]) -> dict[int, str]:
         """The id of the message that each of these events came from, or was first posted as."""
@@ -166,13 +227,14 @@ class Store:
 
     async def seen(self, channel: str, messages: Sequence[str]) -> set[str]:
         """Those of the messages that have a receipt."""
-        found: set[str] = set()
-        for start in range(0, len(messages), _MOST_PARAMETERS):
-            some = messages[start : start + _MOST_PARAMETERS]
-            found.update(
-                row[0] for row in await self._database.rows(_RECEIPTS, channel=channel, messages=some)
-            )
-        return found
+        return {message for (message,) in await self._among(_RECEIPTS, messages, channel=channel)}
+
+    async def _among(self, query: Executable, values: Sequence[object], **parameters: object) -> list[Any]:
+        """The rows of a query whose parameter `some` is a list, which may be longer than SQL allows."""
+        parts = (
+            values[start : start + _MOST_PARAMETERS] for start in range(0, len(values), _MOST_PARAMETERS)
+        )
+        return [row for some in parts for row in await self._database.rows(query, some=some, **parameters)]
 
 
 def _additions(

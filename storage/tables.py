@@ -30,6 +30,8 @@ scenes = Table(
     Column("activity", Text, nullable=False),
     # The id of the status card's message, if the mode has one.
     Column("card", Text),
+    # The last event that `postings` covers.
+    Column("indexed", Integer, nullable=False),
     Index("scenes_by_place", "platform", "community", "channel", "thread"),
     Index("scenes_by_activity", "platform", "active_at"),
 )
@@ -69,6 +71,26 @@ receipts = Table(
     metadata,
     Column("channel", Text, primary_key=True),
     Column("message", Text, primary_key=True),
+    sqlite_with_rowid=False,
+)
+
+# Two caches, made from the log and safe to drop: a scene's state, and its keywords.
+snapshots = Table(
+    "snapshots",
+    metadata,
+    _scene_key(),
+    Column("seq", Integer, nullable=False),
+    Column("version", Text, nullable=False),
+    Column("state", Text, nullable=False),
+)
+
+postings = Table(
+    "postings",
+    metadata,
+    _scene_key(),
+    Column("word", Text, primary_key=True),
+    # Sequence numbers, with spaces between.
+    Column("seqs", Text, nullable=False),
     sqlite_with_rowid=False,
 )
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from bot.commands import in_scene, observing, starting, transcripts
+from bot.commands import in_scene, observing, remembering, starting, transcripts
 from bot.commands.command import Command
 from bot.commands.helping import help_command
 
@@ -10,7 +10,13 @@ COMMANDS: dict[str, Command[Any]] = {}
 COMMANDS.update(
     {
         command.name: command
-        for command in (*starting.COMMANDS, *observing.COMMANDS, *in_scene.COMMANDS, *transcripts.COMMANDS)
+        for command in (
+            *starting.COMMANDS,
+            *observing.COMMANDS,
+            *in_scene.COMMANDS,
+            *remembering.COMMANDS,
+            *transcripts.COMMANDS,
+        )
     }
 )
 COMMANDS["help"] = help_command(COMMANDS)

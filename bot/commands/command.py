@@ -84,14 +84,15 @@ class Call:
         if self.access in (Access.HOST, Access.KEEPER) and not self.is_in_charge(scene):
             raise Refusal(f"Only the host, {scene.label(scene.host)}, or a moderator can do that.")
 
-    async def append(self, decide: Decision) -> None:
+    async def append(self, decide: Decision) -> list[Event]:
         def authorised(scene: Scene) -> Sequence[Event]:
             # The scene may have ended or changed hands while this waited for its turn.
             self.authorise()
             return decide(scene)
 
-        await self.live.append(authorised, self.receipt)
+        added = await self.live.append(authorised, self.receipt)
         self.services.scheduler.wake(self.live)
+        return added
 
     async def revise(self, decide: Revision) -> None:
         await self.live.revise(decide, self.receipt)

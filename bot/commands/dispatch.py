@@ -89,6 +89,10 @@ async def _given(command: Command[Any], invocation: Invocation, live: LiveScene 
     given = dict(invocation.given)
     for option in command.options.declared():
         value = given.get(option.name)
+        if option.secret and value and invocation.source:
+            raise Refusal(
+                "Everybody can read what is typed here, so I didn't pass that on. Use a button or a form."
+            )
         if option.kind is Person and isinstance(value, str):
             given[option.name] = _person_called(value, invocation, live) or value
         elif isinstance(value, Attachment):

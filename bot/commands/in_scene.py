@@ -10,7 +10,7 @@ from pydantic import create_model
 
 from bot.commands.command import Access, Call, Command
 from bot.platforms.protocol import Reply
-from personas import controls, seating
+from personas import controls, seating, secrets
 from personas.events import Event, Person
 from personas.modes import MODES
 from personas.modes.mode import Consultation, Move
@@ -18,7 +18,7 @@ from personas.options import Option, Options
 from personas.rolling import roll
 from personas.scene import Scene
 from personas.seating import JoinOptions
-from personas.showing import roll_line, status
+from personas.showing import remembered, roll_line, status
 from personas.text import literal
 
 # A command has one set of options, so it has every mode's.
@@ -51,7 +51,8 @@ def _plain(
 async def _join(call: Call, options: JoinOptions) -> None:
     def decide(scene: Scene) -> Sequence[Event]:
         special = scene.play.join(scene, call.person, options, call.is_in_charge(scene), call.live.random())
-        return special or seating.join(scene, call.person, options.seat)
+        joining = special or seating.join(scene, call.person, options.seat)
+        return secrets.vetted(scene, joining, in_charge=call.is_in_charge(scene))
 
     await call.append(decide)
 
@@ -90,7 +91,10 @@ async def _hand_over(call: Call, options: HostOptions) -> None:
 
 
 async def _status(call: Call, _options: Options) -> Reply:
-    return Reply(f"{status(call.live.scene)}\n\nScene `{call.live.id}`")
+    live = call.live
+    return Reply(
+        "\n\n".join(filter(None, (status(live.scene), remembered(live.scene), f"Scene `{live.id}`")))
+    )
 
 
 COMMANDS: list[Command[Any]] = [

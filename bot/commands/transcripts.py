@@ -1,4 +1,4 @@
-"""Exporting, importing and restarting a scene."""
+"""Exporting and importing a scene."""
 
 import asyncio
 from typing import Annotated, Any
@@ -9,7 +9,6 @@ from bot.platforms.protocol import Reply
 from bot.scenes import new_scene_id
 from bot.transcripts import FORMATS, FormatName, public
 from bot.transcripts.reading import read_transcript
-from personas.history import restart
 from personas.options import Option, Options, Upload
 from personas.posts import File
 
@@ -35,14 +34,7 @@ async def _import(call: Call, options: ImportOptions) -> Reply:
     return await open_scene(call, new_scene_id(), call.beside, log)
 
 
-async def _restart(call: Call, _options: Options) -> None:
-    await call.revise(lambda scene, log: restart(scene, log, call.person))
-
-
 COMMANDS: list[Command[Any]] = [
-    Command(
-        "scene restart", "Begin again from the opening, with the same cast", Options, Access.KEEPER, _restart
-    ),
     Command("scene export", "Get the transcript as a file", ExportOptions, Access.READER, _export),
     Command("scene import", "Continue a transcript in a new thread", ImportOptions, Access.OPEN, _import),
 ]

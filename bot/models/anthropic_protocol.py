@@ -8,7 +8,7 @@ import anthropic
 import httpx2
 
 from bot.models.failures import declined, failure, unreachable
-from bot.models.protocol import Completion, Usage
+from bot.models.protocol import Completion, Usage, messages
 from bot.models.providers import THINKING_TOKENS, Provider, quirks_of
 from personas.prompt import Prompt
 from personas.replies import Finish
@@ -20,6 +20,7 @@ _FINISHES: dict[str, Finish] = {
     "max_tokens": "length",
     "model_context_window_exceeded": "length",
 }
+_CACHE_MARKER = {"cache_control": {"type": "ephemeral"}}
 _UNSUPPORTED_IN_SCHEMAS = ("minimum", "maximum", "minLength", "maxLength", "minItems", "maxItems")
 
 
@@ -66,7 +67,7 @@ class AnthropicBackend:
         body = {
             "model": model,
             "system": prompt.system,
-            "messages": [{"role": role, "content": text} for role, text in prompt.turns()],
+            "messages": messages(prompt, _CACHE_MARKER),
             "max_tokens": prompt.reply_tokens + THINKING_TOKENS * quirks.thinks,
             "stream": True,
             **quirks.parameters,

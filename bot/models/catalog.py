@@ -1,6 +1,6 @@
 """The models that the operator allows, each ready to call."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from bot.models import prices
@@ -60,6 +60,10 @@ class Catalog:
         if name not in self._models:
             raise Refusal(f"The model {name} is not in `GREENROOM_MODELS`, which has {listing(self.names)}.")
         return self._models[name]
+
+    def least_room(self, names: Iterable[str | None]) -> int:
+        """A name that isn't allowed counts as the default."""
+        return min(self._models.get(name or "", self.get()).room for name in names)
 
     async def close(self) -> None:
         for backend in self._backends.values():

@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from bot.models.protocol import Completion, ModelError, Overflow, Usage
+from bot.models.protocol import Completion, ModelError, Overflow, Usage, messages
 from personas.prompt import Prompt
 from personas.refusal import Refusal
 
@@ -70,10 +70,9 @@ class EmbeddedBackend:
     ) -> None:
         from mistralrs import ChatCompletionRequest
 
-        turns = [("system", prompt.system), *prompt.turns()]
         request = ChatCompletionRequest(
             model="default",
-            messages=[{"role": role, "content": text} for role, text in turns],
+            messages=[{"role": "system", "content": prompt.system}, *messages(prompt)],
             # It never stops by itself, and writes about ten words a second.
             max_tokens=prompt.reply_tokens if schema else prompt.reply_tokens // 4,
             # Its sampler always starts from the same seed, so a fixed value would replay one scene.

@@ -6,8 +6,8 @@ from typing import Any
 import openai
 
 from bot.models.failures import declined, failure, unreachable
-from bot.models.protocol import Completion, Usage
-from bot.models.providers import THINKING_TOKENS, Provider, quirks_of
+from bot.models.protocol import Completion, Usage, messages
+from bot.models.providers import THINKING_TOKENS, Provider, cache_marker, quirks_of
 from personas.prompt import Prompt
 
 
@@ -56,15 +56,18 @@ class OpenAIBackend:
 
     def _body(self, model: str, prompt: Prompt, schema: dict[str, Any] | None) -> dict[str, Any]:
         quirks = quirks_of(self._provider, model)
-        turns = [("system", prompt.system), *prompt.turns()]
+        marker = cache_marker(self._provider, model)
         body = {
             "model": model,
-            "messages": [{"role": role, "content": text} for role, text in turns],
+            "messages": [{"role": "system", "content": prompt.system}, *messages(prompt, marker)],
             self._provider.length_parameter: prompt.reply_tokens + THINKING_TOKENS * quirks.thinks,
             "stream": True,
             "stream_options": {"include_usage": True},
             **quirks.parameters,
         }
+        if marker and self._provider.name == "openai":
+            # Its own breakpoint comes after the cue, and would pay to write what is never read.
+            body["prompt_cache_options"] = {"mode": "explicit"}
         if prompt.temperature is not None and not quirks.thinks:
             body["temperature"] = prompt.temperature
         if schema and self._provider.json_mode == "json_schema":

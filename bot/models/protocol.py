@@ -1,6 +1,6 @@
 """What every kind of model takes and gives."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -64,3 +64,12 @@ class Transient(ModelError):
 
 class Overflow(ModelError):
     """The prompt was too long for the model."""
+
+
+def messages(prompt: Prompt, marker: Mapping[str, object] | None = None) -> list[dict[str, Any]]:
+    """The turns as both protocols take them. A cache marker goes on the last text that will be sent again."""
+    if marker is None or not prompt.history:
+        return [{"role": role, "content": text} for role, text in prompt.turns()]
+    *earlier, (_, stable) = prompt.history
+    last = [{"type": "text", "text": stable, **marker}, {"type": "text", "text": f"\n\n{prompt.cue}"}]
+    return [*({"role": role, "content": text} for role, text in earlier), {"role": "user", "content": last}]

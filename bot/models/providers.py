@@ -106,6 +106,15 @@ def quirks_of(provider: Provider, model: str) -> Quirks:
     return next((quirks for pattern, quirks in _QUIRKS if re.match(pattern, name)), Quirks())
 
 
+def cache_marker(provider: Provider, model: str) -> Mapping[str, object] | None:
+    """For OpenAI's protocol. The providers that take no marker cache a repeated prefix by themselves."""
+    if provider.name == "openai" and re.match(r"gpt-(5\.[6-9]|[6-9]|\d\d)", model):
+        return {"prompt_cache_breakpoint": {"mode": "explicit"}}
+    if provider.name == "openrouter" and "anthropic/" in model:
+        return {"cache_control": {"type": "ephemeral"}}
+    return None
+
+
 def configured_models(listed: str, variables: Mapping[str, str]) -> list[tuple[Provider, str]]:
     """The models that the operator allows, the default first."""
     names = [name.strip() for name in listed.split(",") if name.strip()] or [

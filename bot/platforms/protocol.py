@@ -152,6 +152,10 @@ class Platform(ABC):
         """Replace a message that was posted under the app's own name."""
 
     @abstractmethod
+    async def remove(self, place: Place, message: str) -> None:
+        """Delete one of our own messages."""
+
+    @abstractmethod
     async def find(self, place: Place, envelope: Envelope, after: str | None) -> str | None:
         """What `send` would have returned, if this post is in the thread later than the message `after`."""
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from personas.events import Event, Opened
+from personas.events import Digested, Event, Opened
 from personas.history import standing
 from personas.modes.chat import CHAT
 from personas.modes.council import COUNCIL
@@ -13,17 +13,28 @@ from personas.modes.island import ISLAND
 from personas.modes.mode import Mode
 from personas.modes.worldbuild import WORLDBUILD
 from personas.scene import Scene
+from personas.story import Line
 
 MODES: dict[str, Mode[Any]] = {mode.name: mode for mode in (DEBATE, CHAT, COUNCIL, WORLDBUILD, DND, ISLAND)}
 
 
-def replay(log: Iterable[Event], after_each: Callable[[Scene, Event], None] = lambda *_: None) -> Scene:
+def replay(
+    log: Iterable[Event],
+    after_each: Callable[[Scene, Event], None] = lambda *_: None,
+    scene: Scene | None = None,
+) -> Scene:
+    """The scene that a log makes, or that the rest of a log makes of `scene`."""
     events = iter(standing(list(log)))
-    opened = next(events)
-    assert isinstance(opened, Opened)
-    scene = Scene.begin(opened, MODES[opened.mode].begin(opened))
-    after_each(scene, opened)
+    if scene is None:
+        opened = next(events)
+        assert isinstance(opened, Opened)
+        after_each(scene := Scene.begin(opened, MODES[opened.mode].begin(opened)), opened)
     for event in events:
         scene.apply(event)
         after_each(scene, event)
     return scene
+
+
+def whole_story(log: Iterable[Event]) -> list[Line]:
+    """Every line from the first, digested or not."""
+    return replay(event for event in log if not isinstance(event, Digested)).story.lines

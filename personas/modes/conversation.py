@@ -10,8 +10,9 @@ from personas.casting import cast, split_cast
 from personas.events import Event, Frozen, Opened, Said, Seat, Skipped, Spoke
 from personas.modes.mode import Backstage, SceneOptions
 from personas.options import Option
-from personas.posts import CONTINUE, PAUSE, STEP, STOP, SUMMARY, Post, notice
-from personas.scene import Play, Scene
+from personas.play import Play
+from personas.posts import CONTINUE, PAUSE, SECRETS, STEP, STOP, SUMMARY, WHISPER, Post, notice
+from personas.scene import Scene
 from personas.seating import addressed, find_seat, seat_cast
 from personas.showing import introduce
 from personas.steps import Rest, Speak, Step
@@ -82,7 +83,7 @@ class Conversation(Play):
                 self.take_turn(scene, event.seats[0], event)
             case Said() if event.seat == self.in_turn:
                 # The holder of the seat in turn answers everyone before them.
-                del scene.unanswered[:-1]
+                scene.unanswered = [line for line in scene.unanswered if line.seq == event.seq]
                 self.take_turn(scene, self.in_turn, event)
 
     def next_step(self, scene: Scene) -> Step:
@@ -105,7 +106,7 @@ class Conversation(Play):
         ]
         if opened.paused:
             lines.append("The scene starts when the host presses Continue.")
-        return notice("\n".join(lines), PAUSE, CONTINUE, STEP, SUMMARY, STOP)
+        return notice("\n".join(lines), PAUSE, CONTINUE, STEP, SUMMARY, STOP, WHISPER, SECRETS)
 
     def introduce(self, scene: Scene, seat: Seat) -> str:
         return introduce(scene, seat)
@@ -148,8 +149,8 @@ def answering(scene: Scene) -> str | None:
 
 def last_other_speaker(scene: Scene, seat: Seat) -> str | None:
     """Not counting the brief, which calls for no reply."""
-    others = (line for line in reversed(scene.lines) if line.side and line.side != seat.id)
-    return next((line.speaker for line in others if line.known_to(seat.id)), None)
+    others = (line for line in reversed(scene.story.lines) if line.side and line.side != seat.id)
+    return next((line.speaker for line in others), None)
 
 
 def company(scene: Scene, seat: Seat) -> str:

@@ -7,16 +7,17 @@ from pydantic import Field
 
 from personas.answers import Writer
 from personas.events import Ended, Event, Frozen, Opened, Reported, Said, Seat, Skipped, Spoke
-from personas.line import Line
 from personas.modes import conversation
 from personas.modes.conversation import Conversation, ConversationOptions, company, cue, last_other_speaker
 from personas.modes.mode import Backstage, Mode
 from personas.observers.judge import judge, sides_of
 from personas.observers.reading import Transcript
 from personas.options import Option
+from personas.play import Play
 from personas.refusal import Refusal
-from personas.scene import Play, Scene
+from personas.scene import Scene
 from personas.steps import Compose, Speak, Step
+from personas.story import Line
 
 _SETTING = """\
 You are in a live debate with {others}. The topic is: "{topic}"

@@ -9,7 +9,8 @@ from personas.answers import Writer
 from personas.events import Event, Opened, Person, Seat
 from personas.options import Option, Options, Upload
 from personas.persona import Persona
-from personas.scene import Play, Scene
+from personas.play import Play
+from personas.scene import Scene
 from personas.seating import JoinOptions
 
 

@@ -1,6 +1,5 @@
 """/worldbuild: the cast builds a setting, and delivers its description and a gallery of characters."""
 
-import asyncio
 from dataclasses import dataclass, field
 from typing import Annotated
 
@@ -44,11 +43,11 @@ Describe that world in three short paragraphs, as a guidebook would: its places,
 Don't mention the speakers."""
 
 _GALLERY = """\
-Here is a conversation{about}, in which a world was invented.
+Here is a world{about}.
 
 {material}
 
-List three to five characters who live in that world, not the speakers. Invent some if too few were named."""
+List three to five characters who live in that world. Invent some if too few were named."""
 
 PLAY_HERE = Button(label="Play D&D in this world", command="dnd start")
 
@@ -118,9 +117,13 @@ class Worldbuild(Conversation):
 
 async def _deliver(transcript: Transcript, writer: Writer) -> list[Event]:
     material = await transcript.condensed(writer, room=writer.room - 600)
-    description, gallery = await asyncio.gather(
-        writer.write(transcript.prompt(_DESCRIBE, material, 1200, "a guidebook writer")),
-        writer.answer(transcript.prompt(_GALLERY, material, 800, "a guidebook writer"), Gallery),
+    description = await writer.write(transcript.prompt(_DESCRIBE, material, 1200, "a guidebook writer"))
+    # Shown who said what, a small model lists the speakers as the world's characters.
+    unattributed = await transcript.condensed(
+        writer, [description, *(line.text for line in transcript.lines)], writer.room - 600
+    )
+    gallery = await writer.answer(
+        transcript.prompt(_GALLERY, unattributed, 800, "a guidebook writer"), Gallery
     )
     entries = dict(zip(map(one_line, gallery.names), gallery.descriptions, strict=False)) if gallery else {}
     characters = tuple(Persona(name=name, description=about) for name, about in entries.items() if name)

@@ -28,7 +28,7 @@ OBSERVERS = {
 
 def ask_for_report(scene: Scene, person: Person, observer: str) -> list[Event]:
     title = OBSERVERS[observer].title.lower()
-    if not (scene.lines or scene.digest):
+    if not (scene.story.lines or scene.story.digest):
         raise Refusal(f"Nobody has spoken yet, so it is too early for a {title}.")
     if any(due.observer == observer for due in scene.reports_due.values()):
         raise Refusal(f"A {title} is being written already.")

@@ -7,9 +7,9 @@ from typing import Self
 
 from personas.answers import Writer
 from personas.events import Briefed
-from personas.line import Line
 from personas.prompt import Prompt, attribute, language_rule
 from personas.scene import Scene
+from personas.story import Line
 from personas.text import clip, distinct, tokens
 
 _SYSTEM = """\
@@ -39,8 +39,7 @@ class Transcript:
 
     @classmethod
     def of(cls, scene: Scene, story: Iterable[Line]) -> Self:
-        public = [line for line in story if line.audience is None]
-        return cls(scene.premise, scene.opened.language, public, tuple(scene.play.sides().items()))
+        return cls(scene.premise, scene.opened.language, list(story), tuple(scene.play.sides().items()))
 
     @classmethod
     def of_talk(cls, said: Sequence[Briefed]) -> Self:
@@ -49,9 +48,7 @@ class Transcript:
         for person in (each.person for each in said):
             labels[person.id] = labels.get(person.id) or distinct(person.name, labels.values())
         lines = [
-            Line(
-                index, 0, labels[each.person.id], each.text, None, each.person.id, each.person.id, None, 0, 0
-            )
+            Line(index, 0, labels[each.person.id], each.text, None, each.person.id, each.person.id, 0, 0)
             for index, each in enumerate(said)
         ]
         return cls("", None, lines)

@@ -7,8 +7,8 @@ from collections.abc import Callable, Sequence
 
 from personas.answers import Writer
 from personas.keywords import keywords
-from personas.line import Line
 from personas.observers.reading import Transcript
+from personas.story import Line
 
 _SUMMARY = """\
 Here is a conversation{about}.

@@ -80,7 +80,7 @@ async def test_each_model_gets_only_the_parameters_that_it_accepts(terminal, tmp
     await terminal.play(f"{DEBATE} cast:Cool,Kid")
 
     body = terminal.model.requests[0].body
-    usual = {"model", "messages", "system", "stream", "stream_options", "prompt_cache_key"}
+    usual = {"model", "messages", "system", "stream", "stream_options", "prompt_cache_options"}
     assert body["model"] == name.partition(":")[2]
     assert {key: value for key, value in body.items() if key not in usual} == sent
 

@@ -188,6 +188,11 @@ class DiscordBridge:
             return serializers.user_payload(backend.bot_user)
         if re.match(WEBHOOK_POST, line):
             return self._execute_webhook(path, query, body, files)
+        if re.match(r"DELETE /webhooks/\d+/simcord_webhook", line):
+            message = backend.get_message(int(query["thread_id"]), int(path.rpartition("/")[2]))
+            if message.webhook_id != int(path.split("/")[2]):
+                raise errors.unknown_message()
+            return backend.delete_message(message.channel_id, message.id)
         if started := re.fullmatch(r"POST /channels/\d+/messages/(\d+)/threads", line):
             if int(started[1]) in backend.channels:
                 raise errors.BackendError(400, 160004, "A thread has already been created for this message")

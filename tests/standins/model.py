@@ -144,7 +144,7 @@ class ScriptedModel:
 
 
 def _text(content):
-    return content if isinstance(content, str) else "\n\n".join(block["text"] for block in content)
+    return content if isinstance(content, str) else "".join(block["text"] for block in content)
 
 
 def _pieces(text):

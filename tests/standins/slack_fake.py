@@ -122,6 +122,17 @@ class FakeSlack:
         extra = {"subtype": "file_share", "files": uploads} if uploads else {}
         return self._store(channel, {"user": user, "text": as_stored(typed), **extra, **fields}, thread)
 
+    def change(self, channel, message, typed):
+        """Edit a message, or with no text delete it."""
+        event = {"type": "message", "channel": channel, "previous_message": dict(message), "hidden": True}
+        if typed is None:
+            self.messages[channel].remove(message)
+            event |= {"subtype": "message_deleted", "deleted_ts": message["ts"]}
+        else:
+            message["text"] = as_stored(typed)
+            event |= {"subtype": "message_changed", "message": message}
+        self.send("events_api", {"type": "event_callback", "team_id": TEAM, "event": event})
+
     def slash(self, user, channel, command, typed, thread=None):
         assert thread is None, "Slack runs no app's slash command in a thread"
         assert command in [each["command"] for each in self.manifest["features"]["slash_commands"]]
@@ -366,6 +377,13 @@ class FakeSlack:
         if "username" in message:
             self.violations.append("an edited post loses its persona's name")
         message.update(text=text, blocks=blocks)
+        return {"ts": ts}
+
+    def _chat_delete(self, channel, ts):
+        if (message := next((m for m in self.messages[channel] if m["ts"] == ts), None)) is None:
+            raise SlackError("message_not_found")
+        assert message["bot_id"] == BOT_ID
+        self.change(channel, message, None)
         return {"ts": ts}
 
     def _chat_postEphemeral(self, channel, user, text, blocks=None, thread_ts=None):  # noqa: N802

@@ -147,6 +147,14 @@ class DiscordThread(Thread):
         ].attachments
         return backend.cdn.get(file["url"])
 
+    async def edit(self, message, text):
+        self.table.backend.edit_message(message.handle.channel_id, message.handle.id, {"content": text})
+        await self._settle(wait=True)
+
+    async def delete(self, message):
+        self.table.backend.delete_message(message.handle.channel_id, message.handle.id)
+        await self._settle(wait=True)
+
     async def _say(self, who, text):
         self.table.backend.create_message(self.id, self.table.member(who).id, text)
 

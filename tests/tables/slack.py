@@ -123,6 +123,13 @@ class SlackThread(Thread):
     def _name(self, user):
         return self.slack.users[user]["profile"].get("display_name") if user in self.slack.users else user
 
+    async def edit(self, message, text):
+        self.slack.change(self.table.channel, message.handle, text)
+        await self._settle(wait=True)
+
+    async def delete(self, message):
+        await self.edit(message, None)
+
     async def _say(self, who, text):
         self.slack.post(self.table.id_of(who), self.table.channel, text, self.id)
 

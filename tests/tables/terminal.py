@@ -14,7 +14,7 @@ class TerminalTable(Table):
     @asynccontextmanager
     async def standing_in(self):
         self.shown = defaultdict(list)
-        self.keyboards = {}
+        self.keyboards, self._shown_as = {}, {}
         yield self
 
     async def _boot(self, settings, stack):
@@ -29,7 +29,7 @@ class TerminalTable(Table):
     def _has_heard(self):
         return True
 
-    def show(self, scene, post):
+    def show(self, scene, post, message=""):
         ours = post.kind not in ("speech", "human")
         text = f"{post.speaker}\n{post.text}" if post.kind == "report" else post.text
         seen = Seen(
@@ -41,12 +41,17 @@ class TerminalTable(Table):
             post,
             post.file and (post.file.name, self.platform.path(scene, post.file).read_bytes()),
         )
+        self._shown_as[message] = seen
         shown = self.shown[scene]
         card = next((index for index, earlier in enumerate(shown) if earlier.handle.kind == "status"), None)
         if post.kind == "status" and card is not None:
             shown[card] = seen
         else:
             shown.append(seen)
+
+    def withdraw(self, message):
+        for shown in self.shown.values():
+            shown[:] = [seen for seen in shown if seen is not self._shown_as[message]]
 
     def show_draft(self, persona, text):
         pass

@@ -37,8 +37,8 @@ async def test_export_then_import_gives_an_equal_scene(table, tmp_path, mode):
     ids = [scene for (scene,) in table.rows("SELECT id FROM scenes ORDER BY created_at")]
     before, after = [(await table.core.services.scenes.open(scene)).scene for scene in ids]
     assert after.play == before.play
-    assert [(line.speaker, line.text) for line in after.lines] == [
-        (line.speaker, line.text) for line in before.lines
+    assert [(line.speaker, line.text) for line in after.story.lines] == [
+        (line.speaker, line.text) for line in before.story.lines
     ]
     assert [seat.persona for seat in after.seats.values()] == [seat.persona for seat in before.seats.values()]
     assert (after.activity, after.rounds_left, after.host.name) == (

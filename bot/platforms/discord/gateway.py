@@ -4,6 +4,7 @@ import asyncio
 import logging
 import math
 import time
+from dataclasses import replace
 from typing import Any
 
 import aiohttp
@@ -18,6 +19,7 @@ from bot.core import Core
 from bot.platforms.discord import interactions, slash
 from bot.platforms.discord.platform import DiscordPlatform
 from bot.platforms.discord.reading import is_ours, message_of, place_of
+from bot.platforms.protocol import Message, Place
 from bot.settings import Settings
 from personas.refusal import Refusal
 
@@ -99,14 +101,35 @@ class DiscordGateway(discord.Client):
         self.platform.listening_since = self._session_began
 
     async def on_message(self, message: discord.Message) -> None:
-        if message.guild is None or is_ours(message, self):
-            return
-        channel: Any = message.channel
-        if isinstance(channel, discord.PartialMessageable):
-            channel = await self.fetch_channel(channel.id)
-        place = place_of(message.guild.id, channel)
-        if place.thread and (read := message_of(message, place, self)):
+        # A new message in a channel has no thread yet.
+        if not isinstance(message.channel, discord.abc.GuildChannel) and (read := await self._read(message)):
             await self._core.message(read)
+
+    async def on_raw_message_edit(self, edit: discord.RawMessageUpdateEvent) -> None:
+        if read := await self._read(edit.message):
+            await self._core.amended(read.place, read.id, read.text)
+
+    async def on_raw_message_delete(self, deleted: discord.RawMessageDeleteEvent) -> None:
+        await self._deleted(deleted.guild_id, deleted.channel_id, [deleted.message_id])
+
+    async def on_raw_bulk_message_delete(self, deleted: discord.RawBulkMessageDeleteEvent) -> None:
+        await self._deleted(deleted.guild_id, deleted.channel_id, sorted(deleted.message_ids))
+
+    async def _deleted(self, guild_id: int | None, channel_id: int, messages: list[int]) -> None:
+        for message in messages if guild_id else ():
+            await self._core.amended(await self._thread_of(guild_id or 0, channel_id, message), str(message))
+
+    async def _read(self, message: discord.Message) -> Message | None:
+        if message.guild is None or is_ours(message, self):
+            return None
+        return message_of(
+            message, await self._thread_of(message.guild.id, message.channel.id, message.id), self
+        )
+
+    async def _thread_of(self, guild_id: int, channel_id: int, message_id: int) -> Place:
+        """A message in a channel belongs to the thread that was started from it, if any was."""
+        place = place_of(guild_id, self.get_channel(channel_id) or await self.fetch_channel(channel_id))
+        return place if place.thread else replace(place, thread=str(message_id))
 
     async def on_interaction(self, interaction: discord.Interaction) -> None:
         try:

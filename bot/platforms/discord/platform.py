@@ -99,6 +99,12 @@ class DiscordPlatform(Platform):
         with translated("Send Messages in Threads"):
             await self._thread(place).get_partial_message(int(message)).edit(**arguments)
 
+    async def remove(self, place: Place, message: str) -> None:
+        # Without Manage Messages, a message can be deleted only by whoever sent it.
+        if not await self.webhooks.remove(place, message):
+            with translated("Send Messages in Threads"):
+                await self._thread(place).get_partial_message(int(message)).delete()
+
     async def find(self, place: Place, envelope: Envelope, after: str | None) -> str | None:
         # A webhook's post can carry no marker. But only one send is ever in flight in a thread,
         # so anything of ours after the last confirmed message is this post.

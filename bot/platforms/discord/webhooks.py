@@ -1,6 +1,7 @@
 """Posting under personas' names, through one webhook for each parent channel."""
 
 import time
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -49,6 +50,16 @@ class Webhooks:
                 return (await self._webhook(place, channel))[0]
             except NoWebhook:
                 return None
+
+    async def remove(self, place: Place, message: str) -> bool:
+        """False if it is not the webhook's message."""
+        if await self.id_in(place) is None or (found := self._channels[place.channel].webhook) is None:
+            return False
+        with translated("Manage Webhooks"), suppress(discord.NotFound):
+            webhook = discord.Webhook.partial(*found, session=self._session)
+            await webhook.delete_message(int(message), thread=discord.Object(int(place.thread or 0)))
+            return True
+        return False
 
     async def send(self, place: Place, post: Post) -> str:
         channel = self._channels.setdefault(place.channel, _Channel())

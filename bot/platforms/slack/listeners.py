@@ -51,6 +51,8 @@ class Listeners:
         app.view(forms.FORM)(self.submitted)
 
     async def message(self, event: dict[str, Any]) -> None:
+        if event.get("subtype") in ("message_changed", "message_deleted"):
+            await self._amended(event)
         if not self.reader.is_from_others(event) or event.get("bot_id"):
             return
         place = self.reader.place(event["channel"], event.get("thread_ts"))
@@ -94,6 +96,18 @@ class Listeners:
     async def submitted(self, ack: AsyncAck, body: dict[str, Any], view: dict[str, Any]) -> None:
         await ack()
         self.core.background.start(self._run(Form.of(view), body["user"]["id"], forms.filled(view)))
+
+    async def _amended(self, event: dict[str, Any]) -> None:
+        before, now = event.get("previous_message", {}), event.get("message", {})
+        if not (before and self.reader.is_from_others(before)) or before.get("text") == now.get("text"):
+            return
+        place = self.reader.place(
+            event["channel"], before.get("thread_ts") or now.get("thread_ts") or before["ts"]
+        )
+        if await self.core.has_scene(place):
+            # A thread's first message is not deleted, but changed into a tombstone.
+            stored = "" if now.get("subtype") == "tombstone" else now.get("text", "")
+            await self.core.amended(place, before["ts"], (await self.reader.typed(stored))[0])
 
     def _open(self, form: Form, trigger: str) -> None:
         self.core.background.start(self.api.call("views.open", trigger_id=trigger, view=form.view()))

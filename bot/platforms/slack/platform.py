@@ -84,6 +84,9 @@ class SlackPlatform(Platform):
         body = rendering.message(envelope.post, envelope.scene, self._slash)
         await self._api.call("chat.update", channel=place.channel, ts=message, **body)
 
+    async def remove(self, place: Place, message: str) -> None:
+        await self._api.call("chat.delete", channel=place.channel, ts=message)
+
     async def find(self, place: Place, envelope: Envelope, after: str | None) -> str | None:
         replies = self._replies(place, after or "0")
         if (file := envelope.post.file) is None:

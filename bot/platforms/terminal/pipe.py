@@ -22,7 +22,7 @@ class PipeView:
     as_json: bool
     reader_left: asyncio.Event
 
-    def show(self, scene: str | None, post: Post) -> None:
+    def show(self, scene: str | None, post: Post, message: str = "") -> None:
         text = printable(post.text if post.kind in ("speech", "human", "report") else plain(post.text))
         if post.mention:
             text = f"{post.mention.name}: {text}"
@@ -40,6 +40,9 @@ class PipeView:
             print(line, flush=True)
         except BrokenPipeError:
             self.reader_left.set()
+
+    def withdraw(self, message: str) -> None:
+        pass
 
     def show_draft(self, persona: Persona, text: str | None) -> None:
         pass

@@ -71,7 +71,7 @@ class TableScreen(App[None]):
     def on_resize(self) -> None:
         self._panel.display = self.size.width >= 76
 
-    def show(self, scene: str | None, post: Post) -> None:
+    def show(self, scene: str | None, post: Post, message: str = "") -> None:
         if not self.is_running:
             return
         self._refresh_panel()
@@ -86,9 +86,14 @@ class TableScreen(App[None]):
         buttons = [Button(Text(button.label), name=typed(button), compact=True) for button in post.buttons]
         for button in buttons:
             button.can_focus = False
-        rows = [HorizontalGroup(*buttons, classes="buttons")] if buttons else []
-        self._chat.mount(Static(steady(body), classes=f"post {post.kind}"), *rows, before=self._draft)
+        rows = [HorizontalGroup(*buttons, name=message, classes="buttons")] if buttons else []
+        self._chat.mount(
+            Static(steady(body), name=message, classes=f"post {post.kind}"), *rows, before=self._draft
+        )
         self._chat.remove_children(self._chat.children[:-_POSTS_KEPT])
+
+    def withdraw(self, message: str) -> None:
+        self._chat.remove_children([shown for shown in self._chat.children if shown.name == message])
 
     def show_draft(self, persona: Persona, text: str | None) -> None:
         if not self.is_running:

@@ -29,7 +29,9 @@ OWNER = Person(id="host", name="Host")
 
 
 class View(Protocol):
-    def show(self, scene: str | None, post: Post) -> None: ...
+    def show(self, scene: str | None, post: Post, message: str = "") -> None: ...
+
+    def withdraw(self, message: str) -> None: ...
 
     def show_draft(self, persona: Persona, text: str | None) -> None:
         """Show a turn as it is written. None withdraws it."""
@@ -50,13 +52,13 @@ class TerminalPlatform(Platform):
         """Where a delivered file is kept."""
         return self._folder / (scene or "") / file.name
 
-    def show(self, scene: str | None, post: Post) -> None:
+    def show(self, scene: str | None, post: Post, message: str = "") -> None:
         if post.file:
             path = self.path(scene, post.file)
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             path.write_bytes(post.file.content)
             post = replace(post, text=f"📄 {literal(str(path))}")
-        self.view.show(scene, post)
+        self.view.show(scene, post, message)
 
     async def open_thread(
         self, place: Place, title: str, envelope: Envelope, sent_after: float | None
@@ -65,11 +67,14 @@ class TerminalPlatform(Platform):
         return envelope.scene
 
     async def send(self, place: Place, envelope: Envelope) -> str:
-        self.show(envelope.scene, envelope.post)
+        self.show(envelope.scene, envelope.post, envelope.marker)
         return envelope.marker
 
     async def edit(self, place: Place, message: str, envelope: Envelope) -> None:
         await self.send(place, envelope)
+
+    async def remove(self, place: Place, message: str) -> None:
+        self.view.withdraw(message)
 
     async def find(self, place: Place, envelope: Envelope, after: str | None) -> str | None:
         return None

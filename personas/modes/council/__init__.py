@@ -14,6 +14,7 @@ from personas.modes.mode import Backstage, Mode, Move
 from personas.options import Option, Options
 from personas.refusal import Refusal
 from personas.scene import Scene
+from personas.secrets import briefs
 
 
 class CouncilOptions(ConversationOptions):
@@ -24,6 +25,7 @@ class CouncilOptions(ConversationOptions):
     document: Annotated[str, Option("What to agree on: a plan, treaty, constitution…", most=60)] = (
         "decision memo"
     )
+    secrets: Annotated[str, Option('Private briefs: "SEAT: text; SEAT: text"', most=2000, secret=True)] = ""
     cast: CastOption = "Auditor, Organizer, Dreamer"
     rounds: RoundsOption = 4
 
@@ -46,11 +48,10 @@ async def _prepare(options: CouncilOptions, backstage: Backstage) -> list[Event]
         )
         for seat, model in zip(seats, cycle(backstage.models or [None]))
     ]
-    return [
-        conversation.open_conversation(
-            options, backstage, options.scenario, seats, wishes, document=options.document
-        )
-    ]
+    opened = conversation.open_conversation(
+        options, backstage, options.scenario, seats, wishes, document=options.document
+    )
+    return [opened, *briefs(options.secrets, backstage.host, seats)]
 
 
 def _vote(scene: Scene, person: Person, options: VoteOptions, _random: Random) -> list[Event]:

@@ -7,7 +7,6 @@ from random import Random
 
 from personas.answers import Writer
 from personas.events import Button, Ended, Event, Filed, Said, Seat, Skipped, Spoke
-from personas.line import Line
 from personas.modes.conversation import Conversation, company
 from personas.modes.council import prompts
 from personas.modes.council.motions import Draft, Motion, Proposed, Voted
@@ -18,6 +17,7 @@ from personas.posts import Post, notice
 from personas.prompts import turn_prompt
 from personas.scene import Scene
 from personas.steps import Ask, Compose, Speak, Step, Wait
+from personas.story import Line
 from personas.text import literal, one_line
 
 _DRAFT_WORDS = 260

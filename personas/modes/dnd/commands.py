@@ -223,7 +223,7 @@ def _bookkeeping(
     name: str, about: str, options: type[OptionsT], rules: Callable[[Referee, OptionsT], None]
 ) -> Move[OptionsT]:
     def decide(scene: Scene, person: Person, given: OptionsT, random: Random) -> list[Event]:
-        return _led_by(scene, person).rule(lambda referee: rules(referee, given), random)
+        return _led_by(scene, person).rule(lambda referee: rules(referee, given), random, person=person)
 
     return Move(f"dnd {name}", about, options, decide)
 

@@ -2,21 +2,22 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from random import Random
 from typing import Any
 
 from personas import events as ev
 from personas.events import Button, Event, Person, Seat
 from personas.modes.dnd import cards, combat, joining, prompts
-from personas.modes.dnd.actions import Action
+from personas.modes.dnd.actions import EASIEST, HARDEST, Action
 from personas.modes.dnd.referee import Referee
 from personas.modes.dnd.rulebook import ABILITIES, skill_named
 from personas.modes.dnd.rulings import Ruling, plain_reading
 from personas.modes.dnd.world import DM, Hero, Ruled, World, patched
 from personas.options import Options
-from personas.posts import CONTINUE, PAUSE, STOP, SUMMARY, Post, notice
-from personas.scene import Play, Scene
+from personas.play import Play
+from personas.posts import CONTINUE, PAUSE, SECRETS, STOP, SUMMARY, WHISPER, Post, notice
+from personas.scene import Scene
 from personas.seating import addressed
 from personas.showing import introduce
 from personas.steps import Act, Ask, Rest, Speak, Step, Wait, record
@@ -56,17 +57,14 @@ class Game(Play):
     unattended: int = 0
     told_how_to_join: set[str] = field(default_factory=set)
     former_seats: dict[str, str] = field(default_factory=dict)
-    _world: World | None = field(default=None, compare=False, repr=False)
 
     @classmethod
     def begin(cls, opened: ev.Opened) -> "Game":
         return cls(opened.setup["world"], opened.setup["watched"])
 
-    @property
+    @cached_property
     def world(self) -> World:
-        if self._world is None:
-            self._world = World.model_validate(self.state)
-        return self._world
+        return World.model_validate(self.state)
 
     def rule(self, rules: Callable[[Referee], object], random: Random, **fields: Any) -> list[Event]:
         """The event that records what `rules` does to the world."""
@@ -127,7 +125,7 @@ class Game(Play):
             *(introduce(scene, seat) for seat in scene.opened.seats),
         ]
         lines += ["", f"{how} Anybody can press Join to play. Start a line with `//` for table talk."]
-        return notice("\n".join(lines), JOIN, SHEET, PAUSE, CONTINUE, SUMMARY, STOP)
+        return notice("\n".join(lines), JOIN, SHEET, PAUSE, CONTINUE, SUMMARY, STOP, WHISPER, SECRETS)
 
     def card(self, scene: Scene) -> Post:
         world = self.world
@@ -153,6 +151,26 @@ class Game(Play):
         )
         return request.grant(partial(self.rule, random=random))
 
+    def secret_step(self, scene: Scene, whispered: ev.Whispered) -> Ask[Any] | None:
+        hero = self.world.heroes.get(whispered.seat or "")
+        if whispered.to != DM or hero is None or hero.helpless:
+            return None
+
+        def resolve(ruling: Ruling | None, random: Random) -> list[Event]:
+            # Anything but a check would change the status card, which everybody sees.
+            if ruling is None or ruling.kind == "none":
+                return []
+            referee = Referee(self.state, random)
+            referee.check(hero, ruling.skill, min(max(ruling.difficulty, EASIEST), HARDEST))
+            return [ev.Announced(text=referee.ruled().text)]
+
+        return Ask(
+            DM,
+            Ruling,
+            partial(prompts.ruling, scene, self.world, hero, whispered.text, whispered.seq),
+            resolve,
+        )
+
     def bonus(self, scene: Scene, person: Person, label: str) -> int | None:
         seat, skill = scene.seat_of(person), skill_named(label)
         if seat is None or (hero := self.world.heroes.get(seat.id)) is None:
@@ -167,7 +185,8 @@ class Game(Play):
 
     def _fold_ruling(self, event: Ruled) -> None:
         was_fighting = "fight" in self.state
-        self.state, self._world = patched(self.state, event.changes), None
+        self.state = patched(self.state, event.changes)
+        vars(self).pop("world", None)
         if settled := next((action for action in self.declared if action.seq == event.settles), None):
             self.declared.remove(settled)
             name = self.state["heroes"][settled.seat]["name"]
@@ -203,7 +222,7 @@ class Game(Play):
             # A companion's aside never delays a person.
             self.to_speak = {other: part for other, part in self.to_speak.items() if part != "support"}
         out_of_turn = world.in_turn is not None and world.in_turn.id != seat
-        if out_of_turn or part == "support" or world.heroes[seat].dead:
+        if not event.text or out_of_turn or part == "support" or world.heroes[seat].dead:
             return
         self.declared.append(Declared(event.seq, seat, event.text, by_person))
         personas = [scene.seats[hero.id] for hero in world.party if not scene.seats[hero.id].holder]

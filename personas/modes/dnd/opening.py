@@ -120,7 +120,7 @@ async def prepare(options: DndOptions, backstage: Backstage) -> list[Event]:
     world = World(
         heroes=heroes,
         objectives=objectives if len(objectives) >= 3 else list(_PLAIN_OBJECTIVES),
-        villain=shorten(one_line(plan.villain), 30) if plan else "Cultist Fanatic",
+        villain=_villain(plan),
     )
     watched = options.role == "watch"
     setup = {"world": world.model_dump(exclude_none=True), "watched": watched}
@@ -151,6 +151,16 @@ async def _hero(wish: str, quest: str, options: DndOptions, backstage: Backstage
         return persona, calling or named(CALLINGS, persona.description) or backstage.random.choice(CALLINGS)
     invention = await invention_of(wish, HeroInvention, backstage.writer, quest, options.language)
     return as_persona(wish, invention), calling or (invention.calling if invention else "fighter")
+
+
+def _villain(plan: Plan | None) -> str:
+    """A description where a name was asked for would make an absurd line in the final fight."""
+    called = one_line(plan.villain) if plan else ""
+    return (
+        called
+        if 0 < len(called) <= 30 and len(called.split()) <= 4
+        else named(rulebook().monsters, called) or "Warlord"
+    )
 
 
 def _opening(plan: Plan | None, quest: str, seats: list[Seat]) -> str:

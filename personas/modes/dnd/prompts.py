@@ -7,7 +7,7 @@ from personas.modes.dnd.referee import plight
 from personas.modes.dnd.rulebook import rulebook
 from personas.modes.dnd.world import DM, Combatant, Hero, World
 from personas.prompt import Prompt
-from personas.prompts import recent_story
+from personas.prompts import pinned_notes, recent_story
 from personas.scene import Scene
 from personas.text import clip, listing, one_line
 
@@ -109,7 +109,7 @@ def ruling(scene: Scene, world: World, hero: Hero, action: str, before: int, roo
         pressure = f"\nIt has been quiet: if it fits, start a fight with new enemies{unlike}."
     cue = _RULING.format(
         # A ruling needs the moment, not the saga.
-        story=recent_story(scene, DM, min(room // 8, 800), before),
+        story=recent_story(scene, min(room // 8, 800), before),
         state=clip(state(world), room // 4),
         name=hero.name,
         calling=hero.calling,
@@ -117,12 +117,12 @@ def ruling(scene: Scene, world: World, hero: Hero, action: str, before: int, roo
         pressure=pressure,
         action=clip(one_line(action), room // 6),
     )
-    return Prompt(_REFEREE, cue, reply_tokens=250, temperature=0.2)
+    return Prompt(_REFEREE + pinned_notes(scene, room), cue, reply_tokens=250, temperature=0.2)
 
 
 def suggestions(scene: Scene, world: World, language: str, room: int) -> Prompt:
     system = f'You help a dungeon master. The quest is: "{clip(scene.premise, room // 8)}". {language}'
-    cue = _SUGGEST.format(story=recent_story(scene, DM, room // 3), state=clip(state(world), room // 4))
+    cue = _SUGGEST.format(story=recent_story(scene, room // 3), state=clip(state(world), room // 4))
     return Prompt(system, cue, reply_tokens=500)
 
 

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from personas.events import Announced
+from personas.events import Announced, Person
 from personas.modes.dnd.rulebook import ABILITIES, SKILLS, Condition, HeroClass, Monster, rulebook
 
 DM = "dm"
@@ -187,6 +187,8 @@ class Ruled(Announced, kind="dnd_ruled"):
 
     # A JSON merge patch of the World.
     changes: dict[str, Any]
+    # The dungeon master, if it was their command.
+    person: Person | None = None
     # The sequence number of the action that this settles.
     settles: int | None = None
     # Whether the story has something new to tell.

@@ -51,7 +51,7 @@ def _move(scene: Scene, person: Person, options: MoveOptions, _random: Random) -
         raise Refusal("Only the castaway can move. `/join` takes its seat, and anybody can shout advice.")
     if scene.activity == "paused" or island.walk.steps >= island.walk.setup.steps:
         raise Refusal("The castaway can't move while the scene is paused or its steps are used up.")
-    return [island.walk.attempt(options.action)]
+    return [island.walk.attempt(options.action, person=person)]
 
 
 ISLAND = Mode(

@@ -10,9 +10,10 @@ from personas.modes.island import pictures, prompts
 from personas.modes.island.prompts import GoalChoice, MoveChoice
 from personas.modes.island.terrain import DIRECTIONS
 from personas.modes.island.walk import CASTAWAY, Aimed, Setup, Thought, Walk
-from personas.posts import CONTINUE, PAUSE, STEP, STOP, File, Post, notice
+from personas.play import Play
+from personas.posts import CONTINUE, PAUSE, SECRETS, STEP, STOP, WHISPER, File, Post, notice
 from personas.replies import check_reply
-from personas.scene import Play, Scene
+from personas.scene import Scene
 from personas.steps import Act, Ask, Step, Wait, record
 from personas.text import folded, one_line
 
@@ -88,7 +89,7 @@ class Island(Play):
             f"**{scene.premise}**\nA castaway has {setup.steps} steps in which to collect coins. It {how}.\n\n"
             "Write here to shout advice, or press Steer to take its place."
         )
-        return notice(text, JOIN, PAUSE, CONTINUE, STEP, STOP)
+        return notice(text, JOIN, PAUSE, CONTINUE, STEP, STOP, WHISPER, SECRETS)
 
     def card(self, scene: Scene) -> Post:
         steered = scene.seats[CASTAWAY].holder and not scene.over
@@ -102,7 +103,11 @@ class Island(Play):
     def hear(self, scene: Scene, person: Person, heard: list[Event]) -> list[Event]:
         action = folded(heard[0].text) if heard and scene.seat_of(person) else None
         can_move = scene.activity != "paused" and self.walk.steps < self.walk.setup.steps
-        return [self.walk.attempt(action)] if can_move and action in (*DIRECTIONS, "collect") else heard
+        return (
+            [self.walk.attempt(action, person=person)]
+            if can_move and action in (*DIRECTIONS, "collect")
+            else heard
+        )
 
     def _aim(self, scene: Scene, heard: int, choice: GoalChoice | None, _random: Random) -> Sequence[Event]:
         walk = self.walk
@@ -122,5 +127,5 @@ class Island(Play):
 
 def _aloud(scene: Scene, thought: str) -> list[Event]:
     """The thought as a post, unless it is unfit for one or has been said before."""
-    checked = check_reply(thought, "stop", scene.voices(CASTAWAY), scene.recent(CASTAWAY))
+    checked = check_reply(thought, "stop", scene.voices(CASTAWAY), scene.recent())
     return [Spoke(seat=CASTAWAY, text=checked)] if isinstance(checked, str) else []

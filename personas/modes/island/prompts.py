@@ -8,6 +8,7 @@ from personas.answers import Answer
 from personas.modes.island.terrain import DIRECTIONS, Cell, beside
 from personas.modes.island.walk import Walk
 from personas.prompt import Prompt, attribute
+from personas.prompts import pinned_notes
 from personas.scene import Scene
 from personas.text import clip, counted
 
@@ -15,7 +16,7 @@ SETTING = (
     "You are alone on a small island of sand and trees, collecting coins. People far away may shout advice."
 )
 
-_SYSTEM = "You are {name}. {description} {setting}{language}"
+_SYSTEM = "You are {name}. {description} {setting}{language}{notes}"
 
 _GOAL = """\
 You have {score}, and {left} steps left. The coins that you can see:
@@ -92,6 +93,7 @@ def prompt(scene: Scene, cue: str) -> Prompt:
         name=persona.name,
         description=clip(persona.description, 100),
         setting=SETTING,
+        notes=pinned_notes(scene, 1000),
         language=f" Think in {language}." if language else "",
     )
     return Prompt(system, cue, reply_tokens=200)

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from personas.events import Event, Frozen
+from personas.events import Event, Frozen, Person
 from personas.modes.island.terrain import DIRECTIONS, SAND, TREE, Cell, Terrain, beside
 
 CASTAWAY = "castaway"
@@ -47,6 +47,8 @@ class Aimed(Thought, kind="island_aimed"):
 
 
 class Walked(Thought, kind="island_walked"):
+    # Whoever steered, if anybody did.
+    person: Person | None = None
     action: str
     feedback: str
     to: Cell
@@ -101,10 +103,14 @@ class Walk:
                 self.steps_to_last_coin = self.steps
                 self.goal, self.fruitless, self.visits = None, 0, {event.to}
 
-    def attempt(self, action: str | None, thought: str = "", heard: int = 0) -> Walked:
+    def attempt(
+        self, action: str | None, thought: str = "", heard: int = 0, person: Person | None = None
+    ) -> Walked:
         """The world's answer. Anything that is no action costs a step, and says so."""
         here = self.position
-        walked = Walked(action=action or "dither", feedback="", to=here, text=thought, heard=heard)
+        walked = Walked(
+            action=action or "dither", feedback="", to=here, text=thought, heard=heard, person=person
+        )
         outcome: dict[str, object]
         if action == "collect" and here in self.coins:
             outcome = {"feedback": "Coin collected; another has appeared.", "new_coin": self._next_coin()}

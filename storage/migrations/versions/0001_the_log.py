@@ -1,4 +1,4 @@
-"""Scenes, their events, and the side tables for posts, receipts and model calls."""
+"""Scenes, their events, and the side tables for posts, receipts, caches and model calls."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -16,6 +16,7 @@ def upgrade() -> None:
         sa.Column("channel", sa.Text, nullable=False),
         sa.Column("thread", sa.Text),
         sa.Column("card", sa.Text),
+        sa.Column("indexed", sa.Integer, nullable=False),
         sa.Column("private", sa.Boolean, nullable=False),
         sa.Column("created_at", sa.Double, nullable=False),
         sa.Column("active_at", sa.Double, nullable=False),
@@ -51,6 +52,20 @@ def upgrade() -> None:
         "receipts",
         sa.Column("channel", sa.Text, primary_key=True),
         sa.Column("message", sa.Text, primary_key=True),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "snapshots",
+        sa.Column("scene", sa.Text, sa.ForeignKey("scenes.id", ondelete="CASCADE"), primary_key=True),
+        sa.Column("seq", sa.Integer, nullable=False),
+        sa.Column("version", sa.Text, nullable=False),
+        sa.Column("state", sa.Text, nullable=False),
+    )
+    op.create_table(
+        "postings",
+        sa.Column("scene", sa.Text, sa.ForeignKey("scenes.id", ondelete="CASCADE"), primary_key=True),
+        sa.Column("word", sa.Text, primary_key=True),
+        sa.Column("seqs", sa.Text, nullable=False),
         sqlite_with_rowid=False,
     )
     op.create_table(

@@ -1,0 +1,51 @@
+"""Getting a seat's words or answer from its model."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+from bot.live import LiveScene
+from bot.models.writer import MeteredWriter, Writers
+from bot.recall import recall
+from personas.events import Event
+from personas.memory import question
+from personas.prompts import turn_prompt
+from personas.replies import Finish, Flaw, check_reply, draft_so_far
+from personas.scene import Scene
+from personas.steps import Ask, Speak
+
+Show = Callable[[str], None] | None
+
+
+async def speak(
+    writers: Writers,
+    live: LiveScene,
+    scene: Scene,
+    step: Speak,
+    *,
+    show: Show = None,
+    about: set[str] | None = None,
+    unlike: Sequence[str] = (),
+) -> str:
+    """The checked words of a turn. `about` is what to recall, if not what the turn has to answer."""
+    voices, about = scene.voices(step.seat), question(scene) if about is None else about
+    recalled = await recall(live, scene, about)
+
+    def check(raw: str, finish: Finish) -> str | Flaw:
+        verdict = check_reply(raw, finish, voices, [*scene.recent(), *unlike])
+        return verdict if isinstance(verdict, Flaw) else step.edit(verdict) or Flaw.EMPTY
+
+    return await _writer(writers, live, step.seat, "turn").draft(
+        partial(turn_prompt, scene, step, about=about, recalled=recalled),
+        check,
+        (lambda raw: show(draft_so_far(raw, voices))) if show else None,
+    )
+
+
+async def answer(writers: Writers, live: LiveScene, step: Ask[Any]) -> Sequence[Event]:
+    filled = await _writer(writers, live, step.seat, "answer").fill(step.prompt, step.schema)
+    return step.resolve(filled, live.random())
+
+
+def _writer(writers: Writers, live: LiveScene, seat: str, purpose: str) -> MeteredWriter:
+    return writers.at(live.place, live.id, purpose, live.scene.seats[seat].persona.model)

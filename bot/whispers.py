@@ -1,0 +1,38 @@
+"""Answering whispers, beside the turns and whether or not the scene is paused."""
+
+from dataclasses import dataclass
+
+from bot.drafting import answer, speak
+from bot.live import LiveScene
+from bot.models.writer import Writers
+from personas.events import Confided, Event, Whispered
+from personas.keywords import keywords
+from personas.refusal import Refusal
+from personas.secrets import answer_to
+
+
+@dataclass(frozen=True)
+class Whispers:
+    writers: Writers
+
+    def is_due(self, live: LiveScene) -> bool:
+        return bool(live.scene.whispers_due)
+
+    async def do(self, live: LiveScene) -> None:
+        scene, whispered = live.scene, next(iter(live.scene.whispers_due.values()))
+        reply = Confided(seat=whispered.to, asked=whispered.seq)
+        try:
+            if ruling := scene.play.secret_step(scene, whispered):
+                await self._add(live, whispered, *await answer(self.writers, live, ruling))
+            step, about = answer_to(scene, whispered), keywords(whispered.text)
+            reply = reply.model_copy(
+                update={"text": await speak(self.writers, live, scene, step, about=about)}
+            )
+        except Refusal as failure:
+            reply = reply.model_copy(update={"text": str(failure), "failed": True})
+        if live.scene is scene:
+            await self._add(live, whispered, reply)
+
+    async def _add(self, live: LiveScene, whispered: Whispered, *events: Event) -> None:
+        private = [event.model_copy(update={"audience": whispered.audience}) for event in events]
+        await live.append(lambda scene: private if whispered.seq in scene.whispers_due else [], wake=False)
