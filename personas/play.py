@@ -47,8 +47,8 @@ class Play(ABC):
         """The side that each seat must argue, if the mode assigns them."""
         return {}
 
-    def bequest(self) -> str:
-        """What a scene that is started from this one's buttons is briefed with."""
+    def bequest(self, heir: str) -> str:
+        """What a scene of the mode `heir` is briefed with, if it is started from this one."""
         return ""
 
     def card(self, scene: "Scene") -> Post | None:

@@ -31,7 +31,7 @@ async def _start(mode: Mode[Any], call: Call, options: SceneOptions) -> Reply:
     services, scene_id, place = call.services, new_scene_id(), _where(call)
     began = time.time()
     discussion = await read_discussion(call) if place.thread else Discussion([], [], [])
-    bequeathed = _bequeathed(call)
+    bequeathed = _bequeathed(call, mode.name)
     brief = [*bequeathed, *discussion.said, *_from_file(call, options)]
     if bequeathed and not options.language:
         options = options.model_copy(update={"language": call.live.scene.opened.language})
@@ -111,10 +111,10 @@ async def _dismiss_earlier_cast(call: Call, place: Place) -> None:
     await call.services.scheduler.at_rest(earlier.id)
 
 
-def _bequeathed(call: Call) -> list[Briefed]:
+def _bequeathed(call: Call, heir: str) -> list[Briefed]:
     """What a scene leaves to one that is started from its thread or its button."""
     is_from_it = call.found and (call.invocation.scene or call.invocation.place.thread)
-    if not (is_from_it and (bequest := call.live.scene.play.bequest())):
+    if not (is_from_it and (bequest := call.live.scene.play.bequest(heir))):
         return []
     parts = [call.live.scene.premise, *split(bequest, _LINE_OF_A_BRIEF)]
     return [Briefed(person=call.person, text=part) for part in parts]

@@ -107,8 +107,8 @@ class Worldbuild(Conversation):
         )
         return [Post("report", event.text, "The world"), gallery]
 
-    def bequest(self) -> str:
-        if self.built is None:
+    def bequest(self, heir: str) -> str:
+        if self.built is None or heir != "dnd":
             return ""
         return "\n\n".join(
             [self.built.text, *(f"{each.name}: {each.description}" for each in self.built.gallery)]

@@ -134,7 +134,7 @@ def _scorecard(sides: list[Side], readings: list[Reading]) -> str:
 
 def _hider(transcript: Transcript, labels: dict[Side, str]) -> Callable[[str], str]:
     """A function that takes every speaker's name out of a text."""
-    names = {line.speaker: "a guest" for line in transcript.lines if line.speaker}
+    names = {line.speaker: "Guest" for line in transcript.lines if line.speaker}
     names |= {line.speaker: label for side, label in labels.items() for line in side.lines}
     stand_ins = {form.casefold(): names[name] for name in names for form in (*short_names(name), name)}
     letter, choices = rf"[^\W{UNSPACED}]", "|".join(map(re.escape, sorted(stand_ins, key=len, reverse=True)))

@@ -117,3 +117,11 @@ async def test_a_world_is_built_delivered_and_played_in(table, language):
     await game.say("Ada", "I look around.")
     assert game.messages[0].text.startswith(f"Quest: {language.topic}")
     assert language.summary[0] in table.model.last.text
+
+
+async def test_a_finished_world_is_not_the_brief_of_the_next_debate(table):
+    table.model.responder = lambda request: "Whalehaven." if "as a guidebook would" in request.text else None
+    thread = await table.play("/worldbuild A city on a whale rounds:1")
+    await thread.command("Ada", "/debate Tea or coffee? rounds:1")
+    assert "Tea or coffee?" in table.model.last.text
+    assert "Whalehaven" not in table.model.last.text
