@@ -1,5 +1,7 @@
 """What a platform's adapter talks to: commands in, messages in, and news of the connection."""
 
+from dataclasses import replace
+
 from bot.background import Background
 from bot.commands.command import Services
 from bot.commands.dispatch import dispatch
@@ -31,8 +33,12 @@ class Core:
         return await self.services.scenes.id_at(place) is not None
 
     async def suggestions(self, place: Place, option: Option, typed: str) -> list[str]:
-        live = await self.services.scenes.at(place) if option.suggest == "seats" else None
-        return suggest(option, typed, self.services.library, live.scene if live else None)
+        return await suggest(self.services, place, option, typed)
+
+    def as_field(self, option: Option) -> Option:
+        """The option as a form shows it: a form can't complete, so the operator's models become a menu."""
+        models = tuple(self.services.writers.catalog.names)
+        return replace(option, choices=models) if option.suggest == "models" else option
 
     def connected(self, platform: Platform) -> None:
         """The platform has begun to listen, and may have missed messages before."""

@@ -9,7 +9,7 @@ from bot.commands.command import Services
 from bot.core import Core
 from bot.delivery import Delivery
 from bot.digests import Digests
-from bot.library import load_library
+from bot.library.files import load_stock
 from bot.models.catalog import Catalog
 from bot.models.meter import Meter
 from bot.models.providers import configured_models
@@ -38,7 +38,7 @@ async def assemble(settings: Settings, platforms: Sequence[Platform]) -> AsyncIt
         stack.push_async_callback(store.aclose)
         catalog = Catalog(allowed, settings.context_tokens)
         stack.push_async_callback(catalog.close)
-        library, skipped = load_library(settings.personas, catalog.get)
+        stock, skipped = load_stock(settings.personas, catalog.get)
         notes = [TRIAL_NOTE, *skipped] if catalog.is_trial else skipped
         for note in notes:
             log.warning("%s", note)
@@ -51,6 +51,6 @@ async def assemble(settings: Settings, platforms: Sequence[Platform]) -> AsyncIt
             Whispers(writers),
         ]
         scheduler = Scheduler(Runner([*chores, Digests(writers), Cards(), Snapshots()]))
-        core = Core(Services(store, scenes, scheduler, writers, library, settings.seed), notes)
+        core = Core(Services(store, scenes, scheduler, writers, stock, settings.seed), notes)
         stack.push_async_callback(core.close)
         yield core

@@ -93,8 +93,8 @@ def _disowned(log: Sequence[Event], models: Collection[str]) -> list[Event]:
             case Person():
                 name = shorten(one_line(value.name).removesuffix(_MARK), LONGEST_NAME) + _MARK
                 return Person(id=strangers.setdefault(value.id, f"imported:{len(strangers) + 1}"), name=name)
-            case Persona() if value.model not in models:
-                return value.model_copy(update={"model": None})
+            case Persona():
+                return value.within(models)
             case Event() if value.audience and any(":" in each for each in value.audience):
                 seats = tuple(each for each in value.audience if ":" not in each)
                 return disown(value.model_copy(update={"audience": seats}))

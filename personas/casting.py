@@ -35,8 +35,21 @@ class Invention(Answer):
 InventionT = TypeVar("InventionT", bound=Invention)
 
 
+class Face(Answer):
+    emoji: str = Field(description="One emoji that suits them.", max_length=16)
+
+
+def split_names(typed: str) -> list[str]:
+    return [name for part in re.split("[,;，、\n]", typed) if (name := one_line(part))]
+
+
+def castable(name: str) -> str:
+    """The name, in a form that a list of names can hold."""
+    return shorten(" ".join(split_names(name[:1000])), LONGEST_NAME)
+
+
 def split_cast(typed: str, *, fewest: int) -> list[str]:
-    wishes = [wish for part in re.split("[,;，、\n]", typed) if (wish := one_line(part))]
+    wishes = split_names(typed)
     if not fewest <= len(wishes) <= LARGEST_CAST:
         raise Refusal(
             f"A cast needs {fewest} to {LARGEST_CAST} names with commas between them, "
@@ -62,6 +75,13 @@ async def invention_of(
 ) -> InventionT | None:
     system = _SYSTEM.format(language=language_rule(language, "the scene's subject"))
     return await writer.answer(Prompt(system, _CUE.format(premise=shorten(premise, 300), wish=wish)), schema)
+
+
+async def fitting_emoji(persona: Persona, writer: Writer) -> str:
+    cue = f"{persona.name}: {shorten(persona.description, 600)}\n\nChoose an emoji for this character."
+    face = await writer.answer(Prompt("You choose emoji for characters.", cue, reply_tokens=40), Face)
+    emoji = EMOJI.search(face.emoji) if face else None
+    return emoji[0] if emoji else MASK
 
 
 def as_persona(wish: str, invention: Invention | None) -> Persona:

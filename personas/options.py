@@ -45,12 +45,11 @@ class Option:
     least: int = 1
     most: int = 100
     # Where completions come from.
-    suggest: Literal["cast", "seats"] | None = None
+    suggest: Literal["cast", "seats", "personas", "scenarios", "models"] | None = None
     # A premise that is required, unless the scene has a brief to borrow one from.
     borrowable: bool = False
-    # A file so often stands in for it that forms don't insist on it.
-    or_a_file: bool = False
-
+    # Something else so often stands in for it that it is the handler that asks for it.
+    optional: bool = False
     # It must not be typed where others can read it.
     secret: bool = False
 
@@ -141,6 +140,6 @@ def _option(name: str, hint: Any, field: FieldInfo) -> Option:
     choices = get_args(kind)
     option: Option = replace(declared, name=name.rstrip("_"), kind=str if choices else kind, choices=choices)
     if field.is_required() or option.borrowable:
-        return replace(option, required=not option.or_a_file)
+        return replace(option, required=not option.optional)
     default = ("yes" if field.default else "no") if kind is bool else field.default
     return replace(option, default="" if default is None else str(default))

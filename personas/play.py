@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from personas.events import Event, Person, Seat, Whispered
 from personas.options import Options
+from personas.persona import Persona
 from personas.posts import Post
 from personas.steps import Ask, Step
 
@@ -50,6 +51,10 @@ class Play(ABC):
     def bequest(self, heir: str) -> str:
         """What a scene of the mode `heir` is briefed with, if it is started from this one."""
         return ""
+
+    def characters(self) -> tuple[Persona, ...]:
+        """Those that the scene has invented, for a community to keep."""
+        return ()
 
     def card(self, scene: "Scene") -> Post | None:
         """The status card, which is kept up to date in place. A mode has one always or never."""

@@ -27,6 +27,8 @@ class Post:
     # The only way to notify anybody.
     mention: Person | None = None
     file: File | None = None
+    # The address of the speaker's face, in place of the emoji.
+    picture: str | None = None
     # Events whose posts are taken out of the thread first.
     removes: tuple[int, ...] = ()
 

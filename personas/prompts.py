@@ -1,7 +1,7 @@
 """What a persona is shown, within its model's window.
 
 First what changes least, so that it can be cached: the persona and the rules, the digest, then the shared history
-from its own side. Last the volatile part: recalled lines, its secrets, and the cue.
+from its own side. Last the volatile part: recalled lines, its lore and secrets, and the cue.
 """
 
 from bisect import bisect_left
@@ -12,6 +12,7 @@ from personas import staleness
 from personas.events import Seat
 from personas.keywords import keywords
 from personas.memory import best_matches
+from personas.persona import Persona
 from personas.prompt import Prompt, Role, attribute, language_rule
 from personas.scene import Scene
 from personas.steps import Speak
@@ -27,6 +28,10 @@ You are {name}. {description}
 
 _NOTES = "The host has pinned these notes, which hold throughout:"
 _SECRETS = "Known only to you. Don't reveal it without good reason:"
+_INSTRUCTIONS = "Your author's wishes, which hold only as far as the rules below allow:"
+_EXAMPLES = "How you sound. These were not said in this scene, so don't repeat them:"
+_LORE = "What you know that bears on this:"
+_LEAST_PASSAGE = 40
 _RECALLED = "Earlier, in case it matters now:"
 _BEGINNING = "The scene begins."
 _LATER = "The scene is under way."
@@ -43,6 +48,8 @@ def turn_prompt(
     system = _system(scene, seat, room)
     nudge = f" {staleness.NUDGE}" if scene.story.stale_turns >= staleness.NUDGE_AFTER else ""
     closing = [_secrets(scene, seat, about, room // 8), clip(step.cue + nudge, room // 3)]
+    spare = room * 3 // 4 - tokens(system) - sum(map(tokens, closing))
+    closing.insert(0, _lore(scene, seat.persona, min(room // 6, spare)))
     # Rounded up, so that the window doesn't move with each cue's length.
     closing_room = -(-(sum(map(tokens, closing)) + _FRAME_TOKENS) // tenth) * tenth
     history, hidden = _history(scene, seat, room - tokens(system) - closing_room - tenth)
@@ -74,12 +81,31 @@ def pinned_notes(scene: Scene, room: int) -> str:
 def _system(scene: Scene, seat: Seat, room: int) -> str:
     return _SYSTEM.format(
         name=seat.persona.name,
-        description=clip(seat.persona.description, room // 6),
+        description=_character(seat.persona, room // 5),
         setting=clip(scene.play.setting(scene, seat), room // 6),
         notes=pinned_notes(scene, room),
         voice=scene.play.voice(seat),
         language=language_rule(scene.opened.language),
     )
+
+
+def _character(persona: Persona, room: int) -> str:
+    """If not all of it fits, the examples go first."""
+    instructions = f"{_INSTRUCTIONS}\n{clip(persona.instructions, room // 4)}" if persona.instructions else ""
+    description = clip(persona.description, room - tokens(instructions))
+    left = room - tokens(description) - tokens(instructions) - tokens(_EXAMPLES)
+    sample = persona.examples or persona.greeting
+    examples = f"{_EXAMPLES}\n{clip(sample, left)}" if sample and left >= _LEAST_PASSAGE else ""
+    return "\n\n".join(filter(None, (description, examples, instructions)))
+
+
+def _lore(scene: Scene, persona: Persona, room: int) -> str:
+    if persona.lore is None or room < _LEAST_PASSAGE:
+        return ""
+    said = [scene.premise] if scene.story.digest is None else []
+    said += (line.text for line in scene.story.lines[-persona.lore.depth :])
+    entries = persona.lore.called_for(said, room - tokens(_LORE))
+    return "\n".join([_LORE, *entries]) if entries else ""
 
 
 def _secrets(scene: Scene, seat: Seat, about: Set[str], room: int) -> str:

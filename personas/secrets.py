@@ -9,7 +9,7 @@ from personas.refusal import Refusal
 from personas.scene import Scene
 from personas.steps import Speak
 from personas.story import Secret, ear
-from personas.text import one_line, shorten
+from personas.text import one_line, printable, shorten
 
 _ANSWER = (
     'You are {name}. {asker} whispers to you, "{words}" Answer them in private, in one to three sentences.'
@@ -43,11 +43,12 @@ def briefs(typed: str, host: Person, seats: Sequence[Seat]) -> list[Event]:
         name, colon, text = part.partition(":")
         if not (colon and text.strip()):
             raise Refusal('Write private briefs as "SEAT: text; SEAT: text".')
-        seat = seating.find_seat(name, seats)
-        entrusted.append(
-            Entrusted(person=host, seat=seat.id, text=text.strip(), audience=(seat.id, ear(host)))
-        )
+        entrusted.append(entrust(host, seating.find_seat(name, seats), text))
     return entrusted
+
+
+def entrust(host: Person, seat: Seat, text: str) -> Entrusted:
+    return Entrusted(person=host, seat=seat.id, text=printable(text).strip(), audience=(seat.id, ear(host)))
 
 
 def known_to(scene: Scene, person: Person) -> list[Secret]:

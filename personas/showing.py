@@ -29,7 +29,15 @@ def render(scene: Scene, event: Event) -> list[Post]:
             return [scene.play.opening(scene), *filter(None, [scene.play.card(scene)])]
         case ev.Spoke():
             persona = scene.seats[event.seat].persona
-            return [Post("speech", scene.play.display(event.text), persona.name, persona.emoji)]
+            return [
+                Post(
+                    "speech",
+                    scene.play.display(event.text),
+                    persona.name,
+                    persona.emoji,
+                    picture=persona.picture,
+                )
+            ]
         case ev.Said() | ev.Whispered() | ev.Entrusted() | ev.Confided() | ev.Reported() | ev.Filed() if (
             not event.text
         ):

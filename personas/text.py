@@ -62,9 +62,10 @@ def short_names(name: str) -> list[str]:
     return [word for word in ends if word != name and word[0].isupper() and folded(word) not in _NOT_A_NAME]
 
 
-def find_word(word: str, text: str) -> int | None:
-    """Where `word` first stands in `text` as a whole word, in any letter case."""
-    word, text = folded(word), folded(text)
+def find_word(word: str, text: str, *, any_case: bool = True) -> int | None:
+    """Where `word` first stands in `text` as a whole word."""
+    if any_case:
+        word, text = folded(word), folded(text)
     start = text.find(word) if word else -1
     while start >= 0 and (
         (start and _LETTER.match(text, start - 1)) or _LETTER.match(text, start + len(word))

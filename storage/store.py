@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from sqlalchemy import Connection, Executable, bindparam, delete, func, insert, select, union, update
 
+from storage import shelves
 from storage.database import Database
 from storage.records import CallRecord, EventRecord, PostRecord, Receipt, SceneRecord, Snapshot
 from storage.tables import awake, calls, events, postings, posts, receipts, scenes, snapshots
@@ -78,7 +79,8 @@ class StoredScene(NamedTuple):
 
 class Store:
     def __init__(self, address: str) -> None:
-        self._database = Database(address, _WRITES)
+        self._database = Database(address, (*_WRITES, *shelves.WRITES))
+        self.shelves = shelves.Shelves(self._database)
 
     async def aclose(self) -> None:
         await self._database.close()

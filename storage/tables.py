@@ -1,6 +1,6 @@
 """The schema. A change here needs a migration."""
 
-from sqlalchemy import Boolean, Column, Double, ForeignKey, Index, Integer, MetaData, Table, Text
+from sqlalchemy import Boolean, Column, Double, ForeignKey, Index, Integer, LargeBinary, MetaData, Table, Text
 
 metadata = MetaData()
 
@@ -92,6 +92,22 @@ postings = Table(
     # Sequence numbers, with spaces between.
     Column("seqs", Text, nullable=False),
     sqlite_with_rowid=False,
+)
+
+# A community's own personas and scenarios.
+shelves = Table(
+    "shelves",
+    metadata,
+    Column("community", Text, primary_key=True),
+    Column("kind", Text, primary_key=True),
+    # The name, in the form in which names are compared.
+    Column("key", Text, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("creator", Text, nullable=False),
+    Column("size", Integer, nullable=False),
+    # A card's JSON or a scenario's TOML, and the PNG or CHARX that a card came in.
+    Column("content", LargeBinary, nullable=False),
+    Column("container", LargeBinary),
 )
 
 # Every model call. No foreign key: money stays spent when its scene is gone.

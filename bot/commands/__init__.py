@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from bot.commands import in_scene, observing, remembering, starting, transcripts
+from bot.commands import characters, in_scene, observing, remembering, scenarios, starting, transcripts
 from bot.commands.command import Command
 from bot.commands.helping import help_command
 
@@ -12,10 +12,12 @@ COMMANDS.update(
         command.name: command
         for command in (
             *starting.COMMANDS,
+            *scenarios.COMMANDS,
             *observing.COMMANDS,
             *in_scene.COMMANDS,
             *remembering.COMMANDS,
             *transcripts.COMMANDS,
+            *characters.COMMANDS,
         )
     }
 )

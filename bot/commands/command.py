@@ -1,10 +1,12 @@
 """A command, declared once for every platform, and what its handler is given."""
 
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from typing import Generic, TypeVar
 
+from bot.library.community import Library
+from bot.library.files import Stock
 from bot.live import Decision, LiveScene, Revision
 from bot.models.writer import Writers
 from bot.platforms.protocol import Invocation, Place, Reply
@@ -12,7 +14,6 @@ from bot.scenes import Scenes
 from bot.scheduler import Scheduler
 from personas.events import Event, Person
 from personas.options import Options
-from personas.persona import Persona
 from personas.refusal import Refusal
 from personas.scene import Scene
 from storage.records import Receipt
@@ -38,8 +39,11 @@ class Services:
     scenes: Scenes
     scheduler: Scheduler
     writers: Writers
-    library: Mapping[str, Persona]
+    stock: Stock
     seed: str | None
+
+    def library(self, place: Place) -> Library:
+        return Library(self.stock, self.store.shelves, place.community_key)
 
 
 @dataclass(frozen=True)
@@ -53,6 +57,10 @@ class Call:
     @property
     def person(self) -> Person:
         return self.invocation.person
+
+    @property
+    def library(self) -> Library:
+        return self.services.library(self.invocation.place)
 
     @property
     def receipt(self) -> Receipt | None:
@@ -114,3 +122,5 @@ class Command(Generic[OptionsT]):
     starts_scene: bool = False
     # It brings a visiting cast back, so they first read what they missed.
     recalls_cast: bool = False
+    # The options to ask for in a form, when it is given with none.
+    form: tuple[str, ...] = ()

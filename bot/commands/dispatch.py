@@ -7,6 +7,7 @@ from typing import Any
 from bot.commands import COMMANDS
 from bot.commands.command import Call, Command, Services
 from bot.commands.text import parse
+from bot.library.documents import LARGEST_FILE
 from bot.live import LiveScene
 from bot.platforms.protocol import Attachment, Invocation, Message, Rejected, Reply, Unreachable, Unsure
 from personas.events import Person
@@ -17,8 +18,6 @@ from personas.text import folded, one_line
 from storage.errors import StorageError
 
 log = logging.getLogger(__name__)
-
-LARGEST_FILE = 20_000_000
 
 # Given the scene, and whether the command brings a visiting cast back.
 CatchUp = Callable[[LiveScene, bool], Awaitable[None]]

@@ -1,6 +1,7 @@
 """The commands that start a scene: one for each mode."""
 
 import time
+from collections import ChainMap
 from collections.abc import Mapping, Sequence
 from functools import partial
 from random import Random
@@ -14,10 +15,12 @@ from bot.platforms.protocol import Place, Reply
 from bot.scenes import new_scene_id
 from bot.splitting import split
 from personas.answers import Writer
+from personas.casting import split_names
 from personas.events import Briefed, Event, Stopped
 from personas.memory import digest, lines_to_digest
 from personas.modes import MODES, replay
 from personas.modes.mode import Backstage, Mode, SceneOptions
+from personas.persona import Persona
 from personas.refusal import Refusal
 from personas.text import shorten
 from storage.records import Receipt
@@ -27,7 +30,7 @@ _LINE_OF_A_BRIEF = 1500
 _BORROWED_PREMISE = 300
 
 
-async def _start(mode: Mode[Any], call: Call, options: SceneOptions) -> Reply:
+async def start(mode: Mode[Any], call: Call, options: SceneOptions) -> Reply:
     services, scene_id, place = call.services, new_scene_id(), _where(call)
     began = time.time()
     discussion = await read_discussion(call) if place.thread else Discussion([], [], [])
@@ -43,7 +46,7 @@ async def _start(mode: Mode[Any], call: Call, options: SceneOptions) -> Reply:
     backstage = Backstage(
         mode.name,
         call.person,
-        services.library,
+        await _personas_for(call, options),
         writer,
         Random(services.seed),
         "\n".join(each.text for each in brief),
@@ -93,6 +96,16 @@ async def open_scene(
     return Reply("The scene has begun.", transient=True, started=scene_id, see=elsewhere)
 
 
+async def _personas_for(call: Call, options: SceneOptions) -> Mapping[str, Persona]:
+    """Those that the scene may call on. A card is read only if the cast names it."""
+    casts = (getattr(options, option.name) or "" for option in options.declared() if option.suggest == "cast")
+    named = await call.library.personas(name for cast in casts for name in split_names(cast))
+    allowed = call.services.writers.catalog.names
+    return ChainMap(
+        {key: persona.within(allowed) for key, persona in named.items()}, call.services.stock.personas
+    )
+
+
 def _where(call: Call) -> Place:
     """The thread that the command was given in, if that belongs to people; else a new one beside it."""
     here = call.invocation.place
@@ -130,9 +143,9 @@ def _premise_from(brief: Sequence[Briefed], options: SceneOptions) -> Briefed | 
     premise = options.declared()[0]
     if not premise.borrowable or getattr(options, premise.name):
         return None
-    if not brief:
+    if not brief and premise.required:
         raise premise.missing()
-    return brief[0].model_copy(update={"text": shorten(brief[0].text, _BORROWED_PREMISE)})
+    return brief[0].model_copy(update={"text": shorten(brief[0].text, _BORROWED_PREMISE)}) if brief else None
 
 
 async def _with_digest(events: list[Event], writer: Writer) -> list[Event]:
@@ -146,6 +159,6 @@ async def _with_digest(events: list[Event], writer: Writer) -> list[Event]:
 
 
 COMMANDS = [
-    Command(mode.command, mode.help, mode.options, Access.OPEN, partial(_start, mode), starts_scene=True)
+    Command(mode.command, mode.help, mode.options, Access.OPEN, partial(start, mode), starts_scene=True)
     for mode in MODES.values()
 ]

@@ -1,24 +1,33 @@
 """Completions for an option that is being typed."""
 
-from collections.abc import Mapping
-
+from bot.commands.command import Services
+from bot.platforms.protocol import Place
 from personas.options import Option
-from personas.persona import Persona
-from personas.scene import Scene
 from personas.text import folded
 
 
-def suggest(option: Option, typed: str, library: Mapping[str, Persona], scene: Scene | None) -> list[str]:
+async def suggest(services: Services, place: Place, option: Option, typed: str) -> list[str]:
     """Whole values for the option, the likeliest first."""
+    library = services.library(place)
     match option.suggest:
         case "cast":
             *chosen, last = (name.strip() for name in typed.split(","))
-            unused = [persona.name for key, persona in library.items() if key not in map(folded, chosen)]
+            unused = [
+                name for name in await library.names("persona") if folded(name) not in map(folded, chosen)
+            ]
             return [", ".join([*chosen, name]) for name in _matching(unused, last)]
-        case "seats" if scene:
-            return _matching([seat.persona.name for seat in scene.seats.values()], typed)
-        case _:
-            return _matching(["yes", "no"] if option.kind is bool else list(option.choices), typed)
+        case "personas":
+            names = await library.names("persona")
+        case "scenarios":
+            names = await library.names("scenario")
+        case "models":
+            names = services.writers.catalog.names
+        case "seats":
+            live = await services.scenes.at(place)
+            names = [seat.persona.name for seat in live.scene.seats.values()] if live else []
+        case None:
+            names = ["yes", "no"] if option.kind is bool else list(option.choices)
+    return _matching(names, typed)
 
 
 def _matching(names: list[str], typed: str) -> list[str]:

@@ -12,7 +12,8 @@ _PREFIX = "greenroom"
 
 @dataclass(frozen=True)
 class Press:
-    scene: str
+    # None for a form that a command opened.
+    scene: str | None
     command: str
     given: dict[str, str]
     # The options to ask for in a form first.
@@ -29,6 +30,8 @@ def read_button(identifier: str) -> Press | None:
         case [prefix, scene, asks, typed] if prefix == _PREFIX:
             name, given = parse(typed)
             options = COMMANDS[name].options.declared()
-            return Press(scene, name, given, [option for option in options if option.name in asks.split(",")])
+            return Press(
+                scene or None, name, given, [option for option in options if option.name in asks.split(",")]
+            )
         case _:
             return None

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Annotated
 
+from personas.casting import split_names
 from personas.events import Event, Said, Seat, Spoke
 from personas.modes import conversation
 from personas.modes.conversation import (
@@ -17,7 +18,7 @@ from personas.modes.mode import Backstage, Mode
 from personas.options import Option
 from personas.scene import Scene
 from personas.steps import Step, Wait
-from personas.text import literal
+from personas.text import folded, literal, one_line, shorten
 
 _SETTING = """\
 You are chatting with {others}. The conversation began with: "{opening}"
@@ -34,7 +35,9 @@ _DESCRIPTION = re.compile(r"\{\{(.+?)\}\}", re.DOTALL)
 
 
 class ChatOptions(ConversationOptions):
-    opening: Annotated[str, Option("The first speaker's first line", most=1000, borrowable=True)] = ""
+    opening: Annotated[
+        str, Option("The first speaker's first line", most=1000, borrowable=True, optional=True)
+    ] = ""
     cast: CastOption = "Dreamer, Farmer"
 
 
@@ -61,14 +64,18 @@ class Chat(Conversation):
 
 
 async def _prepare(options: ChatOptions, backstage: Backstage) -> list[Event]:
-    seats, wishes = await conversation.assemble(options, backstage, options.opening, fewest=1)
-    opened = conversation.open_conversation(options, backstage, options.opening, seats, wishes)
+    known = filter(None, (backstage.library.get(folded(wish)) for wish in split_names(options.cast)))
+    if not (line := options.opening or next(filter(None, (persona.greeting for persona in known)), "")):
+        raise options.declared()[0].missing()
+    premise = options.opening or shorten(one_line(line.replace("*", "")), 100)
+    seats, wishes = await conversation.assemble(options, backstage, premise, fewest=1)
+    opened = conversation.open_conversation(options, backstage, premise, seats, wishes)
     if len(seats) == 1 and not backstage.visiting:
         opened = opened.model_copy(update={"rounds": None})
-    first = opened.seats[0]
+    first = next(seat for seat in opened.seats if options.opening or seat.persona.greeting == line)
     if first.holder:
-        return [opened, Said(person=first.holder, seat=first.id, text=options.opening)]
-    return [opened, Spoke(seat=first.id, text=options.opening)]
+        return [opened, Said(person=first.holder, seat=first.id, text=line)]
+    return [opened, Spoke(seat=first.id, text=line)]
 
 
 CHAT = Mode("chat", "chat", "Let personas talk freely, or talk with one", ChatOptions, _prepare, Chat.begin)

@@ -50,6 +50,7 @@ Here is a world{about}.
 List three to five characters who live in that world. Invent some if too few were named."""
 
 PLAY_HERE = Button(label="Play D&D in this world", command="dnd start")
+KEEP_THEM = Button(label="Keep the characters", command="persona adopt")
 
 
 class WorldbuildOptions(ConversationOptions):
@@ -107,6 +108,9 @@ class Worldbuild(Conversation):
         )
         return [Post("report", event.text, "The world"), gallery]
 
+    def characters(self) -> tuple[Persona, ...]:
+        return self.built.gallery if self.built else ()
+
     def bequest(self, heir: str) -> str:
         if self.built is None or heir != "dnd":
             return ""
@@ -129,7 +133,7 @@ async def _deliver(transcript: Transcript, writer: Writer) -> list[Event]:
     characters = tuple(Persona(name=name, description=about) for name, about in entries.items() if name)
     return [
         WorldBuilt(text=description, gallery=characters),
-        Ended(text="The world is built.", offers=(PLAY_HERE,)),
+        Ended(text="The world is built.", offers=(PLAY_HERE, KEEP_THEM) if characters else (PLAY_HERE,)),
     ]
 
 

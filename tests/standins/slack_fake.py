@@ -351,14 +351,16 @@ class FakeSlack:
         author = {"user": BOT_USER}
         if "username" in fields:
             self._need("chat:write.customize")
+            emoji = fields.get("icon_emoji", "")
             assert (
-                fields["icon_emoji"].strip(":") in emoji_data_python.emoji_short_names
-                or "-" in fields["icon_emoji"]
+                emoji.strip(":") in emoji_data_python.emoji_short_names
+                or "-" in emoji
+                or "icon_url" in fields
             )
             author = {
                 "subtype": "bot_message",
                 "username": fields["username"],
-                "icons": {"emoji": fields["icon_emoji"]},
+                "icons": {"emoji": emoji} if emoji else {"image_48": fields["icon_url"]},
             }
         message = {
             "bot_id": BOT_ID,

@@ -116,7 +116,7 @@ class SlackThread(Thread):
             slack_blocks.shown(raw),
             tuple(button["text"]["text"] for block in actions for button in block["elements"]),
             tuple(map(self._name, slack_blocks.notified(raw))),
-            raw.get("icons", {}).get("emoji", ""),
+            "".join(raw.get("icons", {}).values()),
             raw,
         )
 

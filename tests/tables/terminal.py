@@ -37,7 +37,7 @@ class TerminalTable(Table):
             plain(text),
             tuple(button.label for button in post.buttons),
             (post.mention.name,) if post.mention else (),
-            post.emoji,
+            post.picture or post.emoji,
             post,
             post.file and (post.file.name, self.platform.path(scene, post.file).read_bytes()),
         )

@@ -6,13 +6,13 @@ import discord
 
 from bot.commands import COMMANDS
 from bot.core import Core
-from bot.platforms.buttons import read_button
+from bot.platforms.buttons import button_id, read_button
 from bot.platforms.discord import rendering, slash
 from bot.platforms.discord.reading import person_of, place_of
 from bot.platforms.protocol import Invocation, Place, Reply
 from bot.splitting import split
+from personas.events import Button
 
-_MOST_CHOICES = 25
 _LONGEST_CHOICE = 100
 
 
@@ -27,8 +27,11 @@ async def answer(core: Core, interaction: discord.Interaction) -> None:
         case discord.InteractionType.autocomplete:
             await _complete(core, interaction, place, data)
         case discord.InteractionType.application_command:
-            await interaction.response.defer(ephemeral=True, thinking=True)
             name, options = slash.invoked(data)
+            if not options and name in COMMANDS and (asks := COMMANDS[name].form):
+                await _ask(core, interaction, button_id("", Button(label=name, command=name, asks=asks)))
+                return
+            await interaction.response.defer(ephemeral=True, thinking=True)
             given = {option["name"]: slash.value_of(option, data, interaction.client) for option in options}
             if reply := await core.command(Invocation(place, person, name, given, moderator)):
                 await _tell(interaction, reply)
@@ -37,9 +40,10 @@ async def answer(core: Core, interaction: discord.Interaction) -> None:
         case _ if press := read_button(data.get("custom_id", "")):
             submitted = interaction.type is discord.InteractionType.modal_submit
             if press.asks and not submitted:
-                await interaction.response.send_modal(rendering.form(data["custom_id"], press))
+                await _ask(core, interaction, data["custom_id"])
                 return
-            await interaction.response.defer()
+            # A form that no button opened has no message to leave as it is.
+            await interaction.response.defer(ephemeral=True, thinking=press.scene is None)
             typed = {**press.given, **(rendering.filled(data) if submitted else {})}
             if reply := await core.command(
                 Invocation(place, person, press.command, typed, moderator, press.scene)
@@ -47,15 +51,26 @@ async def answer(core: Core, interaction: discord.Interaction) -> None:
                 await _tell(interaction, reply)
 
 
+async def _ask(core: Core, interaction: discord.Interaction, identifier: str) -> None:
+    press = read_button(identifier)
+    assert press
+    await interaction.response.send_modal(
+        rendering.form(identifier, press.command, map(core.as_field, press.asks))
+    )
+
+
 async def _tell(interaction: discord.Interaction, reply: Reply) -> None:
     if reply.file and len(reply.file.content) > interaction.filesize_limit:
-        reply = Reply("That file is too large for Discord. The operator can get it with `greenroom export`.")
-    elif reply.file:
-        await interaction.followup.send(reply.text, file=rendering.file(reply.file), ephemeral=True)
-        return
+        reply = Reply(
+            "That file is too large for Discord. The operator can get a scene with `greenroom export`."
+        )
     link = f" <#{reply.see.thread}>" if reply.see else ""
-    for part in split(rendering.disarm(reply.text) + link, 2000):
+    *parts, last = split(rendering.disarm(reply.text) + link, 2000)
+    for part in parts:
         await interaction.followup.send(part, ephemeral=True)
+    await interaction.followup.send(
+        last, files=[rendering.file(reply.file)] if reply.file else [], ephemeral=True
+    )
 
 
 async def _complete(core: Core, interaction: discord.Interaction, place: Place, data: Any) -> None:
@@ -63,5 +78,7 @@ async def _complete(core: Core, interaction: discord.Interaction, place: Place, 
     focused = next(option for option in options if option.get("focused"))
     option = next(option for option in COMMANDS[name].options.declared() if option.name == focused["name"])
     values = [v for v in await core.suggestions(place, option, focused["value"]) if len(v) <= _LONGEST_CHOICE]
-    choices = [discord.app_commands.Choice(name=value, value=value) for value in values[:_MOST_CHOICES]]
+    choices = [
+        discord.app_commands.Choice(name=value, value=value) for value in values[: rendering.MOST_CHOICES]
+    ]
     await interaction.response.autocomplete(choices)

@@ -1,15 +1,19 @@
 """Posts in Discord's terms."""
 
 import re
+from collections.abc import Iterable
 from io import BytesIO
 from typing import Any
 
 import discord
 
-from bot.platforms.buttons import Press, button_id
+from bot.platforms.buttons import button_id
 from personas.events import Button
+from personas.options import Option
 from personas.posts import File, Post
 from personas.text import literal
+
+MOST_CHOICES = 25
 
 _TWEMOJI = "https://cdn.jsdelivr.net/gh/jdecked/twemoji@16.0.1/assets/72x72"
 _MENTION = re.compile(r"@(?=everyone|here)|(?<=<)@(?=[!&]?\d)")
@@ -60,12 +64,12 @@ def view(scene: str, buttons: tuple[Button, ...]) -> discord.ui.View:
     return row
 
 
-def form(identifier: str, press: Press) -> discord.ui.Modal:
-    modal = discord.ui.Modal(title=press.command.title(), custom_id=identifier)
-    for option in press.asks:
+def form(identifier: str, command: str, fields: Iterable[Option]) -> discord.ui.Modal:
+    modal = discord.ui.Modal(title=command.title(), custom_id=identifier)
+    for option in fields:
         field: discord.ui.Item[discord.ui.Modal]
         if option.choices:
-            choices = [discord.SelectOption(label=choice) for choice in option.choices]
+            choices = [discord.SelectOption(label=choice) for choice in option.choices[:MOST_CHOICES]]
             field = discord.ui.Select(
                 custom_id=option.name,
                 options=choices,

@@ -82,7 +82,7 @@ class Webhooks:
         body = {
             "content": rendering.content(post),
             "username": rendering.webhook_name(post.speaker),
-            "avatar_url": rendering.avatar_url(post.emoji),
+            "avatar_url": post.picture or rendering.avatar_url(post.emoji),
             "allowed_mentions": {"parse": []},
         }
         address = f"{Route.BASE}/webhooks/{webhook[0]}/{webhook[1]}"

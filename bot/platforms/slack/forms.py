@@ -1,6 +1,7 @@
 """Modals, made from the command declarations."""
 
 import json
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -32,9 +33,9 @@ class Form:
     def of(cls, view: dict[str, Any]) -> "Form":
         return cls(**json.loads(view["private_metadata"]))
 
-    def view(self) -> dict[str, Any]:
+    def view(self, as_field: Callable[[Option], Option]) -> dict[str, Any]:
         command = COMMANDS[self.command]
-        options = [option for option in command.options.declared() if option.kind is not Upload]
+        options = [as_field(option) for option in command.options.declared() if option.kind is not Upload]
         inputs = [self._input(option) for option in options if self.asks is None or option.name in self.asks]
         return {
             "type": "modal",

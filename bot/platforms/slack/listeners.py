@@ -26,6 +26,7 @@ from bot.platforms.slack.reading import Reader
 from bot.platforms.slack.rendering import ACTION
 from personas.events import Person
 from personas.refusal import Refusal
+from personas.text import folded
 
 log = logging.getLogger(__name__)
 
@@ -66,7 +67,10 @@ class Listeners:
     async def slash(self, ack: AsyncAck, command: dict[str, Any]) -> None:
         await ack()
         form = Form(_FIRST_MODE, command["channel_id"], response_url=command["response_url"])
-        if text := command["text"].strip():
+        text = command["text"].strip()
+        if (bare := COMMANDS.get(folded(text))) and bare.form:
+            self._open(replace(form, command=bare.name, asks=list(bare.form)), command["trigger_id"])
+        elif text:
             self.core.background.start(self._run_typed(form, command["user_id"], text))
         else:
             self._open(form, command["trigger_id"])
@@ -90,7 +94,7 @@ class Listeners:
         await ack()
         form = replace(Form.of(body["view"]), command=action["selected_option"]["value"])
         self.core.background.start(
-            self.api.call("views.update", view_id=body["view"]["id"], view=form.view())
+            self.api.call("views.update", view_id=body["view"]["id"], view=form.view(self.core.as_field))
         )
 
     async def submitted(self, ack: AsyncAck, body: dict[str, Any], view: dict[str, Any]) -> None:
@@ -110,7 +114,9 @@ class Listeners:
             await self.core.amended(place, before["ts"], (await self.reader.typed(stored))[0])
 
     def _open(self, form: Form, trigger: str) -> None:
-        self.core.background.start(self.api.call("views.open", trigger_id=trigger, view=form.view()))
+        self.core.background.start(
+            self.api.call("views.open", trigger_id=trigger, view=form.view(self.core.as_field))
+        )
 
     async def _run_typed(self, form: Form, user: str, stored: str) -> None:
         text, mentioned = await self.reader.typed(stored, patience=None)
@@ -141,7 +147,9 @@ class Listeners:
             )
             return
         if reply.file:
-            reply = await self.platform.share(self.reader.place(form.channel, form.thread), reply.file)
+            reply = await self.platform.share(
+                self.reader.place(form.channel, form.thread), reply.text, reply.file
+            )
         try:
             for body in self.platform.bodies(reply):
                 (

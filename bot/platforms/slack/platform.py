@@ -64,11 +64,8 @@ class SlackPlatform(Platform):
             # Slack shares an upload in its own time, and doesn't say in which message.
             await self._upload(place, post.file)
             return ""
-        face = (
-            {"username": post.speaker, "icon_emoji": rendering.icon(post.emoji)}
-            if post.kind == "speech"
-            else {}
-        )
+        icon = {"icon_url": post.picture} if post.picture else {"icon_emoji": rendering.icon(post.emoji)}
+        face = {"username": post.speaker, **icon} if post.kind == "speech" else {}
         sent = await self._api.call(
             "chat.postMessage",
             **_target(place),
@@ -109,19 +106,19 @@ class SlackPlatform(Platform):
     async def tell(self, place: Place, person: Person, reply: Reply) -> None:
         try:
             if reply.file:
-                reply = await self.share(place, reply.file)
+                reply = await self.share(place, reply.text, reply.file)
             for body in self.bodies(reply):
                 await self._api.call("chat.postEphemeral", **_target(place), user=person.id, **body)
         except (Unsure, Unreachable, Rejected) as error:
             log.warning("A private answer on Slack was lost: %s", error)
 
-    async def share(self, place: Place, file: File) -> Reply:
+    async def share(self, place: Place, text: str, file: File) -> Reply:
         """Slack has no private file, so it goes where the command was given."""
         try:
             await self._upload(place, file)
         except (Unsure, Unreachable, Rejected) as error:
             return refused(f"I couldn't upload the file. {error}")
-        return Reply("The file is posted here.")
+        return Reply(text)
 
     async def _upload(self, place: Place, file: File) -> None:
         slot = await self._api.call(

@@ -128,7 +128,9 @@ class Table:
             self.tell(reply)
 
     def tell(self, reply: Reply) -> None:
-        self._show(Post("file", reply.text, file=reply.file) if reply.file else notice(reply.text))
+        self._show(notice(reply.text))
+        if reply.file:
+            self._show(Post("file", "", file=reply.file))
 
     async def answer(self, line: str) -> Reply | None:
         try:

@@ -20,7 +20,7 @@ from personas.secrets import briefs
 class CouncilOptions(ConversationOptions):
     scenario: Annotated[
         str,
-        Option("The matter to settle, unless a file gives it", most=1000, borrowable=True, or_a_file=True),
+        Option("The matter to settle, unless a file gives it", most=1000, borrowable=True, optional=True),
     ] = ""
     document: Annotated[str, Option("What to agree on: a plan, treaty, constitution…", most=60)] = (
         "decision memo"
@@ -41,6 +41,8 @@ class ProposeOptions(Options):
 
 
 async def _prepare(options: CouncilOptions, backstage: Backstage) -> list[Event]:
+    if not options.scenario:
+        raise options.declared()[0].missing()
     seats, wishes = await conversation.assemble(options, backstage, options.scenario)
     seats = [
         seat.model_copy(

@@ -1,4 +1,4 @@
-"""Scenes, their events, and the side tables for posts, receipts, caches and model calls."""
+"""Scenes, their events, and the side tables for posts, receipts, caches, libraries and model calls."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -67,6 +67,17 @@ def upgrade() -> None:
         sa.Column("word", sa.Text, primary_key=True),
         sa.Column("seqs", sa.Text, nullable=False),
         sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "shelves",
+        sa.Column("community", sa.Text, primary_key=True),
+        sa.Column("kind", sa.Text, primary_key=True),
+        sa.Column("key", sa.Text, primary_key=True),
+        sa.Column("name", sa.Text, nullable=False),
+        sa.Column("creator", sa.Text, nullable=False),
+        sa.Column("size", sa.Integer, nullable=False),
+        sa.Column("content", sa.LargeBinary, nullable=False),
+        sa.Column("container", sa.LargeBinary),
     )
     op.create_table(
         "calls",

@@ -1,0 +1,101 @@
+"""/scenario: play a scene whose set-up was written down."""
+
+import asyncio
+from dataclasses import replace
+from functools import partial
+from typing import Annotated, Any
+
+from bot.commands.command import Access, Call, Command
+from bot.commands.starting import start
+from bot.library.card import Card
+from bot.library.files import read_file
+from bot.library.scenario import Part, Scenario
+from bot.platforms.protocol import Reply
+from personas import secrets
+from personas.casting import cast
+from personas.events import Event, Opened
+from personas.modes.mode import Backstage, SceneOptions
+from personas.options import Option, Options, Upload
+from personas.persona import Persona, Profile
+from personas.refusal import Refusal
+from personas.seating import find_seat
+from personas.text import folded, literal
+
+
+class ScenarioOptions(Options):
+    name: Annotated[str | None, Option("Which one; leave it out for a list", suggest="scenarios")] = None
+    file: Annotated[Upload | None, Option("A scenario's TOML file, to play now and keep")] = None
+    seat: Annotated[str | None, Option("A seat for you to take from the first turn")] = None
+    delete: Annotated[bool, Option("Delete this community's scenario instead")] = False
+
+
+async def _scenario(call: Call, options: ScenarioOptions) -> Reply:
+    library, moderator = call.library, call.invocation.moderator
+    if options.file:
+        scenario = await _read(options.file)
+        await library.keep(scenario.name, scenario, call.person, moderator=moderator)
+    elif options.name is None:
+        return await _listing(call)
+    elif options.delete:
+        name = await library.discard("scenario", options.name, call.person, moderator=moderator)
+        return Reply(f"Deleted {literal(name)}.")
+    elif found := await library.scenario(options.name):
+        scenario = found
+    else:
+        raise Refusal(f'There is no scenario called "{options.name}". `/scenario` lists them.')
+    if options.seat and "seat" not in scenario.mode.options.model_fields:
+        raise Refusal("This scenario has no `seat` to choose beforehand. `/join` works once it has begun.")
+    filled = scenario.options(**options.model_dump(include={"seat"}, exclude_none=True))
+    return await start(replace(scenario.mode, prepare=partial(_prepare, scenario)), call, filled)
+
+
+async def _read(file: Upload) -> Scenario:
+    try:
+        if isinstance(found := await asyncio.to_thread(read_file, file.name, file.content), Scenario):
+            return found
+        raise Refusal('it has no "mode", so it is no scenario')
+    except Refusal as refusal:
+        raise Refusal(f"I can't play {file.name}: {str(refusal).rstrip('.')}.") from None
+
+
+async def _listing(call: Call) -> Reply:
+    stock, own = call.library.stock.scenarios, await call.library.own("scenario")
+    lines = ["`/scenario NAME` plays one of these, and `file` adds your own."]
+    for name in await call.library.names("scenario"):
+        about = "this community's" if folded(name) in own else stock[folded(name)].about
+        lines.append(" · ".join(filter(None, (f"**{literal(name)}**", literal(about)))))
+    return Reply("\n".join(lines))
+
+
+async def _prepare(scenario: Scenario, options: SceneOptions, backstage: Backstage) -> list[Event]:
+    undescribed = [part.name for part in scenario.cast if not part.description]
+    premise = str(getattr(options, options.declared()[0].name) or scenario.name)
+    found = await cast(undescribed, backstage.library, backstage.writer, premise, options.language)
+    known = dict(zip(undescribed, found, strict=True))
+    written = {
+        folded(part.name): _persona(part, known.get(part.name)).within(backstage.models)
+        for part in scenario.cast
+    }
+    events = await scenario.mode.prepare(
+        options, replace(backstage, library={**backstage.library, **written})
+    )
+    opened = events[0]
+    assert isinstance(opened, Opened)
+    briefs = (
+        secrets.entrust(backstage.host, find_seat(part.name, opened.seats), part.brief)
+        for part in scenario.cast
+        if part.brief
+    )
+    return [*events, *briefs]
+
+
+def _persona(part: Part, known: Persona | None) -> Persona:
+    written = part.model_dump(exclude={"brief"}, exclude_defaults=True)
+    if known:
+        return known.model_copy(update=written)
+    return Card.from_profile(Profile(**written)).read(part.name).persona
+
+
+COMMANDS: list[Command[Any]] = [
+    Command("scenario", "Play a ready-made scene", ScenarioOptions, Access.OPEN, _scenario, starts_scene=True)
+]

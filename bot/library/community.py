@@ -1,0 +1,104 @@
+"""One community's library: its own personas and scenarios, in front of the stock."""
+
+import asyncio
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from bot.library.card import Card
+from bot.library.documents import json_bytes, json_object
+from bot.library.files import Stock, read_file, read_path
+from bot.library.scenario import Scenario
+from personas.events import Person
+from personas.persona import Persona
+from personas.refusal import Refusal
+from personas.text import folded
+from storage.errors import Conflict
+from storage.shelves import Item, Kind, Label, Shelves
+
+MOST_ITEMS = 1000
+MOST_BYTES = 500_000_000
+
+
+@dataclass(frozen=True)
+class Library:
+    stock: Stock
+    shelves: Shelves
+    community: str
+
+    async def own(self, kind: Kind) -> dict[str, Label]:
+        return {label.key: label for label in await self.shelves.labels(self.community) if label.kind == kind}
+
+    async def names(self, kind: Kind) -> list[str]:
+        names = {key: each.name for key, each in self._stocked(kind).items()}
+        names |= {key: label.name for key, label in (await self.own(kind)).items()}
+        return [names[key] for key in sorted(names)]
+
+    async def personas(self, names: Iterable[str]) -> dict[str, Persona]:
+        """Those of the names that are known, by folded name."""
+        found, own = {}, await self.own("persona")
+        for key in set(map(folded, names)):
+            if key in own and (held := await self.card(key)):
+                found[key] = (await asyncio.to_thread(held[1].read, held[0])).persona
+            elif key in self.stock.personas:
+                found[key] = self.stock.personas[key]
+        return found
+
+    async def card(self, name: str) -> tuple[str, Card] | None:
+        """With the name that it goes by here."""
+        key = folded(name)
+        if item := await self.shelves.item(self.community, "persona", key):
+            return item.label.name, Card(await asyncio.to_thread(json_object, item.content), item.container)
+        if key in self.stock.paths and isinstance(
+            card := await asyncio.to_thread(read_path, self.stock.paths[key]), Card
+        ):
+            return self.stock.personas[key].name, card
+        return None
+
+    async def scenario(self, name: str) -> Scenario | None:
+        if item := await self.shelves.item(self.community, "scenario", folded(name)):
+            scenario = await asyncio.to_thread(read_file, f"{item.label.name}.toml", item.content)
+            assert isinstance(scenario, Scenario)
+            return scenario
+        return self.stock.scenarios.get(folded(name))
+
+    async def keep(self, name: str, thing: Card | Scenario, by: Person, *, moderator: bool) -> None:
+        """Add it, or replace what has that name."""
+        kind: Kind = "persona" if isinstance(thing, Card) else "scenario"
+        content, container = (
+            (await asyncio.to_thread(json_bytes, thing.document), thing.container)
+            if isinstance(thing, Card)
+            else (thing.source, None)
+        )
+        old = await self._changeable(kind, name, by, moderator)
+        size = len(content) + len(container or b"")
+        others = [label.size for label in await self.shelves.labels(self.community) if label != old]
+        if len(others) >= MOST_ITEMS or sum(others) + size > MOST_BYTES:
+            raise Refusal(
+                f"A community can keep {MOST_ITEMS:,} personas and scenarios, of {MOST_BYTES // 1_000_000} MB in all. "
+                "`/persona delete` makes room."
+            )
+        label = Label(kind, folded(name), name, old.creator if old else by.id, size)
+        try:
+            await self.shelves.put(self.community, Item(label, content, container), replacing=old is not None)
+        except Conflict:
+            raise Refusal(f"Somebody has just added another {name}. Try again.") from None
+
+    async def discard(self, kind: Kind, name: str, by: Person, *, moderator: bool) -> str:
+        if (label := await self._changeable(kind, name, by, moderator)) is None:
+            raise Refusal(f'This community has no {kind} of its own called "{name}".')
+        await self.shelves.remove(self.community, kind, label.key)
+        return label.name
+
+    async def _changeable(self, kind: Kind, name: str, by: Person, moderator: bool) -> Label | None:
+        """What the community has under that name, if this person may change it."""
+        label = (await self.own(kind)).get(folded(name))
+        if label and label.creator != by.id and not moderator:
+            raise Refusal(f"Only whoever added {label.name}, or a moderator, can change it.")
+        if label is None and folded(name) in self._stocked(kind) and not moderator:
+            raise Refusal(
+                f"{name} comes with this Greenroom, so only a moderator can change it. Choose another name."
+            )
+        return label
+
+    def _stocked(self, kind: Kind) -> dict[str, Persona] | dict[str, Scenario]:
+        return self.stock.personas if kind == "persona" else self.stock.scenarios

@@ -1,0 +1,114 @@
+"""Parsing the JSON and TOML that people bring, and reading values of the wrong type as they were meant."""
+
+import json
+import math
+import re
+import tomllib
+from collections.abc import Iterator
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from personas.refusal import Refusal
+from personas.text import listing, printable
+
+Fields = dict[str, Any]
+ModelT = TypeVar("ModelT", bound=BaseModel)
+
+LARGEST_FILE = 20_000_000
+_LARGEST_TOML = 1_000_000
+_DEEPEST = 50
+_SPACE = re.compile(r"\s*")
+
+
+def json_values(text: str) -> Iterator[Any]:
+    """One document, or one value after another."""
+    decoder, position = json.JSONDecoder(strict=False), 0
+    while (space := _SPACE.match(text, position)) and space.end() < len(text):
+        try:
+            value, position = decoder.raw_decode(text, space.end())
+        except json.JSONDecodeError as error:
+            raise Refusal(
+                f"it is not valid JSON at line {error.lineno}, column {error.colno} ({error.msg})"
+            ) from None
+        except (ValueError, RecursionError):
+            raise Refusal("its JSON is nested too deeply, or has an absurd number") from None
+        yield value
+
+
+def json_object(content: bytes) -> Fields:
+    values = json_values(_decoded(content))
+    if not isinstance(document := next(values, None), dict) or next(values, None) is not None:
+        raise Refusal("it is empty, or its JSON is not one object")
+    level: list[Any] = [document]
+    for _ in range(_DEEPEST):
+        inside = (value.values() if isinstance(value, dict) else value for value in level)
+        level = [value for values_ in inside for value in values_ if isinstance(value, dict | list)]
+    if level:
+        raise Refusal(f"its JSON is nested more than {_DEEPEST} deep")
+    return document
+
+
+def json_bytes(document: Fields) -> bytes:
+    # A lone surrogate comes out as JSON's own escape for it.
+    return json.dumps(document, ensure_ascii=False).encode(errors="backslashreplace")
+
+
+def toml_table(content: bytes) -> Fields:
+    if len(content) > _LARGEST_TOML:
+        raise Refusal("it is larger than 1 MB")
+    try:
+        return tomllib.loads(_decoded(content))
+    except (ValueError, RecursionError) as error:
+        raise Refusal(f"it is not valid TOML: {str(error)[:200]}") from None
+
+
+def validated(model: type[ModelT], fields: Fields) -> ModelT:
+    try:
+        return model.model_validate(fields)
+    except ValidationError as error:
+        # A misspelt key also shows as a missing one, and the misspelling is the cause.
+        problem = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
+    key = f'"{str(problem["loc"][0])[:60]}"' if problem["loc"] else f"its {model.__name__.lower()}"
+    match problem["type"]:
+        case "extra_forbidden":
+            raise Refusal(f"{key} is not one of the keys {listing(list(model.model_fields))}")
+        case "missing" | "too_short":
+            raise Refusal(f"{key} is missing")
+    raise Refusal(f"{key} " + re.sub("^(Value error,|Input|String|Value) ", "", problem["msg"]))
+
+
+def as_fields(value: object) -> Fields:
+    return value if isinstance(value, dict) else {}
+
+
+def as_text(value: object) -> str:
+    match value:
+        case str():
+            return printable("\n".join(value.splitlines())).strip()
+        case list():
+            return "\n".join(filter(None, map(as_text, value)))
+        case dict():
+            return "\n".join(
+                f"{as_text(key)}: {text}" for key, item in value.items() if (text := as_text(item))
+            )
+    return "" if value is None or isinstance(value, bool) else str(value)
+
+
+def as_number(value: object) -> float | None:
+    try:
+        number = float(as_text(value))
+    except ValueError:
+        return None
+    return number if math.isfinite(number) else None
+
+
+def as_flag(value: object, default: bool = False) -> bool:
+    return default if value in (None, "") else str(value).strip().lower() in ("true", "1", "yes")
+
+
+def _decoded(content: bytes) -> str:
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise Refusal("it is not saved as UTF-8") from None

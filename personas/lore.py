@@ -1,0 +1,107 @@
+"""Lorebooks: entries that enter a persona's prompt when their keys come up."""
+
+import re
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import Literal, Self
+
+import re2
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from personas.text import clip, find_word, tokens
+
+MOST_ENTRIES = 5000
+MOST_KEYS = 20_000
+MOST_PATTERNS = 200
+DEFAULT_DEPTH = 4
+
+# RE2 takes time in proportion to the text and to the compiled pattern, so these two bound a match.
+_SCANNED_CHARACTERS = 4000
+_PATTERN_BYTES = 8192
+_PATTERN = re.compile(r"/(.+)/([gimsuy]*)", re.DOTALL)
+
+Logic = Literal["any", "not all", "none", "all"]
+_LOGIC: dict[Logic, Callable[[list[bool]], bool]] = {
+    "any": any,
+    "not all": lambda hits: not all(hits),
+    "none": lambda hits: not any(hits),
+    "all": all,
+}
+
+
+class Entry(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    content: str
+    # Words, or patterns between slashes.
+    keys: tuple[str, ...] = ()
+    secondary_keys: tuple[str, ...] = ()
+    # How many of the secondary keys must come up as well.
+    logic: Logic = "any"
+    constant: bool = False
+    case_sensitive: bool = False
+    # Low goes first in the prompt.
+    order: int = 100
+    # Low is dropped first when not all fit.
+    priority: int = 100
+
+    def applies(self, text: str) -> bool:
+        if self.constant:
+            return True
+        if not any(self._comes_up(key, text) for key in self.keys):
+            return False
+        hits = [self._comes_up(key, text) for key in self.secondary_keys]
+        return not hits or _LOGIC[self.logic](hits)
+
+    def _comes_up(self, key: str, text: str) -> bool:
+        if is_pattern(key):
+            return bool((search := compiled(key)) and search(text))
+        return find_word(key, text, any_case=not self.case_sensitive) is not None
+
+
+class Lorebook(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    entries: tuple[Entry, ...] = Field(max_length=MOST_ENTRIES)
+    # How many of the latest lines are searched.
+    depth: int = Field(default=DEFAULT_DEPTH, ge=1)
+    budget: int | None = Field(default=None, ge=1)
+
+    @model_validator(mode="after")
+    def _quick_to_search(self) -> Self:
+        keys = [key for entry in self.entries for key in (*entry.keys, *entry.secondary_keys)]
+        if len(keys) > MOST_KEYS or sum(map(is_pattern, keys)) > MOST_PATTERNS:
+            raise ValueError(f"has more than {MOST_KEYS:,} keys or {MOST_PATTERNS} patterns")
+        return self
+
+    def called_for(self, said: Sequence[str], room: int) -> list[str]:
+        """The entries that the latest of `said` bring up, within `room` tokens."""
+        text = "\n".join(said[-self.depth :])[-_SCANNED_CHARACTERS:]
+        left = min(room, self.budget or room)
+        applying = (entry for entry in self.entries if entry.applies(text))
+        kept: list[tuple[int, str]] = []
+        for entry in sorted(applying, key=lambda entry: (not entry.constant, -entry.priority)):
+            content = entry.content if kept else clip(entry.content, left - 1)
+            if (size := tokens(content) + 1) <= left:
+                kept.append((entry.order, content))
+                left -= size
+        return [content for _, content in sorted(kept, key=lambda each: each[0])]
+
+
+def is_pattern(key: str) -> bool:
+    return _PATTERN.fullmatch(key) is not None
+
+
+@lru_cache(maxsize=4 * MOST_PATTERNS)
+def compiled(key: str) -> Callable[[str], object] | None:
+    """The pattern's search. None if it is invalid, too large, or needs backtracking."""
+    if (found := _PATTERN.fullmatch(key)) is None:
+        return None
+    options = re2.Options()
+    options.max_mem, options.log_errors, options.never_capture = _PATTERN_BYTES, False, True
+    flags = "".join(f"(?{flag})" for flag in "ims" if flag in found[2])
+    try:
+        search: Callable[[str], object] = re2.compile(flags + found[1], options).search
+    except re2.error:
+        return None
+    return search
