@@ -2,17 +2,18 @@
 
 import re
 from collections.abc import Callable, Sequence
-from functools import lru_cache
-from typing import Literal, Self
+from functools import cache, lru_cache, partial
+from typing import Annotated, Literal, Self
 
 import re2
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
-from personas.text import clip, find_word, tokens
+from personas.text import clip, find_word, folded, printable, tokens
 
 MOST_ENTRIES = 5000
 MOST_KEYS = 20_000
 MOST_PATTERNS = 200
+LONGEST_KEY = 200
 DEFAULT_DEPTH = 4
 
 # RE2 takes time in proportion to the text and to the compiled pattern, so these two bound a match.
@@ -29,13 +30,18 @@ _LOGIC: dict[Logic, Callable[[list[bool]], bool]] = {
 }
 
 
+_Key = Annotated[str, AfterValidator(printable), Field(max_length=LONGEST_KEY)]
+# Given a key, and whether its letter case matters.
+_Search = Callable[[str, bool], bool]
+
+
 class Entry(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
 
-    content: str
+    content: Annotated[str, AfterValidator(printable)]
     # Words, or patterns between slashes.
-    keys: tuple[str, ...] = ()
-    secondary_keys: tuple[str, ...] = ()
+    keys: tuple[_Key, ...] = ()
+    secondary_keys: tuple[_Key, ...] = ()
     # How many of the secondary keys must come up as well.
     logic: Logic = "any"
     constant: bool = False
@@ -45,18 +51,13 @@ class Entry(BaseModel):
     # Low is dropped first when not all fit.
     priority: int = 100
 
-    def applies(self, text: str) -> bool:
-        if self.constant:
-            return True
-        if not any(self._comes_up(key, text) for key in self.keys):
-            return False
-        hits = [self._comes_up(key, text) for key in self.secondary_keys]
-        return not hits or _LOGIC[self.logic](hits)
+    def applies(self, search: _Search) -> bool:
+        def comes_up(key: str) -> bool:
+            return search(key if self.case_sensitive or is_pattern(key) else folded(key), self.case_sensitive)
 
-    def _comes_up(self, key: str, text: str) -> bool:
-        if is_pattern(key):
-            return bool((search := compiled(key)) and search(text))
-        return find_word(key, text, any_case=not self.case_sensitive) is not None
+        if self.constant or not any(map(comes_up, self.keys)):
+            return self.constant
+        return not self.secondary_keys or _LOGIC[self.logic](list(map(comes_up, self.secondary_keys)))
 
 
 class Lorebook(BaseModel):
@@ -77,8 +78,10 @@ class Lorebook(BaseModel):
     def called_for(self, said: Sequence[str], room: int) -> list[str]:
         """The entries that the latest of `said` bring up, within `room` tokens."""
         text = "\n".join(said[-self.depth :])[-_SCANNED_CHARACTERS:]
+        # Each key is looked for once, however many entries have it.
+        search = cache(partial(_comes_up, text))
         left = min(room, self.budget or room)
-        applying = (entry for entry in self.entries if entry.applies(text))
+        applying = (entry for entry in self.entries if entry.applies(search))
         kept: list[tuple[int, str]] = []
         for entry in sorted(applying, key=lambda entry: (not entry.constant, -entry.priority)):
             content = entry.content if kept else clip(entry.content, left - 1)
@@ -86,6 +89,12 @@ class Lorebook(BaseModel):
                 kept.append((entry.order, content))
                 left -= size
         return [content for _, content in sorted(kept, key=lambda each: each[0])]
+
+
+def _comes_up(text: str, key: str, exactly: bool) -> bool:
+    if is_pattern(key):
+        return bool((search := compiled(key)) and search(text))
+    return find_word(key, text, any_case=not exactly) is not None
 
 
 def is_pattern(key: str) -> bool:

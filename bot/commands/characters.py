@@ -107,8 +107,7 @@ async def _show(call: Call, options: NameOptions) -> Reply:
     facts = {
         "Says": persona.examples or persona.greeting,
         "Model": persona.model,
-        "Lorebook": persona.lore
-        and f"{len(persona.lore.entries):,} in all, of which few enter any one prompt",
+        "Lore entries": persona.lore and str(len(persona.lore.entries)),
         "Card by": card.text("creator"),
         "Creator's notes": card.text("creator_notes"),
     }

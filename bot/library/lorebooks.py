@@ -5,7 +5,17 @@ from typing import get_args
 
 from bot.library.documents import Fields, as_fields, as_flag, as_number, as_text, validated
 from bot.library.macros import Macros
-from personas.lore import DEFAULT_DEPTH, MOST_ENTRIES, Entry, Logic, Lorebook, compiled, is_pattern
+from personas.lore import (
+    DEFAULT_DEPTH,
+    LONGEST_KEY,
+    MOST_ENTRIES,
+    MOST_KEYS,
+    Entry,
+    Logic,
+    Lorebook,
+    compiled,
+    is_pattern,
+)
 from personas.refusal import Refusal
 
 _RENAMED = {"key": "keys", "keysecondary": "secondary_keys", "order": "insertion_order", "uid": "id"}
@@ -13,7 +23,8 @@ _IN_THE_SPEC = ("content", "comment", "constant", "selective", "name", "priority
 _UNUSED = ("sticky", "cooldown", "delay", "group", "vectorized", "scan_depth", "scanDepth")
 _LOGICS: dict[float | None, Logic] = dict(enumerate(get_args(Logic)))
 _DECORATOR = re.compile(r"^@@.*\n?", re.MULTILINE)
-_LONGEST_KEY = 500
+_SPECIAL = re.compile(r"[\\^$|*+?\[]")
+_LONGEST_BOOK = 4_000_000
 
 
 def book_in(document: Fields) -> Fields | None:
@@ -25,7 +36,8 @@ def book_in(document: Fields) -> Fields | None:
 def entries_of(book: Fields) -> list[Fields]:
     """In the shape that a card keeps them."""
     entries = book.get("entries")
-    listed = list(entries.values()) if isinstance(entries, dict) else entries
+    by_id = sorted(as_fields(entries).items(), key=lambda pair: (len(pair[0]), pair[0]))
+    listed = [entry for _, entry in by_id] or entries
     if not isinstance(listed, list):
         return []
     if len(listed) > MOST_ENTRIES:
@@ -35,10 +47,15 @@ def entries_of(book: Fields) -> list[Fields]:
 
 def read_lorebook(book: Fields, macros: Macros, ignored: set[str]) -> Lorebook | None:
     """Adds to `ignored` the names of the settings that will have no effect."""
-    read = (
-        _entry(entry, macros, ignored) for entry in entries_of(book) if as_flag(entry.get("enabled"), True)
-    )
-    if not (entries := [entry for entry in read if entry.content]):
+    enabled = [entry for entry in entries_of(book) if as_flag(entry.get("enabled"), True)]
+    if sum(len(as_text(entry.get("content"))) for entry in enabled) > _LONGEST_BOOK:
+        raise Refusal(f"its lorebook has more than {_LONGEST_BOOK:,} characters")
+    if (
+        sum(len(_listed(entry.get(name))) for entry in enabled for name in ("keys", "secondary_keys"))
+        > MOST_KEYS
+    ):
+        raise Refusal(f"its lorebook has more than {MOST_KEYS:,} keys")
+    if not (entries := [read for entry in enabled if (read := _entry(entry, macros, ignored)).content]):
         return None
     if as_flag(book.get("recursive_scanning")):
         ignored.add("recursive_scanning")
@@ -78,15 +95,17 @@ def _entry(fields: Fields, macros: Macros, ignored: set[str]) -> Entry:
     case_sensitive = as_flag(fields.get("case_sensitive")) or as_flag(extra.get("case_sensitive"))
 
     def keys(name: str) -> tuple[str, ...]:
-        words = (macros.expand(key) for key in _listed(fields.get(name)) if 0 < len(key) <= _LONGEST_KEY)
-        if not as_flag(fields.get("use_regex")):
-            return tuple(words)
-        # SillyTavern sets `use_regex` on every entry, plain words included.
-        flags = "" if case_sensitive else "i"
-        return tuple(
-            f"/{word}/{flags}" if re.search(r"[\\^$|*+?\[]", word) and not is_pattern(word) else word
-            for word in words
-        )
+        words = [macros.expand(key[: 2 * LONGEST_KEY]) for key in _listed(fields.get(name)) if key]
+        if as_flag(fields.get("use_regex")):
+            # SillyTavern sets this on every entry, plain words included.
+            flags = "" if case_sensitive else "i"
+            words = [
+                f"/{word}/{flags}" if _SPECIAL.search(word) and not is_pattern(word) else word
+                for word in words
+            ]
+        if any(len(word) > LONGEST_KEY for word in words):
+            ignored.add(f"keys of over {LONGEST_KEY} characters")
+        return tuple(word for word in words if len(word) <= LONGEST_KEY)
 
     return Entry(
         content=macros.expand(_DECORATOR.sub("", content)),
@@ -102,6 +121,6 @@ def _entry(fields: Fields, macros: Macros, ignored: set[str]) -> Entry:
 
 def _listed(keys: object) -> list[str]:
     if isinstance(keys, list):
-        return list(map(as_text, keys))
+        return list(map(as_text, keys[: MOST_KEYS + 1]))
     text = as_text(keys)
-    return [text] if is_pattern(text) else [key.strip() for key in text.split(",")]
+    return [text] if is_pattern(text) else [key.strip() for key in text.split(",", MOST_KEYS) if key]

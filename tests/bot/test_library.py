@@ -210,3 +210,18 @@ ODD_VALUES = st.recursive(
 def test_a_value_of_any_type_gives_a_persona_or_a_refusal(field, entry_field, value):
     read_fully(as_json({**DATA, field: value}))
     read_fully(as_json({"entries": [{"keys": ["a"], "content": "b", entry_field: value}]}))
+
+
+@pytest.mark.parametrize(
+    ("entries", "cause"),
+    [
+        ([{"content": "a"}] * 5001, "more than 5,000 entries"),
+        ([{"content": "a" * 4_000_001}], "more than 4,000,000 characters"),
+        ([{"content": "a", "keys": "a," * 20_001}], "more than 20,000 keys"),
+        ([{"content": "a", "keys": ["/a/"] * 201}], "200 patterns"),
+    ],
+    ids=["entries", "characters", "keys", "patterns"],
+)
+def test_a_lorebook_past_a_limit_is_refused(entries, cause):
+    with pytest.raises(Refusal, match=cause):
+        lore_for("a", *entries)
