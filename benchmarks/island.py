@@ -8,10 +8,12 @@ import sys
 from contextlib import aclosing
 from dataclasses import dataclass
 from functools import partial
+from math import inf
 from random import Random
 from tempfile import TemporaryDirectory
 
 from bot.live import stamp
+from bot.models.budgets import Limits
 from bot.models.catalog import Catalog
 from bot.models.meter import Account, Meter
 from bot.models.providers import configured_models
@@ -45,8 +47,9 @@ class OneStepMemory(Island):
 class CountingMeter(Meter):
     calls = 0
 
-    def _record(self, *_: object) -> None:
+    def _record(self, *_: object) -> float:
         self.calls += 1
+        return 0
 
 
 async def play(way: str, seed: int, steps: int, writer: MeteredWriter) -> Island:
@@ -74,7 +77,7 @@ async def main(seeds: int = 2, steps: int = 50) -> None:
     with TemporaryDirectory() as folder:
         async with aclosing(Store(f"sqlite:///{folder}/unused.db")) as store:
             for way in ("planned", "stepwise", "one-step memory"):
-                meter = CountingMeter(store)
+                meter = CountingMeter(store.accounts, Limits(inf, inf, inf))
                 writer = MeteredWriter(meter, Account("", "", "benchmark"), catalog.get())
                 walks = [(await play(way, seed, steps, writer)).walk for seed in range(1, seeds + 1)]
                 coins = sum(len(walk.collected) for walk in walks)

@@ -46,7 +46,7 @@ class Inbox:
             live = await self._services.scenes.at(message.place) if message.place.thread else None
             if message.command is not None and (_is_command(message) if live else message.mentions_us):
                 await self._obey(message, self.before_command)
-            elif live and (message.mentions_us or not live.scene.away):
+            elif live and (message.mentions_us or not live.scene.away) and await self._is_served(live):
                 await self._try_to_catch_up(live, recalled=message.mentions_us)
                 await self._hear(live, message)
 
@@ -61,7 +61,8 @@ class Inbox:
                 and (live := await scenes.open(scene_id))
             ):
                 await live.revise(lambda _, log: amend(log, seq, printable(text).strip()))
-                self._services.scheduler.wake(live)
+                if await self._is_served(live):
+                    self._services.scheduler.wake(live)
 
     async def before_command(self, live: LiveScene, recalls_cast: bool) -> None:
         if recalls_cast and live.scene.away:
@@ -80,9 +81,16 @@ class Inbox:
             self._background.start(self._revisit(scene)).add_done_callback(lambda _: turn.release())
 
     async def _revisit(self, scene_id: str) -> None:
-        if live := await self._services.scenes.open(scene_id):
+        if (live := await self._services.scenes.open(scene_id)) and await self._is_served(live):
             await self._try_to_catch_up(live, recalled=False, patience=None)
             self._services.scheduler.wake_if_due(live)
+
+    async def _is_served(self, live: LiveScene) -> bool:
+        try:
+            return await self._services.objection_to(live.place) is None
+        except (Unsure, Unreachable, Rejected):
+            # It was when the scene began, and a failed check must not lose a message.
+            return True
 
     async def _try_to_catch_up(
         self, live: LiveScene, recalled: bool, patience: float | None = _PATIENCE_SECONDS

@@ -8,12 +8,14 @@ from typing import Annotated, Self
 
 from dotenv import dotenv_values
 from platformdirs import user_data_path
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
 from pydantic_core import PydanticCustomError
 
 from personas.refusal import Refusal
 
 _Address = Annotated[str, Field(pattern=r"^(http|ws)s?://\S+$")]
+_Dollars = Annotated[float, Field(ge=0), BeforeValidator(lambda typed: typed.strip("$ "))]
+_Ids = Annotated[frozenset[str], BeforeValidator(lambda typed: re.findall(r"\w+", typed.upper()) or [typed])]
 
 
 def data_folder() -> Path:
@@ -43,6 +45,12 @@ class Settings(BaseModel):
     pace: float | None = Field(default=None, ge=0)
     personas: Path | None = None
     seed: str | None = None
+
+    scene_budget: _Dollars = 1
+    community_budget: _Dollars = 5
+    daily_budget: _Dollars = 20
+    communities: _Ids = frozenset()
+    channels: _Ids = frozenset()
 
     # All of them, since NAME_BASE_URL and NAME_API_KEY can define a provider of any name.
     variables: Mapping[str, str] = Field(alias="variables", repr=False)

@@ -9,7 +9,9 @@ from bot.commands.command import Services
 from bot.core import Core
 from bot.delivery import Delivery
 from bot.digests import Digests
+from bot.gate import Gate
 from bot.library.files import load_stock
+from bot.models.budgets import Limits
 from bot.models.catalog import Catalog
 from bot.models.meter import Meter
 from bot.models.providers import configured_models
@@ -42,7 +44,8 @@ async def assemble(settings: Settings, platforms: Sequence[Platform]) -> AsyncIt
         notes = [TRIAL_NOTE, *skipped] if catalog.is_trial else skipped
         for note in notes:
             log.warning("%s", note)
-        writers = Writers(catalog, Meter(store))
+        limits = Limits(settings.scene_budget, settings.community_budget, settings.daily_budget)
+        writers = Writers(catalog, Meter(store.accounts, limits))
         scenes = Scenes(store, {platform.name: platform for platform in platforms}, settings.seed)
         chores: list[Chore] = [
             Delivery(settings.pace),
@@ -51,6 +54,7 @@ async def assemble(settings: Settings, platforms: Sequence[Platform]) -> AsyncIt
             Whispers(writers),
         ]
         scheduler = Scheduler(Runner([*chores, Digests(writers), Cards(), Snapshots()]))
-        core = Core(Services(store, scenes, scheduler, writers, stock, settings.seed), notes)
+        gate = Gate(settings.communities, settings.channels)
+        core = Core(Services(store, scenes, scheduler, writers, stock, gate, settings.seed), notes)
         stack.push_async_callback(core.close)
         yield core

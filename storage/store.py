@@ -1,15 +1,14 @@
 """Everything that Greenroom asks of its database."""
 
-import asyncio
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from sqlalchemy import Connection, Executable, bindparam, delete, func, insert, select, union, update
 
-from storage import shelves
+from storage import accounts, shelves
 from storage.database import Database
-from storage.records import CallRecord, EventRecord, PostRecord, Receipt, SceneRecord, Snapshot
-from storage.tables import awake, calls, events, postings, posts, receipts, scenes, snapshots
+from storage.records import EventRecord, PostRecord, Receipt, SceneRecord, Snapshot
+from storage.tables import awake, events, postings, posts, receipts, scenes, snapshots
 
 T = TypeVar("T")
 
@@ -19,7 +18,6 @@ _ADD_SCENE = insert(scenes)
 _ADD_EVENT = insert(events)
 _ADD_POST = insert(posts)
 _ADD_RECEIPT = insert(receipts)
-_ADD_CALL = insert(calls)
 _ADD_SNAPSHOT = insert(snapshots)
 _DROP_SNAPSHOT = delete(snapshots).where(snapshots.c.scene == bindparam("of"))
 _ADD_POSTING = insert(postings)
@@ -31,7 +29,7 @@ _UPDATES = [update(scenes).where(_this_scene) for _ in range(6)]
 _WAKE, _SETTLE, _SET_THREAD, _SET_CARD, _MARK_READ, _MARK_INDEXED = _UPDATES
 _DELETE_SCENE = delete(scenes).where(_this_scene)
 _WRITES = (
-    *(_ADD_SCENE, _ADD_EVENT, _ADD_POST, _ADD_RECEIPT, _ADD_CALL),
+    *(_ADD_SCENE, _ADD_EVENT, _ADD_POST, _ADD_RECEIPT),
     *(_DROP_SNAPSHOT, _ADD_SNAPSHOT, _DROP_POSTING, _ADD_POSTING, *_UPDATES, _DELETE_SCENE),
 )
 
@@ -79,7 +77,8 @@ class StoredScene(NamedTuple):
 
 class Store:
     def __init__(self, address: str) -> None:
-        self._database = Database(address, (*_WRITES, *shelves.WRITES))
+        self._database = Database(address, (*_WRITES, *accounts.WRITES, *shelves.WRITES))
+        self.accounts = accounts.Accounts(self._database)
         self.shelves = shelves.Shelves(self._database)
 
     async def aclose(self) -> None:
@@ -123,9 +122,6 @@ class Store:
 
     async def delete(self, scene: str) -> None:
         await self._database.write([(_DELETE_SCENE, {"scene": scene})])
-
-    def add_call(self, call: CallRecord) -> asyncio.Future[None]:
-        return self._database.write([(_ADD_CALL, call._asdict())])
 
     async def load(self, scene: str, version: str = "") -> StoredScene | None:
         """With its snapshot, if it has one of that version."""

@@ -129,3 +129,12 @@ calls = Table(
     Column("dollars", Double),
     Index("calls_by_time", "at"),
 )
+
+# What hosts have added to their scenes' budgets, each for the day of `at`.
+extensions = Table(
+    "extensions",
+    metadata,
+    Column("at", Double, nullable=False),
+    Column("scene", Text, nullable=False),
+    Column("dollars", Double, nullable=False),
+)

@@ -2,7 +2,16 @@
 
 from typing import Any
 
-from bot.commands import characters, in_scene, observing, remembering, scenarios, starting, transcripts
+from bot.commands import (
+    characters,
+    in_scene,
+    observing,
+    remembering,
+    scenarios,
+    spending,
+    starting,
+    transcripts,
+)
 from bot.commands.command import Command
 from bot.commands.helping import help_command
 
@@ -18,6 +27,7 @@ COMMANDS.update(
             *remembering.COMMANDS,
             *transcripts.COMMANDS,
             *characters.COMMANDS,
+            *spending.COMMANDS,
         )
     }
 )

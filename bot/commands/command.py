@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 from typing import Generic, TypeVar
 
+from bot.gate import Gate
 from bot.library.community import Library
 from bot.library.files import Stock
 from bot.live import Decision, LiveScene, Revision
@@ -40,7 +41,11 @@ class Services:
     scheduler: Scheduler
     writers: Writers
     stock: Stock
+    gate: Gate
     seed: str | None
+
+    async def objection_to(self, place: Place) -> str | None:
+        return await self.gate.objection(self.scenes.platform(place), place)
 
     def library(self, place: Place) -> Library:
         return Library(self.stock, self.store.shelves, place.community_key)

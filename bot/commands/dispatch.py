@@ -60,6 +60,8 @@ def invocation_in(message: Message) -> Invocation:
 async def _carry_out(services: Services, invocation: Invocation, catch_up: CatchUp | None) -> Reply | None:
     if (command := COMMANDS.get(invocation.command)) is None:
         raise Refusal("That command no longer exists. `/help` lists the current ones.")
+    if objection := await services.objection_to(invocation.place):
+        raise Refusal(objection)
     live = await _scene_for(services, invocation)
     call = Call(services, invocation, command.access, live)
     call.authorise()

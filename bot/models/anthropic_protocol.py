@@ -9,7 +9,7 @@ import httpx2
 
 from bot.models.failures import declined, failure, unreachable
 from bot.models.protocol import Completion, Usage, messages
-from bot.models.providers import THINKING_TOKENS, Provider, quirks_of
+from bot.models.providers import Provider, quirks_of
 from personas.prompt import Prompt
 from personas.replies import Finish
 
@@ -68,7 +68,7 @@ class AnthropicBackend:
             "model": model,
             "system": prompt.system,
             "messages": messages(prompt, _CACHE_MARKER),
-            "max_tokens": prompt.reply_tokens + THINKING_TOKENS * quirks.thinks,
+            "max_tokens": quirks.most_output(prompt.reply_tokens),
             "stream": True,
             **quirks.parameters,
         }

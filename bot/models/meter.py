@@ -1,21 +1,24 @@
-"""The one function through which every model call goes: a deadline, retries, and a record of the cost."""
+"""The one function through which every model call goes: a budget, a deadline, retries, and a record of the cost."""
 
 import asyncio
 import logging
 import time
 from collections.abc import Callable, Iterator
+from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import asdict, dataclass, replace
 from itertools import islice
 from typing import Any
 
 from bot.backoff import backoff
 from bot.models import prices
+from bot.models.budgets import UNKNOWN_PRICE, Bill, Budgets, Limits
 from bot.models.catalog import Model
 from bot.models.protocol import Completion, ModelError, Overflow, Transient, Usage
+from bot.models.providers import quirks_of
 from personas.prompt import Prompt
 from personas.text import tokens
+from storage.accounts import Accounts
 from storage.records import CallRecord
-from storage.store import Store
 
 log = logging.getLogger(__name__)
 
@@ -32,8 +35,9 @@ class Account:
 
 
 class Meter:
-    def __init__(self, store: Store) -> None:
-        self._store = store
+    def __init__(self, accounts: Accounts, limits: Limits) -> None:
+        self._accounts = accounts
+        self.budgets = Budgets(accounts, limits)
 
     async def complete(
         self,
@@ -66,17 +70,28 @@ class Meter:
         self, account: Account, model: Model, prompt: Prompt, schema: dict[str, Any] | None, into: Completion
     ) -> Completion:
         charged = True
-        try:
-            await model.backend.stream(model.id, prompt, schema, into)
-        except ModelError:
-            charged = bool(into.pieces or into.usage)
-            raise
-        finally:
-            if charged:
-                self._record(account, model, prompt, into)
+        async with self._reserving(account, model, prompt) as bill:
+            try:
+                await model.backend.stream(model.id, prompt, schema, into)
+            except ModelError:
+                charged = bool(into.pieces or into.usage)
+                raise
+            finally:
+                if charged:
+                    bill.dollars = self._record(account, model, prompt, into)
         return into
 
-    def _record(self, account: Account, model: Model, prompt: Prompt, completion: Completion) -> None:
+    def _reserving(self, account: Account, model: Model, prompt: Prompt) -> AbstractAsyncContextManager[Bill]:
+        if model.provider.is_free:
+            return nullcontext(Bill())
+        # At worst the reply runs to its cap, and the whole prompt is written to the cache.
+        size, output = prompt.size(), quirks_of(model.provider, model.id).most_output(prompt.reply_tokens)
+        worst = Usage(size, output, cache_write_tokens=size)
+        most = _counted(prices.dollars(model.provider, model.id, worst), worst)
+        return self.budgets.reserving(account.community, account.scene, most)
+
+    def _record(self, account: Account, model: Model, prompt: Prompt, completion: Completion) -> float:
+        """Returns what it counts as against a budget."""
         usage = completion.usage or Usage(prompt.size(), 0)
         if estimated := not usage.output_tokens:
             usage = replace(usage, output_tokens=tokens(completion.text))
@@ -89,7 +104,12 @@ class Meter:
             **asdict(usage),
         )
         # Not awaited, so that it can share a commit with the turn that it paid for.
-        self._store.add_call(call).add_done_callback(_log_failure)
+        self._accounts.add_call(call).add_done_callback(_log_failure)
+        return _counted(call.dollars, usage)
+
+
+def _counted(dollars: float | None, usage: Usage) -> float:
+    return (usage.input_tokens + usage.output_tokens) * UNKNOWN_PRICE if dollars is None else dollars
 
 
 def _shrank(error: ModelError, model: Model, prompt: Prompt, build: Callable[[int], Prompt]) -> bool:

@@ -7,7 +7,7 @@ import openai
 
 from bot.models.failures import declined, failure, unreachable
 from bot.models.protocol import Completion, Usage, messages
-from bot.models.providers import THINKING_TOKENS, Provider, cache_marker, quirks_of
+from bot.models.providers import Provider, cache_marker, quirks_of
 from personas.prompt import Prompt
 
 
@@ -60,7 +60,7 @@ class OpenAIBackend:
         body = {
             "model": model,
             "messages": [{"role": "system", "content": prompt.system}, *messages(prompt, marker)],
-            self._provider.length_parameter: prompt.reply_tokens + THINKING_TOKENS * quirks.thinks,
+            self._provider.length_parameter: quirks.most_output(prompt.reply_tokens),
             "stream": True,
             "stream_options": {"include_usage": True},
             **quirks.parameters,

@@ -9,7 +9,7 @@ from bot.models.providers import Provider
 def dollars(provider: Provider, model: str, usage: Usage) -> float | None:
     """None if the price is unknown."""
     if provider.price_list is None:
-        return None
+        return 0.0 if provider.is_free else None
     import genai_prices
 
     try:

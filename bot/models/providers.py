@@ -4,11 +4,13 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
+from urllib.parse import urlsplit
 
 from personas.refusal import Refusal
 from personas.text import listing
 
 EMBEDDED_MODEL = "local:HuggingFaceTB/SmolLM2-360M-Instruct"
+_THINKING_TOKENS = 3000
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,12 @@ class Provider:
     window: int | None = None
     seconds_per_call: float = 120
     key: str | None = field(default=None, repr=False)
+
+    @property
+    def is_free(self) -> bool:
+        """Whether it runs on the operator's own machine. Whatever takes a key is taken to send a bill."""
+        is_here = urlsplit(self.base_url).hostname in ("localhost", "127.0.0.1", "::1")
+        return self.protocol == "embedded" or (self.key is None and (is_here or self.name == "ollama"))
 
     @property
     def key_setting(self) -> str:
@@ -79,6 +87,9 @@ class Quirks:
     # Thinking counts against the reply's cap, and a model that thinks refuses a temperature.
     thinks: bool = False
 
+    def most_output(self, reply_tokens: int) -> int:
+        return reply_tokens + _THINKING_TOKENS * self.thinks
+
 
 _LOW_EFFORT = Quirks({"reasoning_effort": "low"}, thinks=True)
 _NO_EFFORT = Quirks({"reasoning_effort": "none"})
@@ -98,7 +109,6 @@ _QUIRKS = (
     (r"openrouter:", Quirks({"reasoning": {"effort": "low"}}, thinks=True)),
     (r"ollama:", _NO_EFFORT),
 )
-THINKING_TOKENS = 3000
 
 
 def quirks_of(provider: Provider, model: str) -> Quirks:

@@ -130,6 +130,12 @@ class Platform(ABC):
     tip = ""
     # Of one status card, while its scene plays.
     seconds_between_edits = 5.0
+    # Nobody else can use it, so no access list applies.
+    is_the_operators = False
+
+    async def trusts(self, community: str) -> bool:
+        """Whether to serve a community when the operator has listed none."""
+        return True
 
     def size(self, text: str) -> int:
         return len(text)

@@ -14,6 +14,7 @@ from discord.utils import time_snowflake
 from bot.platforms.buttons import read_button
 from bot.platforms.discord import rendering
 from bot.platforms.discord.failures import translated
+from bot.platforms.discord.owners import Owners
 from bot.platforms.discord.reading import NAME, TYPED, is_ours, message_of
 from bot.platforms.discord.webhooks import NoWebhook, Webhooks
 from bot.platforms.protocol import (
@@ -55,6 +56,10 @@ class DiscordPlatform(Platform):
         self.webhooks = Webhooks(client)
         self._told_of_labels: set[str | None] = set()
         self._next_typing = 0.0
+        self._owners = Owners(client)
+
+    async def trusts(self, community: str) -> bool:
+        return await self._owners.are_in(community)
 
     def size(self, text: str) -> int:
         return len(rendering.disarm(text))

@@ -43,6 +43,7 @@ class TerminalPlatform(Platform):
     # Nobody can type here while the program isn't running.
     listening_since = 0
     seconds_between_edits = 0.0
+    is_the_operators = True
     view: View
 
     def __init__(self, folder: Path) -> None:

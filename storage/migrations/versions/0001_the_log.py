@@ -94,3 +94,9 @@ def upgrade() -> None:
         sa.Column("dollars", sa.Double),
     )
     op.create_index("calls_by_time", "calls", ["at"])
+    op.create_table(
+        "extensions",
+        sa.Column("at", sa.Double, nullable=False),
+        sa.Column("scene", sa.Text, nullable=False),
+        sa.Column("dollars", sa.Double, nullable=False),
+    )

@@ -1,0 +1,33 @@
+"""Where Greenroom may be used, and so where the operator's money may be spent."""
+
+from collections.abc import Set
+from dataclasses import dataclass
+
+from bot.platforms.protocol import Place, Platform
+
+
+@dataclass(frozen=True)
+class Gate:
+    # The operator's lists of ids. An empty one doesn't apply.
+    communities: Set[str]
+    channels: Set[str]
+
+    async def objection(self, platform: Platform, place: Place) -> str | None:
+        """Why this place isn't served, if it isn't."""
+        if platform.is_the_operators:
+            return None
+        if not (
+            place.community in self.communities
+            if self.communities
+            else await platform.trusts(place.community)
+        ):
+            return (
+                "This Greenroom doesn't serve this community. "
+                f"Its operator can add `{place.community}` to `GREENROOM_COMMUNITIES`."
+            )
+        if self.channels and place.channel not in self.channels:
+            return (
+                "Greenroom doesn't play in this channel. "
+                f"Its operator can add `{place.channel}` to `GREENROOM_CHANNELS`."
+            )
+        return None
