@@ -13,6 +13,8 @@ from personas.text import UNSPACED, printable, short_names
 Finish = Literal["stop", "length"] | None
 
 _COPIED_SHARE = 0.7
+# A long line said again is a copy whatever is added to it. A short one may be quoted.
+_RESAID_SHARE, _LONG_LINE = 0.5, 30
 
 _TAG = "(?:think|thinking|thought|reasoning)"
 _THOUGHT = re.compile(rf"<{_TAG}>.*?(?:</{_TAG}>|\Z)", re.DOTALL | re.IGNORECASE)
@@ -65,6 +67,7 @@ def check_reply(raw: str, finish: Finish, voices: Voices | None, recent: Iterabl
         return Flaw.OTHER_VOICE
     cut_short = finish == "length" and not complete
     text = _unquoted(text, cut_short)
+    text = _without_self_address(text, voices.own) if voices else text
     if not any(character.isalnum() or character > "\u2100" for character in text):
         return Flaw.EMPTY
     if cut_short and not (text := _whole_sentences(text)):
@@ -91,7 +94,11 @@ def is_near_copy(text: str, recent: Iterable[str]) -> bool:
     # Anyone may say "I agree" twice.
     if len(own := phrases(text)) < 3:
         return False
-    return any(len(own & phrases(other)) >= _COPIED_SHARE * len(own) for other in recent)
+    return any(
+        (shared := len(own & other)) >= _COPIED_SHARE * len(own)
+        or (len(other) >= _LONG_LINE and shared >= _RESAID_SHARE * len(other))
+        for other in map(phrases, recent)
+    )
 
 
 @lru_cache(maxsize=1024)
@@ -114,6 +121,13 @@ def _own_part(text: str, voices: Voices) -> tuple[str, bool]:
         if kept.strip() and not own:
             return kept.strip(), True
     return ((kept + text[position:]).strip(), False) if own else ("", True)
+
+
+def _without_self_address(text: str, name: str) -> str:
+    """Weak models start by echoing the cue's "You are Vex", or the "Vex," with which others answer them."""
+    name = re.escape(name)
+    address = re.match(rf"(?:You are {name}[,.](?: and)? |{name}, (?!(?:the|an?|who|of)\b))(?=\w)", text)
+    return text[address.end()].upper() + text[address.end() + 1 :] if address else text
 
 
 def _is_own(label: re.Match[str], voices: Voices) -> bool:

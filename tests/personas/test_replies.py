@@ -9,6 +9,10 @@ from hypothesis import strategies as st
 from personas.replies import Flaw, Voices, check_reply, draft_so_far
 
 VEX = Voices("Vex", ("Mira", "Bram Stoker", "Host", "花子"))
+LONG = (
+    "A toll would pay for new buses within three years, and the whole town would breathe better for it, "
+    "even those who never leave their cars at home on a wet Monday morning."
+)
 SAMPLES = Path(__file__).parents[3] / "shared/samples/weak-model-replies.json"
 
 
@@ -25,6 +29,8 @@ SAMPLES = Path(__file__).parents[3] / "shared/samples/weak-model-replies.json"
         "【Vex】No way.",
         "Vex：No way.",
         "Vex: Vex: No way.",
+        "Vex, no way.",
+        "You are Vex, and no way.",
         "😏 Vex: No way.",
         "Vex (to Mira): No way.",
         "**Vex**\nNo way.",
@@ -62,6 +68,7 @@ def test_only_the_speakers_own_words_are_kept(raw):
         "Warning: this will hurt.",
         "Mira is wrong, and so is Bram.",
         "Mira, listen.",
+        "Vex, the one and only, says no.",
         "I'll say this to Mira: no.",
         "Vexing: that is the word.",
         "Hosting: a chore.",
@@ -127,6 +134,7 @@ def test_a_reply_cut_by_the_cap_ends_at_its_last_whole_sentence(raw, kept):
             False,
         ),
         ("I agree.", "I agree.", False),
+        (LONG, f"{LONG.replace('whole', 'entire')} {' '.join(reversed(LONG.split()))}", True),
     ],
 )
 def test_near_copies_are_refused(earlier, raw, is_copy):
