@@ -9,6 +9,7 @@ from personas.modes import replay
 from personas.posts import Post
 from personas.scene import Scene
 from personas.showing import render
+from personas.story import ear
 
 
 class Entry(NamedTuple):
@@ -23,7 +24,13 @@ def entries_of(log: Sequence[Event]) -> tuple[Scene, list[Entry]]:
 
     def collect(scene: Scene, event: Event) -> None:
         at = datetime.fromtimestamp(event.at, UTC)
-        only_for = tuple(scene.name_at(scene.seats[seat]) for seat in event.audience or ())
+        only_for = _names(scene, event.audience) if event.audience else ()
         entries.extend(Entry(post, at, only_for) for post in render(scene, event) if post.kind != "status")
 
     return replay(log, collect), entries
+
+
+def _names(scene: Scene, audience: Sequence[str]) -> tuple[str, ...]:
+    names = {seat.id: scene.name_at(seat) for seat in scene.seats.values()}
+    names |= {ear(person): scene.label(person) for person in scene.people.values()}
+    return tuple(dict.fromkeys(names.get(listener, "somebody") for listener in audience))

@@ -1,5 +1,6 @@
 import pytest
 
+from bot.transcripts import FORMATS
 from tests.transcripts.test_dnd import DungeonMaster
 
 DEBATE = "/debate Should cities ban cars? rounds:1"
@@ -32,6 +33,18 @@ async def test_a_whisper_is_heard_by_one_seat_and_answered_in_private(table):
     await table.restart()
     assert await thread.press("Ada", "Secrets") == reply
     assert "no secrets" in await thread.command("Host", "/secrets")
+
+
+async def test_the_operators_export_has_the_secrets_and_says_who_heard_them(terminal):
+    thread = await terminal.play('/council Sell? paused:yes secrets:"Auditor: The okapi is gone."')
+    await whisper(thread, "Ada", "Dreamer", "I own a zebra.")
+    log = await (await terminal.core.services.scenes.open(thread.scene)).log()
+
+    written = {name: form.write(log) for name, form in FORMATS.items()}
+
+    assert all("okapi" in text and "zebra" in text for text in written.values())
+    assert "only for Auditor and Host" in written["markdown"]
+    assert "only for Dreamer and Ada" in written["markdown"]
 
 
 async def test_a_whisper_to_a_person_waits_behind_a_button(table):
