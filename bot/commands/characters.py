@@ -158,8 +158,10 @@ async def _add(call: Call, wanted: str, card: Card) -> Reading:
     if persona.emoji == MASK and not card.ours.get("emoji"):
         with suppress(ModelError):
             writer = call.services.writers.at(call.invocation.place, "", "casting")
-            card = card.edited({"emoji": await fitting_emoji(persona, writer)})
-    return Reading((await _keep(call, name, card)).persona, ignored)
+            face = {"emoji": await fitting_emoji(persona, writer)}
+            card, persona = card.edited(face), persona.model_copy(update=face)
+    await call.library.keep(name, card, call.person, moderator=call.invocation.moderator)
+    return Reading(persona, ignored)
 
 
 async def _keep(call: Call, name: str, card: Card) -> Reading:

@@ -1,7 +1,6 @@
 """The commands that start a scene: one for each mode."""
 
 import time
-from collections import ChainMap
 from collections.abc import Mapping, Sequence
 from functools import partial
 from random import Random
@@ -99,11 +98,9 @@ async def open_scene(
 async def _personas_for(call: Call, options: SceneOptions) -> Mapping[str, Persona]:
     """Those that the scene may call on. A card is read only if the cast names it."""
     casts = (getattr(options, option.name) or "" for option in options.declared() if option.suggest == "cast")
-    named = await call.library.personas(name for cast in casts for name in split_names(cast))
+    known = await call.library.personas(name for cast in casts for name in split_names(cast))
     allowed = call.services.writers.catalog.names
-    return ChainMap(
-        {key: persona.within(allowed) for key, persona in named.items()}, call.services.stock.personas
-    )
+    return {key: persona.within(allowed) for key, persona in known.items()}
 
 
 def _where(call: Call) -> Place:

@@ -34,13 +34,11 @@ class Library:
         return [names[key] for key in sorted(names)]
 
     async def personas(self, names: Iterable[str]) -> dict[str, Persona]:
-        """Those of the names that are known, by folded name."""
-        found, own = {}, await self.own("persona")
-        for key in set(map(folded, names)):
-            if key in own and (held := await self.card(key)):
+        """The stock, and those of the community's own that are named, by folded name."""
+        found = dict(self.stock.personas)
+        for key in (await self.own("persona")).keys() & map(folded, names):
+            if held := await self.card(key):
                 found[key] = (await asyncio.to_thread(held[1].read, held[0])).persona
-            elif key in self.stock.personas:
-                found[key] = self.stock.personas[key]
         return found
 
     async def card(self, name: str) -> tuple[str, Card] | None:

@@ -10,7 +10,7 @@ from personas.casting import LARGEST_CAST, castable, split_names
 from personas.modes import MODES
 from personas.modes.mode import Mode, SceneOptions
 from personas.options import Upload
-from personas.persona import Profile
+from personas.persona import LONGEST_TEXT, Profile
 from personas.refusal import Refusal
 from personas.text import distinct, folded, listing, one_line, shorten
 
@@ -20,7 +20,7 @@ _OWN_KEYS = ("name", "about", "mode", "premise", "cast", "brief")
 class Part(Profile):
     """One of a scenario's cast. With no description, it is cast by its name like any other."""
 
-    description: str = Field(default="", max_length=20_000)
+    description: str = Field(default="", max_length=LONGEST_TEXT)
     brief: str = Field(default="", max_length=2000)
 
 
@@ -70,13 +70,13 @@ def read_scenario(table: Fields, fallback_name: str, source: bytes) -> Scenario:
 
 
 def _cast(listed: object) -> list[Part]:
-    members = (
-        listed
-        if isinstance(listed, list)
-        else [listed]
-        if isinstance(listed, dict)
-        else split_names(as_text(listed))
-    )
+    match listed:
+        case list():
+            members = listed
+        case dict():
+            members = [listed]
+        case _:
+            members = split_names(as_text(listed))
     if len(members) > LARGEST_CAST:
         raise Refusal(f"its cast has more than {LARGEST_CAST} members")
     cast: list[Part] = []
