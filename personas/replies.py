@@ -127,7 +127,8 @@ def _without_self_address(text: str, name: str) -> str:
     """Weak models start by echoing the cue's "You are Vex", or the "Vex," with which others answer them."""
     name = re.escape(name)
     address = re.match(rf"(?:You are {name}[,.](?: and)? |{name}, (?!(?:the|an?|who|of)\b))(?=\w)", text)
-    return text[address.end()].upper() + text[address.end() + 1 :] if address else text
+    text = text[address.end()].upper() + text[address.end() + 1 :] if address else text
+    return re.sub(rf"\A(I (?:dis)?agree|No|Yes), {name}(?=[,.!])", r"\1", text)
 
 
 def _is_own(label: re.Match[str], voices: Voices) -> bool:

@@ -13,7 +13,7 @@ from personas.refusal import Refusal
 from personas.scene import Scene
 from personas.steps import Speak
 
-_AGAIN = "You are {name}, and it is your turn. Use two or three short sentences."
+_AGAIN = "You are {name}. Speak next. Use two or three short sentences."
 _DIRECTION = ' The director asks this of you now: "{direction}"'
 
 # They are about the table and not the story, so taking the story back leaves them be.

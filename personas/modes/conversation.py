@@ -24,7 +24,7 @@ CastOption = Annotated[str, Option("Names or descriptions, with commas between",
 RoundsOption = Annotated[int, Option("Turns for each seat before the scene rests", most=100)]
 OrderOption = Annotated[Order, Option("Who speaks next; natural is whoever was addressed, or a draw")]
 
-_TURN = "You are {name}, and it is your turn. {task} {length}"
+_TURN = "You are {name}. {task} {length}"
 _ANSWER = 'Answer {people} directly. {last} said, "{words}"'
 
 

@@ -48,7 +48,7 @@ _HERO_TASKS = {
 _HERO = """\
 {state}
 
-You are {name}, and it is your turn. {task} Use one or two short sentences, in the first person."""
+You are {name}. {task} Use one or two short sentences, in the first person."""
 
 _REFEREE = """\
 You are the referee of a Dungeons & Dragons game. You rule on one action, and code rolls the dice. \
