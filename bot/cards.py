@@ -41,6 +41,6 @@ class Cards:
                 await asyncio.sleep(wait)
             except (Rejected, Unreachable) as reason:
                 # Nothing is lost: /scene status shows the same.
-                log.warning("The card of scene %s can't be updated: %s", live.id, reason)
+                log.warning("The status card can't be updated: %s", reason)
                 break
         outbox.card_shown, outbox.card_edited = card, loop.time()

@@ -3,6 +3,7 @@
 import asyncio
 import io
 import json
+import logging
 import signal
 import sys
 from collections.abc import Coroutine
@@ -19,7 +20,11 @@ from personas.text import one_line, shorten
 from storage.errors import StorageError
 
 app = typer.Typer(
-    help="AI personas in chat threads.", no_args_is_help=True, add_completion=False, rich_markup_mode=None
+    help="AI personas in chat threads.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
 )
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
@@ -61,6 +66,15 @@ def export(
 
 
 @app.command()
+def doctor() -> None:
+    """Check the settings, database, models and platforms, and name each problem with its fix."""
+    from bot.doctor import report
+
+    if not asyncio.run(report()):
+        raise typer.Exit(1)
+
+
+@app.command()
 def slack_manifest() -> None:
     """Print the app manifest to paste into Slack."""
     from bot.platforms.slack.manifest import manifest
@@ -78,6 +92,10 @@ def main() -> None:
     except (Refusal, StorageError) as error:
         print(one_line(str(error)).replace("`", ""), file=sys.stderr)
         sys.exit(2)
+    except Exception:
+        # Through the log, which hides keys.
+        logging.getLogger("bot").exception("Greenroom crashed")
+        sys.exit(1)
 
 
 def _run(work: Coroutine[Any, Any, None]) -> None:
@@ -97,11 +115,11 @@ async def _play(command: str, scene: str | None, as_json: bool) -> None:
     from bot.wiring import assemble
 
     settings = Settings.load()
+    log_to_stderr(settings.secrets)
     if settings.pace is None and not sys.stdin.isatty():
         settings = settings.model_copy(update={"pace": 0})
     platform = TerminalPlatform(data_folder() / "files")
-    async with assemble(settings, [platform]) as core:
-        table = Table(core, platform)
+    async with assemble(settings, [platform]) as core, aclosing(Table(core, platform)) as table:
         if sys.stdin.isatty() and sys.stdout.isatty() and not as_json:
             from bot.platforms.terminal.screen import play_on_screen
 
@@ -115,8 +133,9 @@ async def _play(command: str, scene: str | None, as_json: bool) -> None:
 async def _serve() -> None:
     from bot.serving import serve
 
-    log_to_stderr(timestamps=True)
-    await serve(Settings.load())
+    settings = Settings.load()
+    log_to_stderr(settings.secrets, structured=True)
+    await serve(settings)
 
 
 async def _export(scene: str, form: str) -> None:

@@ -13,6 +13,7 @@ from personas.controls import stall
 from personas.posts import notice
 from personas.showing import refusal_text
 from personas.text import literal, one_line, shorten
+from storage.errors import Conflict
 from storage.records import PostRecord
 
 log = logging.getLogger(__name__)
@@ -38,9 +39,13 @@ class Delivery:
         if part.post.kind == "speech":
             outbox.read_by = asyncio.get_running_loop().time() + self._reading_time(part.post.text)
         opens, is_card = live.place.thread is None, part.post.kind == "status"
-        await live.store.add_post(
-            live.id, PostRecord(part.seq, part.number, message or None), opens=opens, is_card=is_card
-        )
+        try:
+            await live.store.add_post(
+                live.id, PostRecord(part.seq, part.number, message or None), opens=opens, is_card=is_card
+            )
+        except Conflict:
+            await live.require_stored()
+            raise
         if opens:
             live.place = replace(live.place, thread=message)
         if is_card:
@@ -62,7 +67,7 @@ class Delivery:
         except Rejected as reason:
             if live.place.thread is None:
                 raise Unreachable(str(reason)) from None
-            log.warning("A post in scene %s was rejected: %s", live.id, reason)
+            log.warning("A post was rejected: %s", reason)
             instead = f"⚠️ A post by {literal(part.post.speaker)} is missing here. {refusal_text(str(reason))}"
         try:
             return await _until_sure(live, replace(envelope, post=notice(instead)))
@@ -80,7 +85,7 @@ async def _until_sure(live: LiveScene, envelope: Envelope) -> str:
         try:
             return await _attempt(live, envelope)
         except Unsure as fault:
-            log.warning("Posting in scene %s failed, and will be tried again: %s", live.id, fault)
+            log.warning("Posting failed, and will be tried again: %s", fault)
             # The wait also lets a slow post land before we look for it.
             await asyncio.sleep(next(waits))
 
@@ -99,7 +104,7 @@ async def _attempt(live: LiveScene, envelope: Envelope) -> str:
 
 
 async def _block(live: LiveScene, reason: str) -> None:
-    log.warning("Scene %s can't be posted to: %s", live.id, reason)
+    log.warning("The thread can't be posted to: %s", reason)
     await live.append(lambda scene: stall(scene, reason), wake=False)
     live.outbox.blocked = reason
     live.notify()

@@ -31,7 +31,7 @@ class Digests:
             )
         except Refusal as failure:
             # The scene can do without: its window just moves past lines that no digest covers.
-            log.warning("A digest of scene %s failed: %s", live.id, failure)
+            log.warning("A digest failed: %s", failure)
             live.next_digest = live.scene.head + _EVENTS_BEFORE_ANOTHER_TRY
             return
         # If the story was revised meanwhile, the digest may hold what is gone.

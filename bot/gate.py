@@ -1,9 +1,10 @@
-"""Where Greenroom may be used, and so where the operator's money may be spent."""
+"""Where and by whom Greenroom may be used, and so the operator's money spent."""
 
 from collections.abc import Set
 from dataclasses import dataclass
 
 from bot.platforms.protocol import Place, Platform
+from personas.events import Person
 
 
 @dataclass(frozen=True)
@@ -11,6 +12,7 @@ class Gate:
     # The operator's lists of ids. An empty one doesn't apply.
     communities: Set[str]
     channels: Set[str]
+    roles: Set[str]
 
     async def objection(self, platform: Platform, place: Place) -> str | None:
         """Why this place isn't served, if it isn't."""
@@ -31,3 +33,8 @@ class Gate:
                 f"Its operator can add `{place.channel}` to `GREENROOM_CHANNELS`."
             )
         return None
+
+    async def admits(self, platform: Platform, place: Place, person: Person) -> bool:
+        return (
+            not self.roles or platform.is_the_operators or await platform.has_role(place, person, self.roles)
+        )

@@ -3,8 +3,9 @@
 import asyncio
 import logging
 import time
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from weakref import WeakValueDictionary
 
 from bot.background import Background
@@ -13,21 +14,21 @@ from bot.commands import COMMANDS
 from bot.commands.command import Services
 from bot.commands.dispatch import CatchUp, dispatch, invocation_in, refused
 from bot.commands.text import command_named, is_command
-from bot.live import LiveScene
+from bot.live import Deleted, LiveScene
 from bot.platforms.protocol import CLOCK_SKEW_SECONDS, Message, Place, Platform, Rejected, Unreachable, Unsure
-from personas.events import Event
+from personas.events import Event, Reposted
 from personas.hearing import hear, hear_repost, overhear
 from personas.refusal import Refusal
 from personas.revising import amend
 from personas.scene import Scene
 from personas.text import printable
-from storage.errors import Conflict
+from storage.errors import Conflict, StorageError
 from storage.records import Receipt
 
 log = logging.getLogger(__name__)
 
 _RECENT_SECONDS = 7 * 24 * 3600
-# A message must be stored well inside the three seconds that Slack allows.
+# A typed command is acknowledged well inside the three seconds that Slack allows.
 _PATIENCE_SECONDS = 0.8
 _THREADS_AT_ONCE = 8
 
@@ -43,33 +44,19 @@ class Inbox:
         if message.by == "bot":
             return
         async with self._in_order.setdefault(message.place, asyncio.Lock()):
-            live = await self._services.scenes.at(message.place) if message.place.thread else None
-            if message.command is not None and (_is_command(message) if live else message.mentions_us):
-                await self._obey(message, self.before_command)
-            elif live and (message.mentions_us or not live.scene.away) and await self._is_served(live):
-                await self._try_to_catch_up(live, recalled=message.mentions_us)
-                await self._hear(live, message)
+            await _persist(partial(self._receive, message))
 
     async def amend(self, place: Place, message: str, text: str) -> None:
         """A person edited their message; or, if there is no text, deleted it."""
         async with self._in_order.setdefault(place, asyncio.Lock()):
-            scenes, store = self._services.scenes, self._services.store
-            scene_id = await scenes.id_at(place)
-            if (
-                scene_id
-                and (seq := await store.event_from(scene_id, message))
-                and (live := await scenes.open(scene_id))
-            ):
-                await live.revise(lambda _, log: amend(log, seq, printable(text).strip()))
-                if await self._is_served(live):
-                    self._services.scheduler.wake(live)
+            await _persist(partial(self._amend, place, message, printable(text).strip()))
 
     async def before_command(self, live: LiveScene, recalls_cast: bool) -> None:
         if recalls_cast and live.scene.away:
             # A failure is the command's, since the cast would otherwise act on half the discussion.
             await self._catch_up(live, recalled=True)
         else:
-            await self._try_to_catch_up(live, recalled=False)
+            await self._try_to_catch_up(live)
 
     async def revisit(self, platform: Platform) -> None:
         """After a start or a gap in the connection, read what was missed and wake what has work to do."""
@@ -78,11 +65,42 @@ class Inbox:
             platform.name, time.time() - _RECENT_SECONDS
         ):
             await turn.acquire()
-            self._background.start(self._revisit(scene)).add_done_callback(lambda _: turn.release())
+            self._background.start(_persist(partial(self._revisit, scene))).add_done_callback(
+                lambda _: turn.release()
+            )
+
+    async def _receive(self, message: Message) -> None:
+        services = self._services
+        live = await services.scenes.at(message.place) if message.place.thread else None
+        if message.command is not None and (_is_command(message) if live else message.mentions_us):
+            await self._obey(message, self.before_command)
+        elif live and (message.mentions_us or not live.scene.away) and await self._is_served(live):
+            # Earlier messages go first. If we die while we wait for them, the next read finds this one too.
+            with suppress(Unreachable, Rejected):
+                await self._catch_up(live, recalled=message.mentions_us and live.scene.away)
+            is_late = time.time() - message.at > _PATIENCE_SECONDS
+            if not is_late or await services.less_the_forgotten(message.place, [message]):
+                await self._hear(live, message)
+
+    async def _amend(self, place: Place, message: str, text: str) -> None:
+        scenes, store = self._services.scenes, self._services.store
+        scene_id = await scenes.id_at(place)
+        if (
+            scene_id
+            and (seq := await store.event_from(scene_id, message))
+            and (live := await scenes.open(scene_id))
+        ):
+            await live.revise(lambda _, log: amend(log, seq, text))
+            if await self._is_served(live):
+                self._services.scheduler.wake(live)
 
     async def _revisit(self, scene_id: str) -> None:
         if (live := await self._services.scenes.open(scene_id)) and await self._is_served(live):
-            await self._try_to_catch_up(live, recalled=False, patience=None)
+            if live.place.thread is None:
+                # Its thread may be there, and written in, although we died before we learnt of it.
+                self._services.scheduler.wake_if_due(live)
+                await live.until(lambda: live.place.thread or live.outbox.blocked or not live.outbox.pending)
+            await self._try_to_catch_up(live, patience=None)
             self._services.scheduler.wake_if_due(live)
 
     async def _is_served(self, live: LiveScene) -> bool:
@@ -92,36 +110,27 @@ class Inbox:
             # It was when the scene began, and a failed check must not lose a message.
             return True
 
-    async def _try_to_catch_up(
-        self, live: LiveScene, recalled: bool, patience: float | None = _PATIENCE_SECONDS
-    ) -> None:
+    async def _try_to_catch_up(self, live: LiveScene, patience: float | None = _PATIENCE_SECONDS) -> None:
         """Put earlier messages first if that can be done promptly, and go on trying if not."""
-        if not live.caught_up or (recalled and live.scene.away):
-            tried = asyncio.Event()
-            self._background.start(self._keep_trying(live, recalled and live.scene.away, tried))
-            with suppress(TimeoutError):
-                await asyncio.wait_for(tried.wait(), patience)
+        tried = asyncio.Event()
 
-    async def _keep_trying(self, live: LiveScene, recalled: bool, tried: asyncio.Event) -> None:
-        for wait in backoff():
+        async def read() -> None:
             try:
-                with suppress(Unreachable, Rejected):
-                    await self._catch_up(live, recalled=recalled)
-                return
-            except Unsure as fault:
-                log.warning(
-                    "Reading the thread of scene %s failed, and will be tried again: %s", live.id, fault
-                )
+                await self._catch_up(live, recalled=False)
             finally:
                 tried.set()
-            await asyncio.sleep(wait)
+
+        if not live.caught_up:
+            self._background.start(_persist(read))
+            with suppress(TimeoutError):
+                await asyncio.wait_for(tried.wait(), patience)
 
     async def _catch_up(self, live: LiveScene, *, recalled: bool) -> None:
         async with live.reading:
             if live.place.thread is None or (not recalled and (live.caught_up or live.scene.over)):
                 return
             now = time.time()
-            messages = await live.platform.read(live.place, live.read_at - CLOCK_SKEW_SECONDS)
+            messages = await self._services.read(live.place, live.read_at - CLOCK_SKEW_SECONDS)
             seen = await self._services.store.seen(
                 live.place.channel_key, [message.id for message in messages]
             )
@@ -138,7 +147,13 @@ class Inbox:
     async def _hear(self, live: LiveScene, message: Message) -> None:
         text = printable(message.text).strip()
 
+        is_admitted = await self._services.admits(live.place, message.person)
+
         def decide(scene: Scene) -> Sequence[Event]:
+            # An alias has no roles, but its repost only stands in for a message that was admitted.
+            return [event for event in heard(scene) if is_admitted or isinstance(event, Reposted)]
+
+        def heard(scene: Scene) -> Sequence[Event]:
             if scene.away and not message.mentions_us:
                 return overhear(message.person, text)
             if message.by == "proxy":
@@ -169,6 +184,18 @@ class Inbox:
             await services.store.add_receipt(receipt)
         if reply:
             await services.scenes.platform(message.place).tell(message.place, message.person, reply)
+
+
+async def _persist(work: Callable[[], Awaitable[None]]) -> None:
+    """Nobody sends a message twice, so a passing fault must not lose it."""
+    for wait in backoff():
+        try:
+            with suppress(Unreachable, Rejected, Deleted):
+                await work()
+            return
+        except (Unsure, StorageError) as fault:
+            log.warning("Taking in a thread's messages failed, and will be tried again: %s", fault)
+        await asyncio.sleep(wait)
 
 
 def _receipt(message: Message) -> Receipt:

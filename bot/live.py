@@ -2,15 +2,17 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from random import Random
 
 from bot.codec import from_record, to_record
 from bot.outbox import Outbox
 from bot.platforms.protocol import Place, Platform
-from personas.events import Event, Retracted, Revised
+from personas.erasure import without_words_of
+from personas.events import REWRITES, Erased, Event, Retracted
 from personas.modes import replay, whole_story
+from personas.refusal import Refusal
 from personas.scene import Scene
 from personas.story import Line
 from storage.errors import Conflict
@@ -21,6 +23,11 @@ Decision = Callable[[Scene], Sequence[Event]]
 Revision = Callable[[Scene, list[Event]], Sequence[Event]]
 
 _MARK_READ_SECONDS = 60
+
+
+class Deleted(Refusal):
+    def __init__(self) -> None:
+        super().__init__("That scene has been deleted.")
 
 
 @dataclass(eq=False)
@@ -62,8 +69,18 @@ class LiveScene:
         """Like `append`, for a decision that needs the whole log."""
         return await asyncio.shield(self._revise(decide, receipt))
 
+    async def forget(self, person: str) -> bool:
+        """Erase a person's words. False if there were none."""
+        return await asyncio.shield(self._forget(person))
+
     async def log(self) -> list[Event]:
-        return await self.store.events(self.id, decode=from_record)
+        if not (log := await self.store.events(self.id, decode=from_record)):
+            raise Deleted
+        return log
+
+    async def require_stored(self) -> None:
+        if await self.store.record(self.id) is None:
+            raise Deleted
 
     async def story(self) -> list[Line]:
         """Every line, from the first."""
@@ -117,16 +134,32 @@ class LiveScene:
                 pass
             return events
 
-    async def _try(self, decided: Sequence[Event], receipt: Receipt | None, wake: bool) -> list[Event] | None:
+    async def _forget(self, person: str) -> bool:
+        async with self._appending:
+            while texts := without_words_of(await self.log(), person):
+                if await self._try([Erased()], None, False, texts):
+                    return True
+            return False
+
+    async def _try(
+        self,
+        decided: Sequence[Event],
+        receipt: Receipt | None,
+        wake: bool,
+        rewritten: Mapping[int, str] | None = None,
+    ) -> list[Event] | None:
         """None if another process wrote first, and the decision must be made again."""
         if not (events := stamp(decided, self.scene.head)) and not receipt:
             return []
         records = [to_record(event, receipt.message if receipt else None) for event in events]
         try:
-            await self.store.append(self.id, records, [receipt] if receipt else [], wake=wake)
+            await self.store.append(
+                self.id, records, [receipt] if receipt else [], wake=wake, rewritten=rewritten
+            )
         except Conflict:
             if await self._refresh():
                 return None
+            await self.require_stored()
             if receipt:
                 return []
             raise
@@ -135,7 +168,7 @@ class LiveScene:
 
     async def _take_in(self, events: Sequence[Event]) -> None:
         for event in events:
-            if isinstance(event, Retracted | Revised):
+            if isinstance(event, REWRITES):
                 # A fold can't be run backwards.
                 log = [earlier for earlier in await self.log() if earlier.seq <= event.seq]
                 self.scene = await asyncio.to_thread(replay, log)
@@ -143,7 +176,15 @@ class LiveScene:
             else:
                 self.scene.apply(event)
             self.outbox.add(self.scene, event)
+            if isinstance(event, Erased):
+                await self._drop_caches()
         self.notify()
+
+    async def _drop_caches(self) -> None:
+        """The erasure dropped them, but one that was being made from the old words may have landed since."""
+        async with self.indexing:
+            self.indexed = self.snapshot_at = 0
+            await self.store.erasures.drop_caches(self.id)
 
 
 def stamp(events: Iterable[Event], head: int) -> list[Event]:

@@ -4,10 +4,12 @@ import asyncio
 import logging
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Protocol
 
-from bot.backoff import backoff
-from bot.live import LiveScene
+from bot.live import Deleted, LiveScene
+from bot.logs import current_scene
+from bot.outages import Outage
 from personas.controls import stall
 from storage.errors import StorageError
 
@@ -32,20 +34,24 @@ class Runner:
         return any(chore.is_due(live) for chore in self._chores)
 
     async def run(self, live: LiveScene) -> None:
-        """Return when there is nothing left to do, or when a bug has struck twice."""
-        waits, bugs = backoff(), 0
+        """Return when there is nothing left to do, the scene is deleted, or a bug has struck twice."""
+        current_scene.set(live.id)
+        outage, bugs = Outage(live), 0
         while bugs < 2:
             try:
                 if bugs:
                     await live.append(lambda scene: stall(scene, _BUG), wake=False)
                 await self._work(live)
                 return
+            except* Deleted:
+                bugs = 2
             except* StorageError as errors:
-                log.error("Scene %s waits for the database: %s", live.id, errors.exceptions[0])
-                await asyncio.sleep(next(waits))
+                await outage.wait(errors.exceptions[0])
             except* Exception:
-                log.exception("Scene %s hit a bug", live.id)
+                log.exception("The scene hit a bug")
                 bugs += 1
+        with suppress(StorageError):
+            await live.store.settle(live.id, live.scene.head, "paused", time.time())
 
     async def _work(self, live: LiveScene) -> None:
         while True:

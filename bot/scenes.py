@@ -4,15 +4,17 @@ import asyncio
 import secrets
 import time
 from collections.abc import Callable, Mapping, Sequence
+from itertools import islice
 from typing import TypeVar
 from weakref import WeakValueDictionary
 
+from bot.backoff import backoff
 from bot.codec import from_record, to_record
 from bot.live import LiveScene
 from bot.outbox import Outbox
 from bot.platforms.protocol import Place, Platform
 from bot.snapshots import rules_version, thaw
-from personas.events import Event, Retracted, Revised
+from personas.events import REWRITES, Event
 from personas.modes import replay
 from personas.posts import Post
 from personas.showing import render
@@ -22,6 +24,7 @@ from storage.store import Store, StoredScene
 # Nothing that is easily misread when an id is typed.
 _ID_LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"
 _MANY_EVENTS = 200
+_LOOKS = 9
 
 T = TypeVar("T")
 
@@ -48,6 +51,7 @@ class Scenes:
         events: Sequence[Event],
         seen: Sequence[Receipt],
         sources: Mapping[int, str],
+        started_by: str,
     ) -> LiveScene:
         now = time.time()
         # Events from another thread keep their numbers and times.
@@ -65,6 +69,7 @@ class Scenes:
             now,
             now,
             now,
+            started_by=started_by,
         )
         await self._store.create(record, [to_record(event, sources.get(event.seq)) for event in log], seen)
         return await self._bring_to_life(record, log, None)
@@ -77,6 +82,15 @@ class Scenes:
             self._loading[scene_id] = asyncio.create_task(self._load(scene_id))
         return await asyncio.shield(self._loading[scene_id])
 
+    async def delete(self, scene_id: str) -> None:
+        await self._store.erasures.delete(scene_id)
+        if live := self._live.pop(scene_id, None):
+            # For whoever still holds it, or waits on it.
+            live.scene.over = True
+            live.scene.whispers_due.clear()
+            live.outbox.pending.clear()
+            live.notify()
+
     def platform(self, place: Place) -> Platform:
         return self._platforms[place.platform]
 
@@ -85,7 +99,13 @@ class Scenes:
 
     async def id_at(self, place: Place) -> str | None:
         """The scene in a thread; outside a thread, the channel's latest."""
-        return await self._store.scene_at(place.platform, place.community, place.channel, place.thread)
+        channel, waits = (place.platform, place.community, place.channel), islice(backoff(), _LOOKS)
+        while not (found := await self._store.scene_at(*channel, place.thread)) and place.thread:
+            # People can write in a new thread before its scene has heard that the thread was made.
+            if not (await self._store.is_opening_in(*channel) and (wait := next(waits, None))):
+                return await self._store.scene_at(*channel, place.thread)
+            await asyncio.sleep(wait)
+        return found
 
     async def posted(self, live: LiveScene) -> list[Post]:
         """What the scene's thread has shown so far."""
@@ -107,7 +127,7 @@ class Scenes:
                 return None
             rows = stored.events
             log = await _off_the_loop(lambda: [from_record(row) for row in rows], len(rows))
-            if stored.snapshot and any(isinstance(event, Retracted | Revised) for event in log):
+            if stored.snapshot and any(isinstance(event, REWRITES) for event in log):
                 stored, log = (
                     stored._replace(snapshot=None),
                     await self._store.events(scene_id, decode=from_record),

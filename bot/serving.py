@@ -2,11 +2,12 @@
 
 import asyncio
 import logging
+from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack
 from typing import Protocol
 
 from bot.core import Core
-from bot.platforms.protocol import Platform
+from bot.platforms.protocol import Finding, Platform
 from bot.settings import Settings
 from bot.wiring import assemble
 from personas.refusal import Refusal
@@ -21,15 +22,29 @@ class Connection(Protocol):
     async def serve(self, core: Core) -> None:
         """Outlast every outage. Raise Refusal for what only the operator can fix."""
 
+    def examine(self) -> AsyncIterator[Finding]:
+        """Check the app's set-up, without joining the gateway or posting anything."""
+
     async def close(self) -> None: ...
 
 
 async def serve(settings: Settings) -> None:
     async with AsyncExitStack() as stack:
-        connections = _connections(settings)
+        connections = connections_for(settings)
+        if not connections:
+            raise Refusal(
+                "There is nothing to serve: set DISCORD_TOKEN or Slack's tokens, or try `greenroom play`."
+            )
         for connection in connections:
             stack.push_async_callback(connection.close)
-        core = await stack.enter_async_context(assemble(settings, [each.platform for each in connections]))
+        platforms = [connection.platform for connection in connections]
+        core = await stack.enter_async_context(assemble(settings, platforms))
+        if settings.health_port:
+            from bot.health import reporting_health
+
+            await stack.enter_async_context(
+                reporting_health(settings.health_host, settings.health_port, core.services.store, platforms)
+            )
         serving = {asyncio.create_task(connection.serve(core)) for connection in connections}
         for task in serving:
             stack.callback(task.cancel)
@@ -43,7 +58,7 @@ async def serve(settings: Settings) -> None:
                 raise last
 
 
-def _connections(settings: Settings) -> list[Connection]:
+def connections_for(settings: Settings) -> list[Connection]:
     if bool(settings.slack_bot_token) != bool(settings.slack_app_token):
         raise Refusal("Slack needs both SLACK_BOT_TOKEN (xoxb-…) and SLACK_APP_TOKEN (xapp-…).")
     connections: list[Connection] = []
@@ -55,8 +70,4 @@ def _connections(settings: Settings) -> list[Connection]:
         from bot.platforms.slack.socket import SlackSocket
 
         connections.append(SlackSocket(settings))
-    if not connections:
-        raise Refusal(
-            "There is nothing to serve: set DISCORD_TOKEN or Slack's tokens, or try `greenroom play`."
-        )
     return connections

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Mapping
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Self
 
@@ -16,6 +17,10 @@ from personas.refusal import Refusal
 _Address = Annotated[str, Field(pattern=r"^(http|ws)s?://\S+$")]
 _Dollars = Annotated[float, Field(ge=0), BeforeValidator(lambda typed: typed.strip("$ "))]
 _Ids = Annotated[frozenset[str], BeforeValidator(lambda typed: re.findall(r"\w+", typed.upper()) or [typed])]
+_Words = Annotated[
+    tuple[str, ...],
+    BeforeValidator(lambda typed: [word.strip() for word in typed.split(",") if word.strip()]),
+]
 
 
 def data_folder() -> Path:
@@ -45,15 +50,39 @@ class Settings(BaseModel):
     pace: float | None = Field(default=None, ge=0)
     personas: Path | None = None
     seed: str | None = None
+    deadline: float | None = Field(default=None, gt=0)
 
     scene_budget: _Dollars = 1
     community_budget: _Dollars = 5
     daily_budget: _Dollars = 20
     communities: _Ids = frozenset()
     channels: _Ids = frozenset()
+    roles: _Ids = frozenset()
+    commands_per_minute: int = Field(default=30, ge=1)
+    scenes_per_person: int = Field(default=5, ge=1)
+    scenes_per_community: int = Field(default=50, ge=1)
+
+    rules: str = Field(default="", max_length=1000)
+    banned_words: _Words = ()
+    retention_days: float | None = Field(default=None, gt=0)
+    trace: Path | None = None
+    health_port: int | None = Field(default=None, ge=1, le=65535)
+    health_host: str = "127.0.0.1"
 
     # All of them, since NAME_BASE_URL and NAME_API_KEY can define a provider of any name.
     variables: Mapping[str, str] = Field(alias="variables", repr=False)
+
+    @property
+    def secrets(self) -> list[str]:
+        """What must never be logged."""
+        keys = [value for name, value in self.variables.items() if name.endswith(("_KEY", "_TOKEN"))]
+        return [*keys, *re.findall(r"://[^/@:\s]*:(\S+)@", "\n".join(self.variables.values()))]
+
+    def unknown_names(self) -> dict[str, str | None]:
+        """Variables that look like ours and are not, each with the setting that it resembles."""
+        known = [field.alias or "" for field in type(self).model_fields.values()]
+        strays = (name for name in self.variables if name.startswith("GREENROOM_") and name not in known)
+        return {name: next(iter(get_close_matches(name, known, cutoff=0.85)), None) for name in strays}
 
     @field_validator("slack_command")
     @classmethod

@@ -4,19 +4,23 @@ import logging
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 
+from bot.background import Background
 from bot.cards import Cards
 from bot.commands.command import Services
 from bot.core import Core
 from bot.delivery import Delivery
 from bot.digests import Digests
 from bot.gate import Gate
+from bot.housekeeping import keep_house
 from bot.library.files import load_stock
-from bot.models.budgets import Limits
+from bot.models.budgets import Budgets, Limits
 from bot.models.catalog import Catalog
 from bot.models.meter import Meter
 from bot.models.providers import configured_models
+from bot.models.trace import Trace
 from bot.models.writer import Writers
 from bot.platforms.protocol import Platform
+from bot.quotas import Quotas
 from bot.reports import Reports
 from bot.runner import Chore, Runner
 from bot.scenes import Scenes
@@ -25,6 +29,8 @@ from bot.settings import Settings
 from bot.snapshots import Snapshots
 from bot.turns import Turns
 from bot.whispers import Whispers
+from personas.house_rules import HouseRules
+from personas.refusal import Refusal
 from storage.store import Store
 
 log = logging.getLogger(__name__)
@@ -35,9 +41,12 @@ TRIAL_NOTE = "This is the small embedded model. A key such as OPENAI_API_KEY in 
 @asynccontextmanager
 async def assemble(settings: Settings, platforms: Sequence[Platform]) -> AsyncIterator[Core]:
     async with AsyncExitStack() as stack:
-        allowed = configured_models(settings.models, settings.variables)
+        allowed = configured_models(settings.models, settings.variables, settings.deadline)
         store = Store(settings.database_url)
         stack.push_async_callback(store.aclose)
+        for platform in platforms:
+            if not platform.is_the_operators:
+                await _claim(stack, store, platform.name)
         catalog = Catalog(allowed, settings.context_tokens)
         stack.push_async_callback(catalog.close)
         stock, skipped = load_stock(settings.personas, catalog.get)
@@ -45,7 +54,8 @@ async def assemble(settings: Settings, platforms: Sequence[Platform]) -> AsyncIt
         for note in notes:
             log.warning("%s", note)
         limits = Limits(settings.scene_budget, settings.community_budget, settings.daily_budget)
-        writers = Writers(catalog, Meter(store.accounts, limits))
+        meter = Meter(Budgets(store, limits), Trace(settings.trace) if settings.trace else None)
+        writers = Writers(catalog, meter, HouseRules(settings.rules, settings.banned_words))
         scenes = Scenes(store, {platform.name: platform for platform in platforms}, settings.seed)
         chores: list[Chore] = [
             Delivery(settings.pace),
@@ -54,7 +64,18 @@ async def assemble(settings: Settings, platforms: Sequence[Platform]) -> AsyncIt
             Whispers(writers),
         ]
         scheduler = Scheduler(Runner([*chores, Digests(writers), Cards(), Snapshots()]))
-        gate = Gate(settings.communities, settings.channels)
-        core = Core(Services(store, scenes, scheduler, writers, stock, gate, settings.seed), notes)
+        gate = Gate(settings.communities, settings.channels, settings.roles)
+        quotas = Quotas(
+            store, settings.commands_per_minute, settings.scenes_per_person, settings.scenes_per_community
+        )
+        core = Core(Services(store, scenes, scheduler, writers, stock, gate, quotas, settings.seed), notes)
         stack.push_async_callback(core.close)
+        housekeeping = Background()
+        housekeeping.start(keep_house(core.services, settings.retention_days))
+        stack.push_async_callback(housekeeping.close)
         yield core
+
+
+async def _claim(stack: AsyncExitStack, store: Store, platform: str) -> None:
+    if not await stack.enter_async_context(store.claims.trying(platform)):
+        raise Refusal(f"Another Greenroom is serving {platform.title()} from this database. Stop it first.")

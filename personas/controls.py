@@ -1,6 +1,17 @@
 """Pausing, stepping, skipping and stopping, for every mode."""
 
-from personas.events import Event, HostChanged, Paused, Person, Resumed, Skipped, Stalled, Stepped, Stopped
+from personas.events import (
+    Event,
+    Halted,
+    HostChanged,
+    Paused,
+    Person,
+    Resumed,
+    Skipped,
+    Stalled,
+    Stepped,
+    Stopped,
+)
 from personas.flow import seats_up
 from personas.refusal import Refusal
 from personas.scene import Scene
@@ -13,6 +24,11 @@ def pause(scene: Scene, person: Person) -> list[Event]:
     if scene.activity == "paused":
         raise Refusal("The scene is paused already. `/scene resume` continues it.")
     return [Paused(person=person)]
+
+
+def halt(scene: Scene) -> list[Event]:
+    # A paused scene gets one too: the table should hear that somebody wants it to stop.
+    return [] if scene.halted else [Halted()]
 
 
 def stall(scene: Scene, cause: str) -> list[Event]:

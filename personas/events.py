@@ -17,8 +17,12 @@ KINDS: dict[str, type["Event"]] = {}
 Rounds = Annotated[int, Field(ge=0, le=1000)]
 
 
+ERASED = "(erased)"
+
+
 class Frozen(BaseModel):
-    model_config = ConfigDict(frozen=True, defer_build=True)
+    # An error can end up in the operator's log, which holds nobody's words.
+    model_config = ConfigDict(frozen=True, defer_build=True, hide_input_in_errors=True)
 
 
 class Person(Frozen):
@@ -53,6 +57,8 @@ class Spoils(Enum):
 class Event(Frozen):
     kind: ClassVar[str]
     spoils: ClassVar[Spoils] = Spoils.ALWAYS
+    # What its text becomes when its author is forgotten. None if the words are not theirs.
+    erased_as: ClassVar[str | None] = ""
 
     text: str = ""
     # The seats and people that may know of this. None is everybody.
@@ -123,6 +129,14 @@ class Revised(Event):
     target: int
 
 
+class Erased(Event, kind="erased"):
+    """Somebody's words were removed from the earlier events themselves."""
+
+
+# After one of these, the state must be folded anew.
+REWRITES = (Retracted, Revised, Erased)
+
+
 class Amended(Revised, kind="amended"):
     """A person edited their message. No text means that they deleted it."""
 
@@ -146,6 +160,8 @@ class Reworded(Revised, kind="reworded"):
 class Noted(ByPerson, kind="noted"):
     """The text, if any, is pinned for the whole cast."""
 
+    # It keeps its place, by which later events name the others.
+    erased_as = ERASED
     # The place in the list of a note to drop, from 1.
     removes: int | None = None
 
@@ -244,6 +260,8 @@ class Waiting(Event, kind="waiting"):
 class Announced(Event, kind="announced"):
     """Code adds a fact to the story: a roll, a vote, a move. The text is plain, and may be empty."""
 
+    erased_as = None
+
 
 class Rolled(ByPerson, kind="rolled"):
     """Dice that a person rolled for their own purposes. The text is the label that they gave."""
@@ -258,11 +276,12 @@ class Reminded(ByPerson, kind="reminded"):
     """A person is told how things work here. The text is a sentence of ours that follows their name."""
 
     spoils = Spoils.NEVER
+    erased_as = None
     offer: Button | None = None
 
 
 class Ended(Event, kind="ended"):
-    """The mode has reached its end. The text says which."""
+    """The mode has reached its end. The text's first line says which, and later ones may quote people."""
 
     offers: tuple[Button, ...] = ()
 
@@ -280,6 +299,10 @@ class Rested(Event, kind="rested"):
 
 class Paused(ByPerson, kind="paused"):
     pass
+
+
+class Halted(Event, kind="halted"):
+    """A participant paused the scene. Who it was is not kept."""
 
 
 class Stalled(Event, kind="stalled"):

@@ -28,7 +28,10 @@ def standing(log: Sequence[Event]) -> list[Event]:
             continue
         text = "" if outdated else words.get(about)
         kept.append(event if text is None else event.model_copy(update={"text": text}))
-    return _with_present_premise(kept, words)
+    if 2 in words and lender_of_premise(log):
+        # A borrowed premise follows the message that it came from.
+        kept[0] = kept[0].model_copy(update={"text": words[2][: len(kept[0].text)] or "(deleted)"})
+    return kept
 
 
 def _earliest_touched(revision: ev.Retracted | ev.Revised, told: set[int]) -> int:
@@ -45,9 +48,11 @@ def _outdates(revision: Event, touched: int, made: Event) -> bool:
     return made.seq < revision.seq and touched <= (made.upto if isinstance(made, ev.Digested) else made.seq)
 
 
-def _with_present_premise(log: list[Event], words: dict[int, str]) -> list[Event]:
-    """A premise that was borrowed from the brief's first message follows that message."""
-    opened = log[0]
-    if isinstance(opened, ev.Opened) and opened.premise_by and 2 in words:
-        log[0] = opened.model_copy(update={"text": words[2][: len(opened.text)] or "(deleted)"})
-    return log
+def lender_of_premise(log: Sequence[Event]) -> str | None:
+    """The person whose message opens the brief, if the premise was taken from it."""
+    match log[:2]:
+        case [ev.Opened(premise_by=str(person)), *_]:
+            return person
+        case [opened, ev.Briefed() as first] if first.text.startswith(opened.text.removesuffix("…")):
+            return first.author
+    return None

@@ -43,5 +43,10 @@ RETRY = Button(label="Retry", command="scene resume")
 STEP = Button(label="Step", command="scene step")
 SUMMARY = Button(label="Summary", command="summary")
 STOP = Button(label="Stop", command="scene stop")
-WHISPER = Button(label="Whisper", command="whisper", asks=("seat", "text"))
 SECRETS = Button(label="Secrets", command="secrets")
+# Every opening message ends with these, since on Slack whatever is typed in a thread is public.
+IN_PRIVATE = (
+    Button(label="Whisper", command="whisper", asks=("seat", "text")),
+    SECRETS,
+    Button(label="Halt", command="scene halt"),
+)

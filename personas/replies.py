@@ -9,8 +9,7 @@ from typing import Literal
 
 from personas.text import UNSPACED, printable, short_names
 
-# None: the stream ended without saying why.
-Finish = Literal["stop", "length"] | None
+Finish = Literal["stop", "length"]
 
 _COPIED_SHARE = 0.7
 # A long line said again is a copy whatever is added to it. A short one may be quoted.
@@ -40,9 +39,9 @@ class Flaw(Enum):
     """Why a reply is refused: what the table is told if it persists, and what the model is told now."""
 
     EMPTY = ("it was empty", "Write at least one sentence.")
-    CUT_OFF = ("its stream ended before the reply did", "")
     RAMBLING = ("it reached the length cap without finishing a sentence", "Keep it short.")
     OTHER_VOICE = ("it was written in somebody else's voice", "Speak only as yourself.")
+    BANNED = ("it used a word that the operator bans", "Your last reply used a banned word. Keep it clean.")
     COPY = ("it nearly copied a recent turn", "Make a different point, in new words.")
 
     def __init__(self, cause: str, advice: str) -> None:
@@ -59,8 +58,6 @@ class Voices:
 
 def check_reply(raw: str, finish: Finish, voices: Voices | None, recent: Iterable[str] = ()) -> str | Flaw:
     """The text to post, or what is wrong with the reply. Without `voices`, any name may head a line."""
-    if finish is None:
-        return Flaw.CUT_OFF
     spoken = _PREAMBLE.sub("", without_thoughts(raw))
     text, complete = _own_part(spoken, voices) if voices else (spoken, False)
     if not text and complete:

@@ -19,9 +19,9 @@ _DIRECTION = ' The director asks this of you now: "{direction}"'
 # They are about the table and not the story, so taking the story back leaves them be.
 _OF_THE_TABLE = (
     *(ev.HostChanged, ev.Carried, ev.Limited, ev.Noted, ev.Entrusted, ev.Reminded, ev.Rolled),
-    *(ev.Retracted, ev.Revised, ev.Reposted),
+    *(*ev.REWRITES, ev.Reposted),
 )
-_CONTROLS = (ev.Paused, ev.Resumed, ev.Stopped, ev.Briefed, ev.Digested)
+_CONTROLS = (ev.Paused, ev.Halted, ev.Resumed, ev.Stopped, ev.Briefed, ev.Digested)
 _NO_ACTIONS = (ev.Stepped, ev.Joined, ev.Left, ev.ReportAsked, ev.RetryAsked, ev.SeatRequested)
 
 
@@ -91,7 +91,8 @@ def amend(log: Sequence[Event], seq: int, text: str) -> list[Event]:
     ):
         return []  # The proxy deleted it, and its repost stands.
     said, text = events.get(seq), "" if is_table_talk(text) else text
-    if not isinstance(said, ev.Said | ev.Briefed) or said.text == text:
+    was_erased = not any(event.seq == seq and event.text for event in log)
+    if not isinstance(said, ev.Said | ev.Briefed) or said.text == text or was_erased:
         return []
     return [ev.Amended(person=said.person, target=seq, text=text)]
 

@@ -28,6 +28,7 @@ class Scene:
     stepping: bool = False
     resting: bool = False
     over: bool = False
+    halted: bool = False
     # Why the scene paused itself, if it did.
     trouble: str = ""
     waiting: ev.Waiting | None = None
@@ -164,7 +165,7 @@ class Scene:
                 self.announce(event, event.text)
             case ev.Briefed() if event.text:
                 story.add(event, self.speaker_of(event), event.text)
-            case ev.Digested():
+            case ev.Digested() if event.text:
                 story.take_digest(event)
             case ev.Noted():
                 kept = [note for number, note in enumerate(story.notes, 1) if number != event.removes]
@@ -224,11 +225,12 @@ class Scene:
         match event:
             case ev.Rested():
                 self.resting = True
-            case ev.Paused() | ev.Stalled():
+            case ev.Paused() | ev.Halted() | ev.Stalled():
                 self.paused, self.stepping, self.trouble = True, False, event.text
-                self.retry_due = None
+                self.halted, self.retry_due = self.halted or isinstance(event, ev.Halted), None
             case ev.Resumed() | ev.Stepped():
                 self.paused = self.stepping = isinstance(event, ev.Stepped)
+                self.halted = False
                 self.resting, self.trouble, self.story.stale_turns = False, "", 0
                 if self.rounds_left is not None:
                     self.rounds_left += event.extra_rounds

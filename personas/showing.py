@@ -69,6 +69,12 @@ def _tell_news(scene: Scene, event: Event) -> list[Post]:
             return [notice(event.text, *event.offers, mention=event.call)]
         case ev.Rested():
             return [notice(event.text, CONTINUE, SUMMARY, STOP)]
+        case ev.Halted():
+            return [
+                notice(
+                    "✋ Somebody asked to stop here, and owes no reason. The scene is paused.", CONTINUE, STOP
+                )
+            ]
         case ev.Stalled():
             return [notice(f"⚠️ The scene is paused. {refusal_text(event.text)}", RETRY)]
         case ev.ByPerson() if told := _tell_deed(scene, event):

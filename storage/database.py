@@ -1,17 +1,18 @@
 """Running SQL off the event loop. Writes that wait together are committed together."""
 
 import asyncio
+import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
-from sqlalchemy import Connection, Executable, Row
+from sqlalchemy import Connection, Executable, Row, select
 from sqlalchemy.exc import DBAPIError, IntegrityError
 
-from storage.dialects import open_engine
-from storage.errors import Conflict, StorageError
+from storage.dialects import Locks, file_of, is_disk_full, open_engine, scrub
+from storage.errors import Conflict, DiskFull, StorageError
 from storage.migrations import migrate
 
 T = TypeVar("T")
@@ -19,18 +20,26 @@ T = TypeVar("T")
 # statement, so one write must not depend on another that is still waiting.
 Write = Sequence[tuple[Executable, dict[str, Any]]]
 
+# Writes wait while the file is scrubbed, so scrubs get at most this share of the time.
+_SCRUBBING_SHARE = 0.1
+
 
 class Database:
     def __init__(self, address: str, order: Sequence[Executable]) -> None:
         """`order` lists every statement that `write` is given, with rows before those that refer to them."""
         self._engine = open_engine(address)
+        self.name, self.file = str(self._engine.url.database), file_of(self._engine)
         with self._errors():
             migrate(self._engine)
+        self.locks = Locks(self._engine)
         self._order = order
         self._readers = ThreadPoolExecutor(2, "database-read")
         self._writer = ThreadPoolExecutor(1, "database-write")
         self._waiting: list[tuple[Write, asyncio.Future[None]]] = []
         self._committing: asyncio.Task[None] | None = None
+        self._last_failure: StorageError | None = None
+        self._scrubbing = asyncio.Lock()
+        self._scrub_began = self._next_scrub = 0.0
 
     async def read(self, query: Callable[[Connection], T]) -> T:
         def run() -> T:
@@ -50,8 +59,30 @@ class Database:
             self._committing = asyncio.create_task(self._commit_waiting())
         return done
 
+    async def check(self) -> None:
+        """Raise StorageError if the database can't be read, or the latest write failed."""
+        await self.rows(select(1))
+        if self._last_failure:
+            raise StorageError(str(self._last_failure))
+
+    async def scrub(self) -> None:
+        """Return when nothing that was deleted before this call can be found in the database's files."""
+
+        def run() -> None:
+            with self._errors():
+                scrub(self._engine)
+
+        asked = time.monotonic()
+        async with self._scrubbing:
+            if self._scrub_began < asked:
+                await asyncio.sleep(max(self._next_scrub - time.monotonic(), 0))
+                began = time.monotonic()
+                await asyncio.get_running_loop().run_in_executor(self._writer, run)
+                self._scrub_began = began
+                self._next_scrub = began + (time.monotonic() - began) / _SCRUBBING_SHARE
+
     async def close(self) -> None:
-        if self._committing:
+        while self._committing:
             await self._committing
         self._readers.shutdown()
         self._writer.shutdown()
@@ -62,6 +93,7 @@ class Database:
         while self._waiting:
             batch, self._waiting = self._waiting, []
             errors = await loop.run_in_executor(self._writer, self._commit, [write for write, _ in batch])
+            self._last_failure = errors[-1] if isinstance(errors[-1], StorageError) else None
             for (_, done), error in zip(batch, errors, strict=True):
                 if not done.cancelled():
                     done.set_exception(error) if error else done.set_result(None)
@@ -90,4 +122,5 @@ class Database:
         except IntegrityError as error:
             raise Conflict from error
         except DBAPIError as error:
-            raise StorageError(f"The database {self._engine.url.database} failed: {error.orig}.") from error
+            kind = DiskFull if is_disk_full(error.orig) else StorageError
+            raise kind(f"The database {self.name} failed: {error.orig}.") from error

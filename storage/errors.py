@@ -5,5 +5,9 @@ class StorageError(Exception):
     """The database can't be used. The message says why."""
 
 
+class DiskFull(StorageError):
+    pass
+
+
 class Conflict(Exception):
-    """Somebody else wrote that sequence number or receipt first. Nothing of this write was kept."""
+    """Another write took that key, used up that allowance or deleted that scene. Nothing of this one was kept."""

@@ -18,6 +18,7 @@ class SceneRecord(NamedTuple):
     activity: str = "playing"
     card: str | None = None
     indexed: int = 0
+    started_by: str | None = None
 
 
 class EventRecord(NamedTuple):

@@ -5,7 +5,8 @@ from typing import Any, NamedTuple, TypeVar
 
 from sqlalchemy import Connection, Executable, bindparam, delete, func, insert, select, union, update
 
-from storage import accounts, shelves
+from storage import accounts, allowances, erasures, shelves
+from storage.claims import Claims
 from storage.database import Database
 from storage.records import EventRecord, PostRecord, Receipt, SceneRecord, Snapshot
 from storage.tables import awake, events, postings, posts, receipts, scenes, snapshots
@@ -27,10 +28,15 @@ _DROP_POSTING = delete(postings).where(
 # An update sets the columns that its parameters name, so each purpose has a statement of its own.
 _UPDATES = [update(scenes).where(_this_scene) for _ in range(6)]
 _WAKE, _SETTLE, _SET_THREAD, _SET_CARD, _MARK_READ, _MARK_INDEXED = _UPDATES
-_DELETE_SCENE = delete(scenes).where(_this_scene)
-_WRITES = (
+_WRITES: tuple[Executable, ...] = (
     *(_ADD_SCENE, _ADD_EVENT, _ADD_POST, _ADD_RECEIPT),
-    *(_DROP_SNAPSHOT, _ADD_SNAPSHOT, _DROP_POSTING, _ADD_POSTING, *_UPDATES, _DELETE_SCENE),
+    *(_DROP_SNAPSHOT, _ADD_SNAPSHOT, _DROP_POSTING, _ADD_POSTING, *_UPDATES),
+    # After the caches' writes, so that an erasure also removes those that share its commit.
+    *erasures.WRITES,
+    *shelves.WRITES,
+    *accounts.WRITES,
+    # Last, because every process waits for these rows.
+    *allowances.WRITES,
 )
 
 _SNAPSHOT = select(snapshots.c.seq, snapshots.c.version, snapshots.c.state).where(
@@ -60,6 +66,10 @@ _LATEST_IN_CHANNEL = (
 )
 _LATEST_IN_THREAD = _LATEST_IN_CHANNEL.where(scenes.c.thread == bindparam("thread"))
 _LATEST_IN_PUBLIC = _LATEST_IN_CHANNEL.where(~scenes.c.private)
+_OPENING = _LATEST_IN_CHANNEL.where(scenes.c.thread.is_(None), awake)
+_AWAKE = select(scenes).where(
+    scenes.c.platform == bindparam("platform"), scenes.c.community == bindparam("community"), awake
+)
 _RECEIPTS = select(receipts.c.message).where(
     receipts.c.channel == bindparam("channel"), receipts.c.message.in_(bindparam("some", expanding=True))
 )
@@ -77,8 +87,13 @@ class StoredScene(NamedTuple):
 
 class Store:
     def __init__(self, address: str) -> None:
-        self._database = Database(address, (*_WRITES, *accounts.WRITES, *shelves.WRITES))
+        self._database = Database(address, _WRITES)
         self.accounts = accounts.Accounts(self._database)
+        self.allowances = allowances.Allowances(self._database)
+        self.erasures = erasures.Erasures(self._database)
+        self.claims = Claims(self._database.locks)
+        self.name, self.file = self._database.name, self._database.file
+        self.check = self._database.check
         self.shelves = shelves.Shelves(self._database)
 
     async def aclose(self) -> None:
@@ -90,10 +105,19 @@ class Store:
         await self._database.write([(_ADD_SCENE, scene._asdict()), *_additions(scene.id, log, seen)])
 
     async def append(
-        self, scene: str, log: Sequence[EventRecord], seen: Sequence[Receipt] = (), *, wake: bool = False
+        self,
+        scene: str,
+        log: Sequence[EventRecord],
+        seen: Sequence[Receipt] = (),
+        *,
+        wake: bool = False,
+        rewritten: Mapping[int, str] | None = None,
     ) -> None:
-        """Add events and receipts, or raise Conflict if any of them is there already."""
-        write = _additions(scene, log, seen)
+        """Add events and receipts, or raise Conflict if any of them is there already.
+
+        `rewritten` replaces the texts of earlier events, and drops the caches that were made from them.
+        """
+        write = [*_additions(scene, log, seen), *erasures.rewriting(scene, rewritten or {})]
         if wake and log:
             write.append((_WAKE, {"scene": scene, "woken": log[-1].seq, "active_at": log[-1].at}))
         await self._database.write(write)
@@ -120,8 +144,9 @@ class Store:
     async def mark_read(self, scene: str, until: float) -> None:
         await self._database.write([(_MARK_READ, {"scene": scene, "read_at": until})])
 
-    async def delete(self, scene: str) -> None:
-        await self._database.write([(_DELETE_SCENE, {"scene": scene})])
+    async def record(self, scene: str) -> SceneRecord | None:
+        rows = await self._database.rows(_SCENE, scene=scene)
+        return SceneRecord(*rows[0]) if rows else None
 
     async def load(self, scene: str, version: str = "") -> StoredScene | None:
         """With its snapshot, if it has one of that version."""
@@ -204,6 +229,18 @@ class Store:
         place = {"platform": platform, "community": community, "channel": channel, "thread": thread}
         rows = await self._database.rows(_LATEST_IN_THREAD if thread else _LATEST_IN_PUBLIC, **place)
         return rows[0].id if rows else None
+
+    async def awake_in(self, platform: str, community: str) -> list[SceneRecord]:
+        return [
+            SceneRecord(*row)
+            for row in await self._database.rows(_AWAKE, platform=platform, community=community)
+        ]
+
+    async def is_opening_in(self, platform: str, community: str, channel: str) -> bool:
+        """Whether a scene there has yet to learn which thread is its own."""
+        return bool(
+            await self._database.rows(_OPENING, platform=platform, community=community, channel=channel)
+        )
 
     async def scenes_to_revisit(self, platform: str, active_since: float) -> list[str]:
         """Scenes with work to do or recent activity, the most recent first."""

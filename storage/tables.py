@@ -1,6 +1,18 @@
 """The schema. A change here needs a migration."""
 
-from sqlalchemy import Boolean, Column, Double, ForeignKey, Index, Integer, LargeBinary, MetaData, Table, Text
+from sqlalchemy import (
+    Boolean,
+    CheckConstraint,
+    Column,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+)
 
 metadata = MetaData()
 
@@ -32,11 +44,12 @@ scenes = Table(
     Column("card", Text),
     # The last event that `postings` covers.
     Column("indexed", Integer, nullable=False),
+    Column("started_by", Text),
     Index("scenes_by_place", "platform", "community", "channel", "thread"),
     Index("scenes_by_activity", "platform", "active_at"),
 )
 awake = scenes.c.woken > scenes.c.settled
-Index("scenes_awake", scenes.c.platform, sqlite_where=awake, postgresql_where=awake)
+Index("scenes_awake", scenes.c.platform, scenes.c.community, sqlite_where=awake, postgresql_where=awake)
 
 events = Table(
     "events",
@@ -130,11 +143,27 @@ calls = Table(
     Index("calls_by_time", "at"),
 )
 
-# What hosts have added to their scenes' budgets, each for the day of `at`.
-extensions = Table(
-    "extensions",
+# How much of something a scope's owner has used in the period that began at `period`.
+allowances = Table(
+    "allowances",
     metadata,
+    Column("period", Double, primary_key=True),
+    Column("scope", Text, primary_key=True),
+    Column("owner", Text, primary_key=True),
+    Column("used", Double, nullable=False),
+    Column("extension", Double, nullable=False),
+    # The limit that the latest change had to keep within, if it had one.
+    Column("cap", Double),
+    CheckConstraint("used <= cap + extension", "within_cap"),
+    sqlite_with_rowid=False,
+)
+
+# What these people wrote before `at` is never read from a thread again.
+forgotten = Table(
+    "forgotten",
+    metadata,
+    Column("community", Text, nullable=False),
+    Column("person", Text, nullable=False),
     Column("at", Double, nullable=False),
-    Column("scene", Text, nullable=False),
-    Column("dollars", Double, nullable=False),
+    Index("forgotten_by_community", "community"),
 )

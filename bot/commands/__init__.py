@@ -4,6 +4,7 @@ from typing import Any
 
 from bot.commands import (
     characters,
+    erasing,
     in_scene,
     observing,
     remembering,
@@ -28,6 +29,7 @@ COMMANDS.update(
             *transcripts.COMMANDS,
             *characters.COMMANDS,
             *spending.COMMANDS,
+            *erasing.COMMANDS,
         )
     }
 )

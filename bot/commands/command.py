@@ -10,7 +10,8 @@ from bot.library.community import Library
 from bot.library.files import Stock
 from bot.live import Decision, LiveScene, Revision
 from bot.models.writer import Writers
-from bot.platforms.protocol import Invocation, Place, Reply
+from bot.platforms.protocol import Invocation, Message, Place, Reply
+from bot.quotas import Quotas
 from bot.scenes import Scenes
 from bot.scheduler import Scheduler
 from personas.events import Event, Person
@@ -42,10 +43,26 @@ class Services:
     writers: Writers
     stock: Stock
     gate: Gate
+    quotas: Quotas
     seed: str | None
 
     async def objection_to(self, place: Place) -> str | None:
         return await self.gate.objection(self.scenes.platform(place), place)
+
+    async def admits(self, place: Place, person: Person) -> bool:
+        return await self.gate.admits(self.scenes.platform(place), place, person)
+
+    async def read(self, place: Place, since: float) -> list[Message]:
+        """What others have posted in a thread, oldest first."""
+        return await self.less_the_forgotten(place, await self.scenes.platform(place).read(place, since))
+
+    async def less_the_forgotten(self, place: Place, messages: list[Message]) -> list[Message]:
+        until = await self.store.erasures.forgotten(place.community_key) if messages else {}
+        return [message for message in messages if message.at > until.get(message.person.id, -1)]
+
+    async def delete(self, scene: str) -> None:
+        await self.scheduler.suspend(scene)
+        await self.scenes.delete(scene)
 
     def library(self, place: Place) -> Library:
         return Library(self.stock, self.store.shelves, place.community_key)
@@ -85,6 +102,14 @@ class Call:
         """Where a new thread would go."""
         return replace(self.invocation.place, thread=None, private=False)
 
+    @property
+    def has_quotas(self) -> bool:
+        return not self.services.scenes.platform(self.invocation.place).is_the_operators
+
+    async def require_room(self, scene: str) -> None:
+        if self.has_quotas:
+            await self.services.quotas.require_room(self.invocation, scene)
+
     def is_in_charge(self, scene: Scene) -> bool:
         return self.invocation.moderator or scene.host.id == self.person.id
 
@@ -97,13 +122,13 @@ class Call:
         if self.access in (Access.HOST, Access.KEEPER) and not self.is_in_charge(scene):
             raise Refusal(f"Only the host, {scene.label(scene.host)}, or a moderator can do that.")
 
-    async def append(self, decide: Decision) -> list[Event]:
+    async def append(self, decide: Decision, *, anonymously: bool = False) -> list[Event]:
         def authorised(scene: Scene) -> Sequence[Event]:
             # The scene may have ended or changed hands while this waited for its turn.
             self.authorise()
             return decide(scene)
 
-        added = await self.live.append(authorised, self.receipt)
+        added = await self.live.append(authorised, None if anonymously else self.receipt)
         self.services.scheduler.wake(self.live)
         return added
 
@@ -129,3 +154,5 @@ class Command(Generic[OptionsT]):
     recalls_cast: bool = False
     # The options to ask for in a form, when it is given with none.
     form: tuple[str, ...] = ()
+    # It spends nothing, and no access list or quota stands in its way.
+    is_a_right: bool = False

@@ -25,7 +25,7 @@ class Discussion:
 async def read_discussion(call: Call) -> Discussion:
     place = call.invocation.place
     try:
-        messages = await call.services.scenes.platform(place).read(place, since=0)
+        messages = await call.services.read(place, since=0)
     except Unsure as fault:
         raise Refusal(f"I couldn't read this thread ({fault}), so I did nothing. Try again.") from None
     said = {message.id: briefed for message in messages for briefed in _as_brief(message)}
@@ -36,7 +36,7 @@ async def brief_on_latecomers(call: Call, scene_id: str, since: float) -> None:
     """Add what was written while the scene was being prepared, when it had no log to go into."""
     if live := await call.services.scenes.open(scene_id):
         with suppress(Unsure):
-            for message in await live.platform.read(live.place, since):
+            for message in await call.services.read(live.place, since):
                 if message.command is None:
                     await _add(live, message)
         call.services.scheduler.wake_if_due(live)

@@ -9,6 +9,7 @@ from bot.commands.command import Call, Command, Services
 from bot.commands.text import parse
 from bot.library.documents import LARGEST_FILE
 from bot.live import LiveScene
+from bot.outages import trouble
 from bot.platforms.protocol import Attachment, Invocation, Message, Rejected, Reply, Unreachable, Unsure
 from personas.events import Person
 from personas.options import Upload
@@ -42,7 +43,7 @@ async def dispatch(
         )
     except StorageError as error:
         log.error("/%s failed: %s", invocation.command, error)
-        return refused("I can't use my database just now, so that did nothing. Tell the operator.")
+        return refused(f"{trouble(error)}, so that didn't work. Tell the operator.")
     except Exception:
         log.exception("/%s hit a bug", invocation.command)
         return refused("Something went wrong inside Greenroom; the operator's log has the details.")
@@ -60,15 +61,26 @@ def invocation_in(message: Message) -> Invocation:
 async def _carry_out(services: Services, invocation: Invocation, catch_up: CatchUp | None) -> Reply | None:
     if (command := COMMANDS.get(invocation.command)) is None:
         raise Refusal("That command no longer exists. `/help` lists the current ones.")
-    if objection := await services.objection_to(invocation.place):
-        raise Refusal(objection)
+    if not command.is_a_right:
+        await _let_in(services, invocation)
     live = await _scene_for(services, invocation)
     call = Call(services, invocation, command.access, live)
+    if call.has_quotas and not command.is_a_right:
+        await services.quotas.count_command(invocation)
     call.authorise()
     options = command.options.fill(await _given(command, invocation, live))
-    if live and catch_up:
+    if live and catch_up and not command.is_a_right:
         await catch_up(live, command.recalls_cast)
     return await command.handler(call, options)
+
+
+async def _let_in(services: Services, invocation: Invocation) -> None:
+    if objection := await services.objection_to(invocation.place):
+        raise Refusal(objection)
+    if not await services.admits(invocation.place, invocation.person):
+        raise Refusal("Greenroom is only for some roles here, and you have none of them. Ask a moderator.")
+    if not invocation.reads_history:
+        raise Refusal("To use Greenroom in this channel, you need Read Message History in it.")
 
 
 async def _scene_for(services: Services, invocation: Invocation) -> LiveScene | None:

@@ -80,6 +80,11 @@ def _of_a_mode(own: Move[Any] | Consultation[Any]) -> Command[Any]:
     return Command(own.name, own.help, own.options, Access.READER, partial(_consult, own))
 
 
+async def _resume(call: Call, _options: Options) -> None:
+    await call.require_room(call.live.id)
+    await call.append(lambda scene: controls.resume(scene, call.person))
+
+
 async def _skip(call: Call, _options: Options) -> None:
     await call.append(
         lambda scene: controls.skip(scene, call.person, in_charge=call.is_in_charge(scene), now=time.time())
@@ -105,7 +110,9 @@ COMMANDS: list[Command[Any]] = [
     Command("roll", "Roll dice", RollOptions, Access.OPEN, _roll),
     *(_of_a_mode(own) for mode in MODES.values() for own in mode.commands),
     _plain("scene pause", "Pause the scene", Access.HOST, controls.pause),
-    _plain("scene resume", "Continue a paused or resting scene", Access.HOST, controls.resume, recalls=True),
+    Command(
+        "scene resume", "Continue a paused or resting scene", Options, Access.HOST, _resume, recalls_cast=True
+    ),
     _plain("scene step", "Play one turn, then pause", Access.HOST, controls.step, recalls=True),
     Command("scene skip", "Pass over whoever's turn it is", Options, Access.PARTICIPANT, _skip),
     _plain("scene stop", "End the scene for good", Access.HOST, controls.stop),

@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from typing import Annotated, Any
 
 from bot.commands.command import Access, Call, Command
-from bot.models.budgets import UNKNOWN_PRICE, Purse, counted_dollars, today
+from bot.models.budgets import today
+from bot.models.prices import UNKNOWN_PRICE
 from bot.platforms.protocol import Reply
 from personas.options import Option, Options
 from personas.text import counted
 from storage.accounts import Spending
+from storage.allowances import Standing
 
 
 class ExtendOptions(Options):
@@ -18,22 +20,21 @@ class ExtendOptions(Options):
 async def _usage(call: Call, _options: Options) -> Reply:
     community, scene = call.invocation.place.community_key, call.found.id if call.found else ""
     spendings = await call.services.store.accounts.spending(today(), community)
-    *own, shared, _ = await call.services.writers.meter.budgets.purses(community, scene)
-    lines = [
-        "**Since 00:00 UTC**",
-        *(_line(purse, [each for each in spendings if each.scene == scene]) for purse in own),
-        _line(shared, spendings),
-    ]
-    if any(each.unpriced_tokens for each in spendings):
+    standings = await call.services.writers.meter.budgets.standings(community, scene)
+    lines = ["**Since 00:00 UTC**"]
+    if scene:
+        lines.append(_line("scene", standings["scene"], [each for each in spendings if each.scene == scene]))
+    lines.append(_line("community", standings["community"], spendings))
+    if any(each.priced_calls < each.calls for each in spendings):
         lines.append(f"A model of unknown price counts as ${UNKNOWN_PRICE * 1e6:g} for a million tokens.")
     return Reply("\n".join(lines))
 
 
-def _line(purse: Purse, spendings: Sequence[Spending]) -> str:
+def _line(scope: str, standing: Standing, spendings: Sequence[Spending]) -> str:
     sent = sum(each.input_tokens for each in spendings)
     cached = sum(each.cache_read_tokens for each in spendings)
     return (
-        f"This {purse.scope}: ${sum(map(counted_dollars, spendings)):.4f} of ${purse.limit:g}"
+        f"This {scope}: ${standing.used:.4f} of ${standing.limit:g}"
         f" · {counted(sum(each.calls for each in spendings), 'call')}"
         f" · {sent:,} tokens in, {cached / max(sent, 1):.0%} cached"
         f" · {sum(each.output_tokens for each in spendings):,} out"

@@ -15,7 +15,7 @@ from bot.scenes import new_scene_id
 from bot.splitting import split
 from personas.answers import Writer
 from personas.casting import split_names
-from personas.events import Briefed, Event, Stopped
+from personas.events import Briefed, Event, Spoke, Stopped
 from personas.memory import digest, lines_to_digest
 from personas.modes import MODES, replay
 from personas.modes.mode import Backstage, Mode, SceneOptions
@@ -31,6 +31,7 @@ _BORROWED_PREMISE = 300
 
 async def start(mode: Mode[Any], call: Call, options: SceneOptions) -> Reply:
     services, scene_id, place = call.services, new_scene_id(), _where(call)
+    await call.require_room(scene_id)
     began = time.time()
     discussion = await read_discussion(call) if place.thread else Discussion([], [], [])
     bequeathed = _bequeathed(call, mode.name)
@@ -53,6 +54,8 @@ async def start(mode: Mode[Any], call: Call, options: SceneOptions) -> Reply:
         services.writers.catalog.names,
     )
     opened, *rest = await mode.prepare(options, backstage)
+    if any(isinstance(event, Spoke) and services.writers.rules.forbid(event.text) for event in rest):
+        raise Refusal("That opening line has a word that the operator bans. Give another.")
     origin = {"prelude": 1 + len(brief) + len(rest), "premise_by": borrowed.person.id if borrowed else None}
     events = await _with_digest([opened.model_copy(update=origin), *brief, *rest], writer)
     reply = await open_scene(
@@ -83,14 +86,18 @@ async def open_scene(
     read = list({*read, *filter(None, [call.invocation.source])})
     unseen = set(read) - await services.store.seen(place.channel_key, read)
     live = await services.scenes.create(
-        scene_id, place, events, [Receipt(place.channel_key, id_) for id_ in unseen], sources
+        scene_id, place, events, [Receipt(place.channel_key, id_) for id_ in unseen], sources, call.person.id
     )
-    services.scheduler.wake(live)
-    await live.until(lambda: live.outbox.last_message or live.outbox.blocked or not live.outbox.pending)
-    if live.outbox.last_message is None:
-        await services.scheduler.suspend(scene_id)
-        await services.store.delete(scene_id)
-        raise Refusal(live.outbox.blocked or "The opening message was refused.")
+    try:
+        # Counted once it is stored, so that scenes which start together see one another.
+        await call.require_room(scene_id)
+        services.scheduler.wake(live)
+        await live.until(lambda: live.outbox.last_message or live.outbox.blocked or not live.outbox.pending)
+        if live.outbox.last_message is None:
+            raise Refusal(live.outbox.blocked or "The opening message was refused.")
+    except Refusal:
+        await services.delete(scene_id)
+        raise
     elsewhere = live.place if place.thread is None else None
     return Reply("The scene has begun.", transient=True, started=scene_id, see=elsewhere)
 
@@ -126,8 +133,11 @@ def _bequeathed(call: Call, heir: str) -> list[Briefed]:
     is_from_it = call.found and (call.invocation.scene or call.invocation.place.thread)
     if not (is_from_it and (bequest := call.live.scene.play.bequest(heir))):
         return []
-    parts = [call.live.scene.premise, *split(bequest, _LINE_OF_A_BRIEF)]
-    return [Briefed(person=call.person, text=part) for part in parts]
+    scene = call.live.scene
+    # The premise stays its author's, so that `/forget` finds it.
+    author = scene.people.get(scene.opened.premise_by or "", scene.opened.person)
+    parts = (Briefed(person=call.person, text=part) for part in split(bequest, _LINE_OF_A_BRIEF))
+    return [Briefed(person=author, text=scene.premise), *parts]
 
 
 def _from_file(call: Call, options: SceneOptions) -> list[Briefed]:

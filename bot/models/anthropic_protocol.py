@@ -31,7 +31,7 @@ class AnthropicBackend:
             api_key=provider.key or "none",
             base_url=provider.base_url,
             max_retries=0,
-            timeout=anthropic.Timeout(provider.seconds_per_call, connect=10),
+            timeout=anthropic.Timeout(provider.seconds_per_turn, connect=10),
             http_client=anthropic.DefaultAioHttpClient(),
         )
 

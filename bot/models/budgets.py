@@ -1,23 +1,28 @@
-"""Daily budgets. The most that a call can cost is set aside before it is made, so no crowd of calls overshoots."""
+"""Daily budgets. The most that a call can cost is charged before it is made, and corrected after.
+
+So no crowd of calls or processes overshoots, and a call that a crash cuts short stays paid for.
+"""
 
 import asyncio
+import logging
 import time
-from collections import defaultdict
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
-from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from dataclasses import dataclass
+from typing import NamedTuple
 
+from bot.models.prices import UNKNOWN_PRICE
 from personas.refusal import Refusal
-from storage.accounts import Accounts, Spending
+from storage.allowances import Allowance, Standing, correction
+from storage.errors import Conflict
+from storage.records import CallRecord
+from storage.store import Store
 
-_DAY = 24 * 3600
-# What a token of unknown price counts as, which makes every budget a cap on those too.
-UNKNOWN_PRICE = 2 / 1_000_000
+log = logging.getLogger(__name__)
 
-Scope = Literal["scene", "community", "bot"]
+DAY = 24 * 3600
 
-_SPENT: dict[Scope, str] = {
+_SPENT = {
     "scene": "This scene has used its ${:g} for today. The host can raise that with `/scene extend`.",
     "community": "This community has used its ${:g} for today.",
     "bot": "Greenroom has used the ${:g} that its operator allows it for today.",
@@ -32,93 +37,109 @@ class Limits(NamedTuple):
     bot: float
 
 
-@dataclass
-class Purse:
-    scope: Scope
-    limit: float
-    spent: float = 0
-    # What each call under way may yet cost.
-    held: list[float] = field(default_factory=list)
-
-
-@dataclass
+@dataclass(eq=False)
 class Bill:
-    dollars: float = 0
+    purses: Sequence[Allowance]
+    held: float
+    # None if nothing was charged for.
+    call: CallRecord | None = None
+
+    @property
+    def dollars(self) -> float:
+        if (call := self.call) is None:
+            return 0
+        return (
+            (call.input_tokens + call.output_tokens) * UNKNOWN_PRICE if call.dollars is None else call.dollars
+        )
 
 
 def today() -> float:
     """When this day began, in UTC."""
-    return time.time() // _DAY * _DAY
-
-
-def counted_dollars(spending: Spending) -> float:
-    return spending.dollars + spending.unpriced_tokens * UNKNOWN_PRICE
+    return time.time() // DAY * DAY
 
 
 class Budgets:
-    def __init__(self, accounts: Accounts, limits: Limits) -> None:
-        self._accounts, self._limits = accounts, limits
-        self._day: float | None = None
-        self._purses: dict[Scope, dict[str, Purse]] = defaultdict(dict)
-        self._loading = asyncio.Lock()
+    def __init__(self, store: Store, limits: Limits) -> None:
+        self._store, self._limits = store, limits
+        self._under_way: set[Bill] = set()
+        self._waiting_for_room = asyncio.Lock()
         self._released = asyncio.Event()
 
     @asynccontextmanager
-    async def reserving(self, community: str, scene: str, most: float) -> AsyncIterator[Bill]:
-        """Hold `most` dollars, and then charge what the bill has been set to."""
-        while True:
-            purses = await self.purses(community, scene)
-            # The widest first, since raising a narrower one wouldn't help.
-            for purse in reversed(purses):
-                if purse.spent + most > purse.limit:
-                    raise Refusal(
-                        f"{_SPENT[purse.scope].format(purse.limit)} Budgets start again at 00:00 UTC."
-                    )
-            if all(purse.spent + sum(purse.held) + most <= purse.limit for purse in purses):
-                break
-            # Calls cost far less than is held for them, so there may be room once one ends.
-            await self._released.wait()
-        for purse in purses:
-            purse.held.append(most)
-        bill = Bill()
+    async def reserving(self, community: str, scene: str, most: float | None) -> AsyncIterator[Bill]:
+        """Hold `most` dollars, and then charge for the bill's call. None is a call that costs nothing."""
+        bill = Bill([] if most is None else self._purses(community, scene), most or 0)
+        if bill.purses and not await self._hold(bill):
+            async with self._waiting_for_room:
+                await self._hold_when_there_is_room(bill)
         try:
             yield bill
         finally:
-            for purse in purses:
-                purse.held.remove(most)
-                purse.spent += bill.dollars
-            self._released.set()
-            self._released = asyncio.Event()
+            self._settle(bill)
+
+    async def standings(self, community: str, scene: str) -> dict[str, Standing]:
+        """By scope, the widest first. What is only held for calls under way doesn't count as used."""
+        purses, earlier = self._purses(community, scene), set(self._under_way)
+        standings = await self._store.allowances.standings(purses)
+        bills = earlier | self._under_way
+        return {
+            purse.scope: Standing(
+                max(used - sum(bill.held for bill in bills if purse in bill.purses), 0), limit
+            )
+            for purse, (used, limit) in zip(purses, standings, strict=True)
+        }
 
     async def extend(self, community: str, scene: str, dollars: float) -> float:
         """Raise a scene's budget for today, and return it."""
-        own, shared, _ = await self.purses(community, scene)
+        _, shared, own = (await self.standings(community, scene)).values()
         if (dollars := min(dollars, shared.limit - own.limit)) <= 0:
             raise Refusal(f"This scene may use all of the community's ${shared.limit:g} a day already.")
-        own.limit += dollars
-        await self._accounts.add_extension(scene, time.time(), dollars)
-        return own.limit
+        await self._store.allowances.extend(self._purses(community, scene)[-1], dollars)
+        return own.limit + dollars
 
-    async def purses(self, community: str, scene: str) -> list[Purse]:
-        """Those that a call is charged to, the narrowest first. Not every call has a scene."""
-        if self._day != today():
-            async with self._loading:
-                if self._day != (day := today()):
-                    await self._begin(day)
-        return self._charged(community, scene)
+    def _purses(self, community: str, scene: str) -> list[Allowance]:
+        """The widest first: so processes lock them in one order, and a refusal names the one that matters."""
+        day, limits = today(), self._limits
+        shared = [
+            Allowance(day, "bot", "", limits.bot),
+            Allowance(day, "community", community, limits.community),
+        ]
+        return [*shared, Allowance(day, "scene", scene, limits.scene)] if scene else shared
 
-    async def _begin(self, day: float) -> None:
-        spendings, extensions = await self._accounts.spending(day), await self._accounts.extensions(day)
-        self._day, self._purses = day, defaultdict(dict)
-        for spending in spendings:
-            for purse in self._charged(spending.community, spending.scene):
-                purse.spent += counted_dollars(spending)
-        for scene, dollars in extensions:
-            self._purse("scene", scene).limit += dollars
+    async def _hold(self, bill: Bill) -> bool:
+        taking = self._store.allowances.take(bill.held, *bill.purses)
+        try:
+            await asyncio.shield(taking)
+        except Conflict:
+            return False
+        except asyncio.CancelledError:
+            taking.add_done_callback(lambda _: None if taking.exception() else self._settle(bill))
+            raise
+        self._under_way.add(bill)
+        return True
 
-    def _charged(self, community: str, scene: str) -> list[Purse]:
-        shared = [self._purse("community", community), self._purse("bot", "")]
-        return [self._purse("scene", scene), *shared] if scene else shared
+    async def _hold_when_there_is_room(self, bill: Bill) -> None:
+        community, scene = bill.purses[1].owner, "".join(purse.owner for purse in bill.purses[2:])
+        while True:
+            released, bill.purses = self._released, self._purses(community, scene)
+            if await self._hold(bill):
+                return
+            for scope, (used, limit) in (await self.standings(community, scene)).items():
+                if used + bill.held > limit:
+                    raise Refusal(f"{_SPENT[scope].format(limit)} Budgets start again at 00:00 UTC.")
+            if self._under_way:
+                # Calls cost far less than is held for them, so there may be room once one ends.
+                await released.wait()
 
-    def _purse(self, scope: Scope, owner: str) -> Purse:
-        return self._purses[scope].setdefault(owner, Purse(scope, getattr(self._limits, scope)))
+    def _settle(self, bill: Bill) -> None:
+        def release(written: asyncio.Future[None]) -> None:
+            if error := written.exception():
+                log.warning("A model call went unrecorded, and counts as the most it could cost: %s", error)
+            self._under_way.discard(bill)
+            self._released.set()
+            self._released = asyncio.Event()
+
+        if bill.call or bill.purses:
+            # Not awaited, so that it can share a commit with the turn that it paid for.
+            change = correction(bill.dollars - bill.held, bill.purses)
+            self._store.accounts.settle(bill.call, change).add_done_callback(release)

@@ -57,8 +57,7 @@ class Catalog:
         """The model of that name, or the default."""
         if name is None:
             return next(iter(self._models.values()))
-        if name not in self._models:
-            raise Refusal(f"The model {name} is not in `GREENROOM_MODELS`, which has {listing(self.names)}.")
+        require_among(self.names, name)
         return self._models[name]
 
     def least_room(self, names: Iterable[str | None]) -> int:
@@ -68,6 +67,11 @@ class Catalog:
     async def close(self) -> None:
         for backend in self._backends.values():
             await backend.close()
+
+
+def require_among(allowed: Sequence[str], name: str | None) -> None:
+    if name is not None and name not in allowed:
+        raise Refusal(f"The model {name} is not in `GREENROOM_MODELS`, which has {listing(allowed)}.")
 
 
 def _room(provider: Provider, model: str, context_tokens: int) -> int:

@@ -20,6 +20,10 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
+UNAVAILABLE = (
+    "The embedded model doesn't run on this machine: set a key such as OPENAI_API_KEY, or use Ollama."
+)
+
 
 class EmbeddedBackend:
     def __init__(self, models: Iterable[str]) -> None:
@@ -99,9 +103,7 @@ def _load(model: str) -> "Runner":
     try:
         from mistralrs import Runner, Which
     except ImportError:
-        raise Refusal(
-            "The embedded model doesn't run on this machine: set a key such as OPENAI_API_KEY, or use Ollama."
-        ) from None
+        raise Refusal(UNAVAILABLE) from None
     folder = model if Path(model).is_dir() else _download(model)
     log.info("Loading %s…", model)
     try:

@@ -19,7 +19,7 @@ class OpenAIBackend:
             api_key=provider.key or "none",
             base_url=provider.base_url,
             max_retries=0,
-            timeout=openai.Timeout(provider.seconds_per_call, connect=10),
+            timeout=openai.Timeout(provider.seconds_per_turn, connect=10),
             http_client=openai.DefaultAioHttpClient(),
         )
         if provider.name != "openai":

@@ -5,6 +5,9 @@ from dataclasses import asdict
 from bot.models.protocol import Usage
 from bot.models.providers import Provider
 
+# What a token of unknown price counts as, which makes every budget a cap on those too.
+UNKNOWN_PRICE = 2 / 1_000_000
+
 
 def dollars(provider: Provider, model: str, usage: Usage) -> float | None:
     """None if the price is unknown."""

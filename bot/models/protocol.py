@@ -24,7 +24,8 @@ class Completion:
 
     watcher: Callable[[str], None] | None = None
     pieces: list[str] = field(default_factory=list)
-    finish: Finish = None
+    # None until the stream says why it ends.
+    finish: Finish | None = None
     usage: Usage | None = None
 
     @property

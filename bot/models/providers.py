@@ -26,7 +26,7 @@ class Provider:
     length_parameter: str = "max_tokens"
     json_mode: Literal["json_schema", "json_object"] = "json_schema"
     window: int | None = None
-    seconds_per_call: float = 120
+    seconds_per_turn: float = 120
     key: str | None = field(default=None, repr=False)
 
     @property
@@ -73,9 +73,9 @@ _KNOWN = (
         "openrouter", "https://openrouter.ai/api/v1", cheap_model="openai/gpt-6-luna", price_list="openrouter"
     ),
     # Past its default window, Ollama drops the oldest messages without a word.
-    Provider("ollama", "http://127.0.0.1:11434/v1", window=4096, seconds_per_call=_SLOW),
+    Provider("ollama", "http://127.0.0.1:11434/v1", window=4096, seconds_per_turn=_SLOW),
     # A longer prompt costs it minutes and gains nothing.
-    Provider("local", protocol="embedded", window=3072, seconds_per_call=_SLOW),
+    Provider("local", protocol="embedded", window=3072, seconds_per_turn=_SLOW),
 )
 KNOWN = {provider.name: provider for provider in _KNOWN}
 
@@ -125,21 +125,27 @@ def cache_marker(provider: Provider, model: str) -> Mapping[str, object] | None:
     return None
 
 
-def configured_models(listed: str, variables: Mapping[str, str]) -> list[tuple[Provider, str]]:
+def configured_models(
+    listed: str, variables: Mapping[str, str], deadline: float | None = None
+) -> list[tuple[Provider, str]]:
     """The models that the operator allows, the default first."""
     names = [name.strip() for name in listed.split(",") if name.strip()] or [
         f"{provider.name}:{provider.cheap_model}"
         for provider in _KNOWN
         if provider.cheap_model and provider.key_setting in variables
     ]
-    return [_configured(name, variables) for name in dict.fromkeys(names or [EMBEDDED_MODEL])]
+    models = (_configured(name, variables) for name in dict.fromkeys(names or [EMBEDDED_MODEL]))
+    return [
+        (replace(provider, seconds_per_turn=deadline or provider.seconds_per_turn), model)
+        for provider, model in models
+    ]
 
 
 def _configured(name: str, variables: Mapping[str, str]) -> tuple[Provider, str]:
     prefix, _, model = (part.strip() for part in name.partition(":"))
     if not prefix or not model:
         raise Refusal(f'"{name}" in GREENROOM_MODELS should be provider:model, such as openai:gpt-6-luna.')
-    provider = KNOWN.get(prefix.lower()) or Provider(prefix.lower(), seconds_per_call=_SLOW)
+    provider = KNOWN.get(prefix.lower()) or Provider(prefix.lower(), seconds_per_turn=_SLOW)
     address, key = variables.get(provider.address_setting), variables.get(provider.key_setting)
     if provider.name not in KNOWN and not address:
         known = listing(list(KNOWN), "or")

@@ -1,5 +1,6 @@
 """A model as the play uses it: every reply is checked, and redrafted if it fails."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from typing import TypeVar
@@ -9,6 +10,7 @@ from bot.models.meter import Account, Meter
 from bot.models.protocol import ModelError, Overflow
 from bot.platforms.protocol import Place
 from personas.answers import A, InvalidAnswer, Writer, describe, json_schema, read_answer
+from personas.house_rules import HouseRules
 from personas.prompt import Prompt
 from personas.replies import Finish, Flaw, check_reply
 from personas.text import tokens
@@ -25,10 +27,11 @@ class MeteredWriter:
     meter: Meter
     account: Account
     model: Model
+    rules: HouseRules
 
     @property
     def room(self) -> int:
-        return self.model.room - _ADVICE_TOKENS
+        return self.model.room - _ADVICE_TOKENS - self.rules.size
 
     async def write(self, prompt: Prompt) -> str:
         return await self.draft(lambda _room: prompt, lambda raw, finish: check_reply(raw, finish, None))
@@ -53,14 +56,18 @@ class MeteredWriter:
         watcher: Callable[[str], None] | None = None,
     ) -> str:
         """Free text that passed `check`."""
-        advice = cause = ""
+        advice, cause, deadline = "", "", self._deadline()
 
         def advised(room: int) -> Prompt:
-            return build(room - _ADVICE_TOKENS).adding(advice)
+            return self.rules.imposed_on(build(room - _ADVICE_TOKENS - self.rules.size).adding(advice))
 
         for _ in range(_MOST_DRAFTS):
-            completion = await self.meter.complete(self.account, self.model, advised, watcher=watcher)
-            verdict = check(completion.text, completion.finish)
+            completion = await self.meter.complete(
+                self.account, self.model, advised, deadline, watcher=watcher
+            )
+            verdict = check(completion.text, completion.finish or "stop")
+            if isinstance(verdict, str) and self.rules.forbid(verdict):
+                verdict = Flaw.BANNED
             if isinstance(verdict, str):
                 return verdict
             advice, cause = verdict.advice, verdict.cause
@@ -68,28 +75,40 @@ class MeteredWriter:
 
     async def fill(self, build: Callable[[int], Prompt], schema: type[A]) -> A | None:
         """An answer to the schema, or None after two invalid ones."""
-        keys, correction = describe(schema), ""
+        keys, correction, deadline = describe(schema), "", self._deadline()
 
         def described(room: int) -> Prompt:
-            prompt = build(room - tokens(keys) - _CORRECTION_TOKENS)
+            prompt = build(room - tokens(keys) - _CORRECTION_TOKENS - self.rules.size)
             # The keys never change, so they go where they can be cached.
-            return replace(prompt, system=f"{prompt.system}\n\n{keys}").adding(correction)
+            return self.rules.imposed_on(
+                replace(prompt, system=f"{prompt.system}\n\n{keys}").adding(correction)
+            )
 
         for _ in range(2):
-            completion = await self.meter.complete(self.account, self.model, described, json_schema(schema))
+            completion = await self.meter.complete(
+                self.account, self.model, described, deadline, json_schema(schema)
+            )
             try:
-                return read_answer(completion.text if completion.finish else "", schema)
+                answer = read_answer(completion.text, schema)
+                if not self.rules.forbid(answer.model_dump_json().replace("\\n", " ")):
+                    return answer
+                correction = Flaw.BANNED.advice
             except InvalidAnswer as problem:
                 correction = f"Your last answer was invalid: {problem}."
         return None
+
+    def _deadline(self) -> float:
+        """One for all the drafts and retries of a turn."""
+        return asyncio.get_running_loop().time() + self.model.provider.seconds_per_turn
 
 
 @dataclass(frozen=True)
 class Writers:
     catalog: Catalog
     meter: Meter
+    rules: HouseRules
 
     def at(self, place: Place, scene: str, purpose: str, model: str | None = None) -> MeteredWriter:
         return MeteredWriter(
-            self.meter, Account(place.community_key, scene, purpose), self.catalog.get(model)
+            self.meter, Account(place.community_key, scene, purpose), self.catalog.get(model), self.rules
         )

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Callable, Iterator, Mapping
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Set
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Literal
@@ -73,6 +73,8 @@ class Invocation:
     mentioned: tuple[Person, ...] = ()
     # The id of the message that it was typed in, which may be delivered again.
     source: str | None = None
+    # Discord lets a member give commands in a channel whose past they may not read.
+    reads_history: bool = True
 
 
 @dataclass(frozen=True)
@@ -94,9 +96,18 @@ class Reply:
 class Envelope:
     """A post that fits one message, with the name by which it can be found again."""
 
+    # Empty for a post that is in no log, which `find` must never take for one that is.
     scene: str
     marker: str
     post: Post
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A line of `greenroom doctor`. A problem's text includes its fix."""
+
+    verdict: Literal["ok", "note", "problem"]
+    text: str
 
 
 class Unsure(Exception):
@@ -136,6 +147,9 @@ class Platform(ABC):
     async def trusts(self, community: str) -> bool:
         """Whether to serve a community when the operator has listed none."""
         return True
+
+    async def has_role(self, place: Place, person: Person, roles: Set[str]) -> bool:
+        return False
 
     def size(self, text: str) -> int:
         return len(text)

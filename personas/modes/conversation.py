@@ -11,7 +11,7 @@ from personas.events import Event, Frozen, Opened, Said, Seat, Skipped, Spoke
 from personas.modes.mode import Backstage, SceneOptions
 from personas.options import Option
 from personas.play import Play
-from personas.posts import CONTINUE, PAUSE, SECRETS, STEP, STOP, SUMMARY, WHISPER, Post, notice
+from personas.posts import CONTINUE, IN_PRIVATE, PAUSE, STEP, STOP, SUMMARY, Post, notice
 from personas.scene import Scene
 from personas.seating import addressed, find_seat, seat_cast
 from personas.showing import introduce
@@ -106,7 +106,7 @@ class Conversation(Play):
         ]
         if opened.paused:
             lines.append("The scene starts when the host presses Continue.")
-        return notice("\n".join(lines), PAUSE, CONTINUE, STEP, SUMMARY, STOP, WHISPER, SECRETS)
+        return notice("\n".join(lines), PAUSE, CONTINUE, STEP, SUMMARY, STOP, *IN_PRIVATE)
 
     def introduce(self, scene: Scene, seat: Seat) -> str:
         return introduce(scene, seat)

@@ -8,7 +8,7 @@ from storage.dialects import lock_for_migration
 from storage.errors import StorageError
 
 # The newest file in versions/. Knowing it spares most starts the import of Alembic.
-HEAD = "0001"
+HEAD = "0002"
 
 
 def migrate(engine: Engine) -> None:

@@ -3,6 +3,8 @@ import asyncio
 import pytest
 
 from bot.platforms.protocol import Invocation, Place
+from bot.settings import Settings
+from bot.wiring import assemble
 from personas.events import Person
 
 DEBATE = "/debate Tea? rounds:50"
@@ -78,3 +80,37 @@ async def test_a_hundred_scenes_racing_for_one_budget_stay_within_it(terminal, n
     [(calls, spent)] = terminal.rows("SELECT count(*), sum(coalesce(dollars, ?)) FROM calls", CALL)
     assert calls == len(terminal.model.requests)
     assert 0.8 * budget < spent <= budget
+
+
+async def test_a_call_stays_paid_for_until_it_ends_so_that_a_crash_cannot_hide_it(terminal):
+    await billed(terminal)
+    draft = terminal.model.hold()
+    thread = await terminal.start("/debate Tea? rounds:1")
+    await draft.reached()
+
+    assert all(used > 3 * CALL for (used,) in terminal.rows("SELECT used FROM allowances"))
+    assert "This scene: $0.0000" in await thread.command("Host", "/usage", wait=False)
+
+    draft.release()
+    await terminal.rest()
+    assert terminal.rows("SELECT used FROM allowances") == [(pytest.approx(2 * CALL),)] * 3
+
+
+async def test_two_processes_share_one_budget(terminal):
+    await billed(terminal, daily=0.004)
+    async with assemble(Settings.of(terminal.variables), [terminal.platform]) as other:
+        host = Person(id="1", name="Host")
+        replies = await asyncio.gather(
+            *(
+                core.command(
+                    Invocation(
+                        Place("terminal", "local", "channel"), host, "debate", {"topic": "Tea?", "rounds": 50}
+                    )
+                )
+                for core in (terminal.core, other)
+            )
+        )
+        await other.services.scheduler.at_rest(replies[1].started)
+        await terminal.rest()
+
+    assert 0.002 < len(terminal.model.requests) * CALL <= 0.004

@@ -7,7 +7,7 @@ import jsonschema
 import pytest
 from discord import Permissions
 
-from bot.platforms.discord.gateway import PERMISSIONS
+from bot.platforms.discord.installation import PERMISSIONS
 from bot.platforms.discord.rendering import avatar_url
 from tests.standins.discord_bridge import BOT_POST, WEBHOOK_POST, Fault
 from tests.standins.serving import eventually
@@ -67,7 +67,7 @@ async def test_without_thread_permissions_nothing_is_posted_or_kept(discord):
 
     reply = await discord.command("Host", DEBATE)
 
-    assert "Give me Create Public Threads and Read Message History there." in reply
+    assert "Give me Read Message History and Create Public Threads there." in reply
     assert discord.channel.threads == []
     assert discord.rows("SELECT * FROM scenes") == []
 

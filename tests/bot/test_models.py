@@ -1,8 +1,10 @@
+import json
+
 import pytest
 
 from bot.models.providers import EMBEDDED_MODEL, configured_models
 from personas.refusal import Refusal
-from tests.standins.model import Fails, Says
+from tests.standins.model import Fails, Held, Says
 
 DEBATE = "/debate Should cities ban cars? rounds:1"
 
@@ -174,3 +176,71 @@ async def test_a_window_smaller_than_we_thought_shrinks_the_prompt(either):
 
     assert thread.speakers[-2:] == ["Contrarian", "Peacemaker"]
     assert thread.last.text.startswith("Summary")
+
+
+@pytest.mark.parametrize(
+    ("fault", "told"),
+    [
+        (Fails(529), "overloaded or failing"),
+        (Fails(429), "limiting our"),
+        (Says("Half a", None), "keep breaking off"),
+    ],
+    ids=repr,
+)
+async def test_a_passing_fault_that_lasts_pauses_after_three_retries_until_retry_is_pressed(
+    either, fault, told
+):
+    either.model.will(*[fault] * 4)
+
+    thread = await either.play(DEBATE)
+
+    assert (told in thread.last.text, thread.story, len(either.model.requests)) == (True, [], 4)
+    await thread.press("Host", "Retry")
+    assert len(thread.story) == 2
+
+
+async def test_a_cut_stream_never_costs_a_seat_its_vote(either):
+    either.model.will("We should split the cost.", *[Says('{"text": "Split', None)] * 2)
+
+    thread = await either.play("/council Who pays? rounds:1")
+
+    assert not any("abstains" in notice for notice in thread.notices)
+
+
+async def test_one_deadline_covers_all_the_drafts_of_a_turn(either):
+    await either.restart(GREENROOM_DEADLINE="0.3")
+    either.model.will("")
+    either.model.responder = lambda _: Held()
+
+    thread = await either.play(DEBATE)
+
+    assert "didn't answer within 0.3 seconds" in thread.last.text
+    assert thread.last.buttons == ("Retry",)
+
+
+async def test_the_operators_rules_come_last_in_every_prompt_and_a_banned_word_is_never_posted(terminal):
+    await terminal.restart(GREENROOM_RULES="Nothing gory.", GREENROOM_BANNED_WORDS="gore, Blood Bath")
+    terminal.model.will("What a ＢＬＯＯＤ\nbath!", "Al Gorey is no banned word.", "Fine.")
+    thread = await terminal.play("/debate Tea? rounds:1")
+    await thread.command("Ada", "/summary")
+    terminal.model.will("We need a plan.", {"text": "Let there be\ngore for all."})
+    council = await terminal.play("/council Who pays? rounds:1")
+
+    assert [message.text for message in thread.story] == ["Al Gorey is no banned word.", "Fine."]
+    assert not any("gore" in message.text for message in council.messages)
+    for request in terminal.model.requests:
+        assert request.messages[0][1].endswith("person asks:\nNothing gory.")
+        assert request.text.endswith("Keep to the operator's rules.")
+    assert "the operator bans" in await terminal.command("Host", "/chat So much gore.")
+
+
+async def test_the_trace_has_each_prompt_reply_time_and_cost(terminal, tmp_path):
+    await terminal.restart(GREENROOM_TRACE=str(trace := tmp_path / "trace.jsonl"))
+    thread = await terminal.play(DEBATE)
+
+    calls = [json.loads(line) for line in trace.read_text().splitlines()]
+
+    assert [call["reply"] for call in calls] == [message.text for message in thread.story]
+    assert calls[0]["system"] == terminal.model.requests[0].messages[0][1]
+    assert (calls[0]["dollars"], calls[0]["purpose"], calls[0]["seconds"] >= 0) == (0, "turn", True)
+    assert trace.stat().st_mode & 0o777 == 0o600

@@ -99,7 +99,6 @@ def test_an_action_after_a_label_keeps_its_asterisks():
         ("<think>all my tokens", "length", Flaw.EMPTY),
         ("Mira: Yes.", "stop", Flaw.OTHER_VOICE),
         ("Vex: Host: Yes.", "stop", Flaw.OTHER_VOICE),
-        ("A whole sentence.", None, Flaw.CUT_OFF),
         ("On and on and", "length", Flaw.RAMBLING),
     ],
 )

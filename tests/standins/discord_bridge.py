@@ -44,6 +44,8 @@ class Fault:
     lands: bool = False
     # Instead of failing, the answer never comes.
     hangs: bool = False
+    # Or the connection breaks.
+    drops: bool = False
 
 
 class DiscordBridge:
@@ -56,6 +58,9 @@ class DiscordBridge:
         self.requests = []
         self.sequence = 0
         self.message_content_allowed = True
+        self.logins_left = 1000
+        # Fields that replace simcord's own.
+        self.application = {}
         self._sessions = {}
         self._nonces = {}
         self._proxies = set()
@@ -174,7 +179,9 @@ class DiscordBridge:
                 answer = self._with_application(self._route(request.method, path, query, body, files))
         except errors.BackendError as error:
             return _json(error.to_json(), error.status)
-        if fault and fault.hangs:
+        if fault and fault.drops:
+            request.transport.abort()
+        if fault and (fault.hangs or fault.drops):
             await asyncio.Event().wait()
         if fault:
             return _json(
@@ -186,6 +193,20 @@ class DiscordBridge:
         backend, line = self.backend, f"{method} {path}"
         if line == "GET /users/@me":
             return serializers.user_payload(backend.bot_user)
+        if line == "GET /gateway/bot":
+            limit = {
+                "total": 1000,
+                "remaining": self.logins_left,
+                "reset_after": 3_600_000,
+                "max_concurrency": 1,
+            }
+            return {"url": f"ws://{self.address}/gateway", "shards": 1, "session_start_limit": limit}
+        if line == "GET /oauth2/applications/@me":
+            return {
+                **router.dispatch(backend, method, path),
+                "flags": self.message_content_allowed << 19,
+                **self.application,
+            }
         if re.match(WEBHOOK_POST, line):
             return self._execute_webhook(path, query, body, files)
         if re.match(r"DELETE /webhooks/\d+/simcord_webhook", line):

@@ -1,6 +1,7 @@
 """What the stand-ins share: a server on loopback, and waiting."""
 
 import asyncio
+import socket
 from contextlib import asynccontextmanager
 
 from aiohttp import web
@@ -25,3 +26,8 @@ async def eventually(condition, seconds=30):
         while not (value := condition()):  # noqa: ASYNC110
             await asyncio.sleep(0.003)
     return value
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]

@@ -28,6 +28,7 @@ _SCOPES = {
     "conversations.history": "channels:history",
     "conversations.replies": "channels:history",
     "users": "users:read",
+    "usergroups": "usergroups:read",
     "files": "files:write",
 }
 # Any method can give these, so the reference doesn't list them for each.
@@ -56,7 +57,7 @@ class Channel:
 
 @cache
 def _spec(method):
-    return json.loads((SPECS / f"{method}.json").read_text()) if SPECS.exists() else None
+    return json.loads(path.read_text()) if (path := SPECS / f"{method}.json").exists() else None
 
 
 def as_stored(typed):
@@ -76,6 +77,7 @@ class FakeSlack:
         self.messages = defaultdict(list)
         self.ephemerals = []
         self.views = {}
+        self.groups = {}
         self.files = {}
         self.calls = []
         self.faults = deque()
@@ -278,7 +280,7 @@ class FakeSlack:
             if _spec(method) and name not in {*_spec(method)["errors"], *_COMMON_ERRORS}:
                 self.violations.append(f"{method} has no error {name}")
             return web.json_response(error.body)
-        return web.json_response({"ok": True, **answer})
+        return web.json_response({"ok": True, **answer}, headers={"x-oauth-scopes": ",".join(self.scopes)})
 
     async def _fail(self, request, outcome):
         if outcome == "drop":
@@ -339,6 +341,9 @@ class FakeSlack:
             raise SlackError("user_not_found")
         return {"user": self.users[user]}
 
+    def _usergroups_users_list(self, usergroup):
+        return {"users": self.groups[usergroup]}
+
     def _conversations_join(self, channel):
         if self.channels[channel].private:
             raise SlackError("channel_not_found")
@@ -369,7 +374,9 @@ class FakeSlack:
             "blocks": blocks,
             "metadata": fields.get("metadata"),
         }
-        return {"channel": channel, "ts": self._store(channel, message, thread_ts)["ts"]}
+        # With its thread gone, a reply lands in the channel.
+        stored = self._store(channel, message, thread_ts if self.thread(channel, thread_ts or "") else None)
+        return {"channel": channel, "ts": stored["ts"], "message": stored}
 
     def _chat_update(self, channel, ts, text, blocks=None):
         self._enter(channel)

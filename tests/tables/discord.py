@@ -9,7 +9,8 @@ from simcord.results import ResponseMessage
 from bot.commands import COMMANDS
 from bot.commands.text import parse
 from bot.markup import plain
-from bot.platforms.discord.gateway import PERMISSIONS, DiscordGateway
+from bot.platforms.discord.gateway import DiscordGateway
+from bot.platforms.discord.installation import PERMISSIONS
 from bot.wiring import assemble
 from personas.events import Person
 from personas.options import Upload
@@ -78,6 +79,11 @@ class DiscordTable(Table):
 
     def id_of(self, who):
         return self.member(who).id
+
+    def role_of(self, who):
+        """The id of a role that only they have."""
+        member = self.member(who)
+        return str(self.backend.guilds[self.guild.id].members[member.id].role_ids[0])
 
     @property
     def mention(self):

@@ -31,6 +31,11 @@ class SlackTable(Table):
             self._users[who] = self.slack.add_user(display_name(who), admin=who == "Mod")
         return self._users[who]
 
+    def role_of(self, who):
+        """The id of a user group that only they are in."""
+        self.slack.groups[group := f"S{self.id_of(who)}"] = [self.id_of(who)]
+        return group
+
     async def _boot(self, settings, stack):
         self.socket = SlackSocket(settings)
         stack.push_async_callback(self.socket.close)

@@ -35,6 +35,7 @@ class Table:
             "GREENROOM_DATABASE_URL": f"sqlite:///{self.database}",
             "GREENROOM_PACE": "0",
             "GREENROOM_SEED": "1",
+            "GREENROOM_COMMANDS_PER_MINUTE": "10000",
         }
         self.core = None
         self._running = AsyncExitStack()

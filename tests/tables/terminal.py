@@ -22,9 +22,14 @@ class TerminalTable(Table):
         self.platform.view = self
         self.core = await stack.enter_async_context(assemble(settings, [self.platform]))
         for scene in self.keyboards:
-            keyboard = self.keyboards[scene] = terminal.Table(self.core, self.platform)
+            keyboard = self.keyboards[scene] = self._keyboard()
             await keyboard.resume(scene)
             keyboard.wake()
+
+    def _keyboard(self):
+        keyboard = terminal.Table(self.core, self.platform)
+        self._running.push_async_callback(keyboard.aclose)
+        return keyboard
 
     def _has_heard(self):
         return True
@@ -57,7 +62,7 @@ class TerminalTable(Table):
         pass
 
     async def start(self, command, by="Host"):
-        keyboard = terminal.Table(self.core, self.platform)
+        keyboard = self._keyboard()
         refusal = await type_in(keyboard, by, command)
         assert keyboard.live, refusal
         self.keyboards[keyboard.live.id] = keyboard
@@ -67,12 +72,12 @@ class TerminalTable(Table):
         """The scene that a command given in another one has just started."""
         [(old, keyboard)] = [(key, board) for key, board in self.keyboards.items() if board.live.id != key]
         self.keyboards[keyboard.live.id] = keyboard
-        self.keyboards[old] = terminal.Table(self.core, self.platform)
+        self.keyboards[old] = self._keyboard()
         await self.keyboards[old].resume(old)
         return TerminalThread(self, keyboard.live.id)
 
     async def command(self, who, text):
-        return await type_in(terminal.Table(self.core, self.platform), who, text)
+        return await type_in(self._keyboard(), who, text)
 
 
 class TerminalThread(Thread):

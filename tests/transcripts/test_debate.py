@@ -13,7 +13,7 @@ async def test_a_debate_plays_three_rounds_then_rests_and_offers_more(table):
     opening = thread.messages[0]
     assert "Should cities ban cars?" in opening.text
     assert "Contrarian · sarcastic, and always disagrees" in opening.text
-    assert opening.buttons == ("Pause", "Continue", "Step", "Summary", "Stop", "Whisper", "Secrets")
+    assert opening.buttons == ("Pause", "Continue", "Step", "Summary", "Stop", "Whisper", "Secrets", "Halt")
     assert thread.speakers == ROUND * 3
     assert len({message.face for message in thread.story}) == 2
     assert "3 rounds" in thread.last.text

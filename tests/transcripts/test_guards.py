@@ -29,7 +29,6 @@ async def test_a_bad_reply_is_redrafted(table):
     [
         ("  ", "it was empty"),
         ("Contrarian: I give up.", "somebody else's voice"),
-        (Says("Half a", None), "its stream ended"),
         ("Cars ruin every single street that they touch!", "nearly copied"),
     ],
 )

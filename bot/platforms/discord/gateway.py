@@ -4,6 +4,7 @@ import asyncio
 import logging
 import math
 import time
+from collections.abc import AsyncIterator
 from dataclasses import replace
 from typing import Any
 
@@ -17,24 +18,15 @@ from bot.backoff import backoff
 from bot.commands import COMMANDS
 from bot.core import Core
 from bot.platforms.discord import interactions, slash
+from bot.platforms.discord.installation import BAD_TOKEN, NO_INTENT, examine, invite_link, login_wait
 from bot.platforms.discord.platform import DiscordPlatform
 from bot.platforms.discord.reading import is_ours, message_of, place_of
-from bot.platforms.protocol import Message, Place
+from bot.platforms.protocol import Finding, Message, Place
 from bot.settings import Settings
 from personas.refusal import Refusal
 
 log = logging.getLogger(__name__)
 
-PERMISSIONS = discord.Permissions(
-    view_channel=True,
-    send_messages=True,
-    embed_links=True,
-    attach_files=True,
-    read_message_history=True,
-    manage_webhooks=True,
-    create_public_threads=True,
-    send_messages_in_threads=True,
-)
 GUILD_WAIT_SECONDS = 1.0
 
 
@@ -54,7 +46,7 @@ class DiscordGateway(discord.Client):
             guild_ready_timeout=GUILD_WAIT_SECONDS,
         )
         self.platform = DiscordPlatform(self)
-        self._token = settings.discord_token or ""
+        self._settings = settings
         self._session_began = math.inf
 
     async def serve(self, core: Core) -> None:
@@ -63,18 +55,22 @@ class DiscordGateway(discord.Client):
             await self._log_in()
             await self.connect()
         except discord.LoginFailure:
-            raise Refusal("Discord refused DISCORD_TOKEN: reset it on your app's Bot page.") from None
+            raise Refusal(BAD_TOKEN) from None
         except discord.PrivilegedIntentsRequired:
-            raise Refusal("Switch on Message Content Intent on your Discord app's Bot page.") from None
+            raise Refusal(NO_INTENT) from None
+
+    def examine(self) -> AsyncIterator[Finding]:
+        return examine(self, self.platform.servers, self._settings)
 
     async def close(self) -> None:
-        await self.platform.webhooks.close()
+        await self.platform.close()
         await super().close()
 
     async def _log_in(self) -> None:
         for wait in backoff():
             try:
-                await self.login(self._token)
+                await self.login(self._settings.discord_token or "")
+                await self._spare_logins()
                 commands: Any = slash.declare(COMMANDS.values())
                 await self.http.bulk_upsert_global_commands(self.application_id or 0, commands)
                 return
@@ -85,12 +81,26 @@ class DiscordGateway(discord.Client):
                 self.http.connector = discord.utils.MISSING
                 await asyncio.sleep(wait)
 
+    async def _spare_logins(self) -> None:
+        """Discord resets the token of a bot that uses up its day's logins, as a crash loop would."""
+        try:
+            _, _, limit = await self.http.get_bot_gateway()
+        except discord.GatewayNotFound:
+            return
+        if wait := login_wait(limit["remaining"], limit["total"], limit["reset_after"] / 1000):
+            log.warning(
+                "Only %d of today's Discord logins are left, so this one waits %.0f seconds",
+                limit["remaining"],
+                wait,
+            )
+            await asyncio.sleep(wait)
+
     async def on_connect(self) -> None:
         # A new session, unlike a resumed one, replays nothing.
         self.platform.listening_since = self._session_began = time.time()
 
     async def on_ready(self) -> None:
-        invite = discord.utils.oauth_url(self.application_id or 0, permissions=PERMISSIONS)
+        invite = invite_link(self)
         log.info("Serving Discord as %s in %d servers. To add one: %s", self.user, len(self.guilds), invite)
         self._core.connected(self.platform)
 

@@ -1,5 +1,6 @@
 """Answering slash commands, autocomplete and buttons."""
 
+from functools import partial
 from typing import Any
 
 import discord
@@ -23,6 +24,13 @@ async def answer(core: Core, interaction: discord.Interaction) -> None:
     place = place_of(interaction.guild_id, interaction.channel)
     data: Any = interaction.data
     person, moderator = person_of(interaction.user), interaction.permissions.manage_threads
+    invocation = partial(
+        Invocation,
+        place,
+        person,
+        moderator=moderator,
+        reads_history=interaction.permissions.read_message_history,
+    )
     match interaction.type:
         case discord.InteractionType.autocomplete:
             await _complete(core, interaction, place, data)
@@ -33,7 +41,7 @@ async def answer(core: Core, interaction: discord.Interaction) -> None:
                 return
             await interaction.response.defer(ephemeral=True, thinking=True)
             given = {option["name"]: slash.value_of(option, data, interaction.client) for option in options}
-            if reply := await core.command(Invocation(place, person, name, given, moderator)):
+            if reply := await core.command(invocation(name, given)):
                 await _tell(interaction, reply)
             else:
                 await interaction.delete_original_response()
@@ -45,9 +53,7 @@ async def answer(core: Core, interaction: discord.Interaction) -> None:
             # A form that no button opened has no message to leave as it is.
             await interaction.response.defer(ephemeral=True, thinking=press.scene is None)
             typed = {**press.given, **(rendering.filled(data) if submitted else {})}
-            if reply := await core.command(
-                Invocation(place, person, press.command, typed, moderator, press.scene)
-            ):
+            if reply := await core.command(invocation(press.command, typed, scene=press.scene)):
                 await _tell(interaction, reply)
 
 

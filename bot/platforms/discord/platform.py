@@ -2,21 +2,24 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator, Set
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from hashlib import blake2s
 from typing import Any, Final
 
 import discord
+from discord.http import handle_message_parameters
 from discord.utils import time_snowflake
 
 from bot.platforms.buttons import read_button
 from bot.platforms.discord import rendering
-from bot.platforms.discord.failures import translated
-from bot.platforms.discord.owners import Owners
+from bot.platforms.discord.failures import failure, translated
+from bot.platforms.discord.once import Once
 from bot.platforms.discord.reading import NAME, TYPED, is_ours, message_of
+from bot.platforms.discord.servers import Servers
 from bot.platforms.discord.webhooks import NoWebhook, Webhooks
+from bot.platforms.lanes import Lane
 from bot.platforms.protocol import (
     CLOCK_SKEW_SECONDS,
     MOST_MESSAGES,
@@ -26,10 +29,9 @@ from bot.platforms.protocol import (
     Place,
     Platform,
     Unreachable,
-    Unsure,
 )
+from personas.events import Person
 from personas.persona import Persona
-from personas.text import listing
 
 _THREAD_EXISTS = 160004
 _ARCHIVE_MINUTES: Final = 10080
@@ -37,13 +39,9 @@ _TYPING_LASTS_SECONDS = 9
 # The indicator is a nicety, and must leave the bot's 50 requests a second to the posts.
 _TYPING_GAP_SECONDS = 0.1
 
-_TO_OPEN = {
-    "view_channel": "View Channel",
-    "send_messages": "Send Messages",
-    "create_public_threads": "Create Public Threads",
-    "send_messages_in_threads": "Send Messages in Threads",
-    "read_message_history": "Read Message History",
-}
+_TO_READ = discord.Permissions(view_channel=True, read_message_history=True)
+_TO_POST = _TO_READ | discord.Permissions(send_messages=True, send_messages_in_threads=True)
+_TO_OPEN = _TO_POST | discord.Permissions(create_public_threads=True)
 
 
 class DiscordPlatform(Platform):
@@ -53,13 +51,23 @@ class DiscordPlatform(Platform):
 
     def __init__(self, client: discord.Client) -> None:
         self._client = client
-        self.webhooks = Webhooks(client)
+        self._once = Once(client)
+        self.webhooks = Webhooks(client, self._once)
         self._told_of_labels: set[str | None] = set()
         self._next_typing = 0.0
-        self._owners = Owners(client)
+        self.servers = Servers(client)
 
     async def trusts(self, community: str) -> bool:
-        return await self._owners.are_in(community)
+        return await self.servers.has_an_owner(community)
+
+    async def has_role(self, place: Place, person: Person, roles: Set[str]) -> bool:
+        # A proxy's alias is no member.
+        return person.id.isdecimal() and not roles.isdisjoint(
+            await self.servers.roles_of(place.community, person.id)
+        )
+
+    async def close(self) -> None:
+        await self._once.session.close()
 
     def size(self, text: str) -> int:
         return len(rendering.disarm(text))
@@ -71,13 +79,13 @@ class DiscordPlatform(Platform):
         self, place: Place, title: str, envelope: Envelope, sent_after: float | None
     ) -> str:
         with translated("View Channel, Send Messages and Create Public Threads"):
-            parent = await self._channel(place.channel)
+            parent = await self.servers.channel(place)
             if isinstance(parent, discord.ForumChannel):
-                self._require(parent, *(name for name in _TO_OPEN if name != "create_public_threads"))
+                await self.servers.require(parent, _TO_POST)
                 return await self._open_forum_post(parent, title, envelope, sent_after)
             if not isinstance(parent, discord.TextChannel):
                 raise Unreachable("A scene needs a thread, so start it in a text or forum channel.")
-            self._require(parent, *_TO_OPEN)
+            await self.servers.require(parent, _TO_OPEN)
             opening = await self._earlier_opening(parent, envelope, sent_after) if sent_after else None
             opening = opening or await parent.send(**_arguments(envelope), nonce=_nonce(envelope))
             try:
@@ -90,6 +98,8 @@ class DiscordPlatform(Platform):
     async def send(self, place: Place, envelope: Envelope) -> str:
         arguments = _arguments(envelope)
         if envelope.post.kind == "speech":
+            # A webhook may outlive our membership, and the scene must not go on spending through it.
+            await self.servers.us_in(place.community)
             try:
                 return await self.webhooks.send(place, envelope.post)
             except NoWebhook as problem:
@@ -113,11 +123,15 @@ class DiscordPlatform(Platform):
     async def find(self, place: Place, envelope: Envelope, after: str | None) -> str | None:
         # A webhook's post can carry no marker. But only one send is ever in flight in a thread,
         # so anything of ours after the last confirmed message is this post.
-        webhook = await self.webhooks.id_in(place) if envelope.post.kind == "speech" else None
+        is_speech = envelope.post.kind == "speech"
+        webhook = await self.webhooks.id_in(place) if is_speech else None
         async for message in self._newest_first(place, int(after or 0)):
             ours = is_ours(message, self._client) or (webhook and message.webhook_id == webhook)
+            fits = (
+                message.type in TYPED and not message.flags.silent and (is_speech or not message.webhook_id)
+            )
             # In a thread that was there before the scene, our earlier posts aren't this scene's.
-            if ours and message.type in TYPED and (after or self._opens(message, envelope.scene)):
+            if ours and fits and (after or self._opens(message, envelope.scene)):
                 return str(message.id)
         return None
 
@@ -149,7 +163,7 @@ class DiscordPlatform(Platform):
     async def _newest_first(self, place: Place, after: int) -> AsyncIterator[discord.Message]:
         with translated("View Channel and Read Message History"):
             # Without the permission, Discord answers as if the thread were empty.
-            self._require(await self._channel(place.channel), "view_channel", "read_message_history")
+            await self.servers.require(await self.servers.channel(place), _TO_READ)
             async for message in self._thread(place).history(limit=None):
                 if message.id <= after:
                     return
@@ -158,7 +172,7 @@ class DiscordPlatform(Platform):
     async def _starter(self, place: Place) -> discord.Message | None:
         """The message that a text channel's thread was started from. It stays in the channel."""
         with translated("View Channel and Read Message History"), suppress(discord.NotFound):
-            if isinstance(parent := await self._channel(place.channel), discord.TextChannel):
+            if isinstance(parent := await self.servers.channel(place), discord.TextChannel):
                 return await parent.fetch_message(int(place.thread or 0))
         return None
 
@@ -183,10 +197,19 @@ class DiscordPlatform(Platform):
         tags = (
             [tag for tag in forum.available_tags if not tag.moderated][:1] if forum.flags.require_tag else []
         )
-        created = await forum.create_thread(
-            name=title, auto_archive_duration=_ARCHIVE_MINUTES, applied_tags=tags, **_arguments(envelope)
-        )
-        return str(created.thread.id)
+        opened = {
+            "name": title,
+            "auto_archive_duration": _ARCHIVE_MINUTES,
+            "applied_tags": [str(tag.id) for tag in tags],
+        }
+        # A forum post takes no nonce.
+        body = handle_message_parameters(**_arguments(envelope), channel_payload=opened).payload
+        lane, status = Lane(), 429
+        while status == 429:
+            status, answer = await self._once.post(lane, f"/channels/{forum.id}/threads", body, as_bot=True)
+        if status >= 300:
+            raise failure(status, answer.get("code", 0), "Send Messages")
+        return str(answer["id"])
 
     def _opens(self, message: discord.Message, scene: str) -> bool:
         rows = (row for row in message.components if isinstance(row, discord.ActionRow))
@@ -195,20 +218,9 @@ class DiscordPlatform(Platform):
             button and button.scene == scene for button in buttons
         )
 
-    async def _channel(self, channel_id: str) -> Any:
-        return self._client.get_channel(int(channel_id)) or await self._client.fetch_channel(int(channel_id))
-
     def _thread(self, place: Place) -> discord.PartialMessageable:
         # Archived threads aren't cached, and need not be: a post reopens them.
         return self._client.get_partial_messageable(int(place.thread or 0), guild_id=int(place.community))
-
-    def _require(self, channel: discord.abc.GuildChannel, *permissions: str) -> None:
-        guild = self._client.get_guild(channel.guild.id)
-        if guild is None or guild.unavailable or guild.me is None:
-            raise Unsure("the server is not available yet")
-        granted = channel.permissions_for(guild.me)
-        if missing := [_TO_OPEN[name] for name in permissions if not getattr(granted, name)]:
-            raise Unreachable(f"I lack a permission in #{channel.name}. Give me {listing(missing)} there.")
 
 
 def _arguments(envelope: Envelope) -> dict[str, Any]:
@@ -217,6 +229,9 @@ def _arguments(envelope: Envelope) -> dict[str, Any]:
         "content": rendering.content(post),
         "allowed_mentions": rendering.allowed_mentions(post),
     }
+    if not envelope.scene:
+        # The flag is how `find` tells it from a post of the log.
+        arguments["silent"] = True
     if post.file:
         arguments["file"] = rendering.file(post.file)
     if post.buttons:

@@ -3,14 +3,12 @@
 import time
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any
 
-import aiohttp
 import discord
-from discord.http import Route
 
 from bot.platforms.discord import rendering
 from bot.platforms.discord.failures import failure, translated
+from bot.platforms.discord.once import Once
 from bot.platforms.lanes import Lane
 from bot.platforms.protocol import Place, Unsure
 from personas.posts import Post
@@ -34,14 +32,9 @@ class _Channel:
 
 
 class Webhooks:
-    def __init__(self, client: discord.Client) -> None:
-        self._client = client
+    def __init__(self, client: discord.Client, once: Once) -> None:
+        self._client, self._once = client, once
         self._channels: dict[str, _Channel] = {}
-        # discord.py sends again after any 5xx, which doubles a post that had landed.
-        self._session = aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(total=30))
-
-    async def close(self) -> None:
-        await self._session.close()
 
     async def id_in(self, place: Place) -> int | None:
         channel = self._channels.setdefault(place.channel, _Channel())
@@ -56,18 +49,24 @@ class Webhooks:
         if await self.id_in(place) is None or (found := self._channels[place.channel].webhook) is None:
             return False
         with translated("Manage Webhooks"), suppress(discord.NotFound):
-            webhook = discord.Webhook.partial(*found, session=self._session)
+            webhook = discord.Webhook.partial(*found, session=self._once.session)
             await webhook.delete_message(int(message), thread=discord.Object(int(place.thread or 0)))
             return True
         return False
 
     async def send(self, place: Place, post: Post) -> str:
         channel = self._channels.setdefault(place.channel, _Channel())
+        body = {
+            "content": rendering.content(post),
+            "username": rendering.webhook_name(post.speaker),
+            "avatar_url": post.picture or rendering.avatar_url(post.emoji),
+            "allowed_mentions": {"parse": []},
+        }
         while True:
             async with channel.lane.turn:
-                webhook = await self._webhook(place, channel)
-                await channel.lane.clear()
-                status, answer = await self._execute(channel, webhook, place, post)
+                webhook, token = await self._webhook(place, channel)
+                path = f"/webhooks/{webhook}/{token}?wait=true&thread_id={place.thread}"
+                status, answer = await self._once.post(channel.lane, path, body)
             if status == 200:
                 return str(answer["id"])
             if answer.get("code") in _GONE:
@@ -75,29 +74,6 @@ class Webhooks:
                 raise Unsure("the webhook was deleted, and will be made again")
             if status != 429:
                 raise failure(status, answer.get("code", 0), "Send Messages in Threads")
-
-    async def _execute(
-        self, channel: _Channel, webhook: tuple[int, str], place: Place, post: Post
-    ) -> tuple[int, dict[str, Any]]:
-        body = {
-            "content": rendering.content(post),
-            "username": rendering.webhook_name(post.speaker),
-            "avatar_url": post.picture or rendering.avatar_url(post.emoji),
-            "allowed_mentions": {"parse": []},
-        }
-        address = f"{Route.BASE}/webhooks/{webhook[0]}/{webhook[1]}"
-        query = {"wait": "true", "thread_id": str(place.thread)}
-        with translated("Manage Webhooks"):
-            async with self._session.post(
-                address, params=query, json=body, headers={"User-Agent": self._client.http.user_agent}
-            ) as response:
-                answer = await response.json() if response.content_type == "application/json" else {}
-        headers = response.headers
-        if response.status == 429:
-            channel.lane.hold(float(answer.get("retry_after") or headers.get("Retry-After", 5)))
-        elif headers.get("X-RateLimit-Remaining") == "0":
-            channel.lane.hold(float(headers.get("X-RateLimit-Reset-After", 2)))
-        return response.status, answer
 
     async def _webhook(self, place: Place, channel: _Channel) -> tuple[int, str]:
         if channel.webhook is None and time.monotonic() >= channel.recheck_at:

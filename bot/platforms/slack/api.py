@@ -37,7 +37,7 @@ _UNREACHABLE = {
 _PASSING = ("internal_error", "fatal_error", "service_unavailable", "request_timeout")
 _SLOW_DOWN = ("ratelimited", "rate_limited")
 # These take form fields; the others are sent JSON.
-_FORMS = ("conversations.", "users.", "files.getUpload")
+_FORMS = ("conversations.", "users.", "usergroups.", "files.getUpload")
 _PAGE = 200
 
 
@@ -72,6 +72,13 @@ class SlackApi:
                 may_join = False
             elif answer["error"] not in _SLOW_DOWN:
                 raise _failure(answer)
+
+    async def scopes(self) -> set[str]:
+        """Those that the bot's token has. Slack lists them in a header."""
+        with _network():
+            response = await self.client.auth_test()
+        listed = {name.lower(): value for name, value in response.headers.items()}.get("x-oauth-scopes", "")
+        return {scope.strip() for scope in listed.split(",")}
 
     async def pages(self, method: str, **arguments: Any) -> AsyncIterator[dict[str, Any]]:
         """Every message of a paged answer."""

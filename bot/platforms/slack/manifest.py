@@ -14,6 +14,7 @@ SCOPES = (
     "files:read",
     "files:write",
     "groups:history",
+    "usergroups:read",
     "users:read",
 )
 

@@ -1,8 +1,11 @@
 """Posting to Slack's threads, and reading them back."""
 
 import logging
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Set
+from contextlib import suppress
 from typing import Any
+
+from async_lru import alru_cache
 
 from bot.commands.dispatch import refused
 from bot.outbox import pieces
@@ -40,6 +43,14 @@ class SlackPlatform(Platform):
 
     def __init__(self, api: SlackApi, reader: Reader, slash: str) -> None:
         self._api, self._reader, self._slash = api, reader, slash
+        self._members_of = alru_cache(ttl=60)(self._ask_for_members)
+
+    async def has_role(self, place: Place, person: Person, roles: Set[str]) -> bool:
+        # Slack's nearest thing is a user group. The other ids are Discord's.
+        for group in (role for role in roles if role.startswith("S")):
+            if person.id in await self._members_of(group):
+                return True
+        return False
 
     def size(self, text: str) -> int:
         return len(rendering.escaped(text))
@@ -75,6 +86,8 @@ class SlackPlatform(Platform):
             unfurl_links=False,
             unfurl_media=False,
         )
+        if place.thread and not sent.get("message", {}).get("thread_ts"):
+            await self._withdraw_if_stray(place, sent["ts"])
         return str(sent["ts"])
 
     async def edit(self, place: Place, message: str, envelope: Envelope) -> None:
@@ -119,6 +132,18 @@ class SlackPlatform(Platform):
         except (Unsure, Unreachable, Rejected) as error:
             return refused(f"I couldn't upload the file. {error}")
         return Reply(text)
+
+    async def _withdraw_if_stray(self, place: Place, message: str) -> None:
+        """A reply to a thread that was deleted can land in the channel instead."""
+        try:
+            await self._api.call("conversations.replies", channel=place.channel, ts=place.thread, limit=1)
+        except Unreachable:
+            with suppress(Unsure, Unreachable, Rejected):
+                await self.remove(place, message)
+            raise
+
+    async def _ask_for_members(self, group: str) -> frozenset[str]:
+        return frozenset((await self._api.call("usergroups.users.list", usergroup=group))["users"])
 
     async def _upload(self, place: Place, file: File) -> None:
         slot = await self._api.call(

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import math
 import time
+from collections.abc import AsyncIterator
 from typing import Any
 
 from slack_bolt.adapter.socket_mode.aiohttp import AsyncSocketModeHandler
@@ -12,13 +13,15 @@ from slack_bolt.authorization import AuthorizeResult
 
 from bot.backoff import backoff
 from bot.core import Core
-from bot.platforms.protocol import Rejected, Unreachable, Unsure
+from bot.platforms.protocol import Finding, Rejected, Unreachable, Unsure
 from bot.platforms.slack.api import SlackApi
 from bot.platforms.slack.listeners import Listeners
+from bot.platforms.slack.manifest import SCOPES
 from bot.platforms.slack.platform import SlackPlatform
 from bot.platforms.slack.reading import Reader
 from bot.settings import Settings
 from personas.refusal import Refusal
+from personas.text import listing
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +38,7 @@ class SlackSocket:
         self._handler: AsyncSocketModeHandler | None = None
 
     async def serve(self, core: Core) -> None:
-        identity, first_socket = await self.log_in()
+        identity, first_socket = await self._log_in()
         app = self._app(identity)
         Listeners(core, self.api, self._reader, self.platform).register(app, self._settings.slack_command)
         self._handler = AsyncSocketModeHandler(
@@ -60,24 +63,36 @@ class SlackSocket:
         log.info("Serving Slack in %s. Try %s in a channel.", identity["team"], self._settings.slack_command)
         await asyncio.Event().wait()
 
+    async def examine(self) -> AsyncIterator[Finding]:
+        identity, _ = await self._log_in_once()
+        yield Finding("ok", f"Slack accepts both tokens, for the workspace {identity['team']}.")
+        needed = set(SCOPES) if self._settings.roles else set(SCOPES) - {"usergroups:read"}
+        if missing := sorted(needed - await self.api.scopes()):
+            fix = "Paste `greenroom slack-manifest` into its settings, and install it again."
+            yield Finding("problem", f"The Slack app lacks {listing(missing)}. {fix}")
+        if self._settings.communities and identity["team_id"] not in self._settings.communities:
+            yield Finding(
+                "problem", f"Slack isn't served: add {identity['team_id']} to GREENROOM_COMMUNITIES."
+            )
+
     async def close(self) -> None:
         if self._handler:
             await self._handler.client.close()  # type: ignore[no-untyped-call]
         await self.api.session.close()
 
-    async def log_in(self) -> tuple[dict[str, Any], str]:
-        """Who we are, and a socket's address. The SDK would try a wrong app token for ever, in silence."""
+    async def _log_in(self) -> tuple[dict[str, Any], str]:
         waits = backoff()
         while True:
             try:
-                identity = await self._ask("auth.test", "SLACK_BOT_TOKEN", self._settings.slack_bot_token)
-                opened = await self._ask(
-                    "apps.connections.open", "SLACK_APP_TOKEN", self._settings.slack_app_token
-                )
-                break
+                return await self._log_in_once()
             except Unsure as fault:
                 log.warning("Slack can't be reached (%s), and will be tried again", fault)
                 await asyncio.sleep(next(waits))
+
+    async def _log_in_once(self) -> tuple[dict[str, Any], str]:
+        """Who we are, and a socket's address. The SDK would try a wrong app token for ever, in silence."""
+        identity = await self._ask("auth.test", "SLACK_BOT_TOKEN", self._settings.slack_bot_token)
+        opened = await self._ask("apps.connections.open", "SLACK_APP_TOKEN", self._settings.slack_app_token)
         if "bot_id" not in identity:
             raise Refusal("SLACK_BOT_TOKEN must be the Bot User OAuth Token, which starts with xoxb-.")
         reader = self._reader

@@ -4,7 +4,7 @@ import asyncio
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AsyncExitStack, contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -100,6 +100,7 @@ class Table:
         self._channel = Place(platform.name, "local", uuid4().hex)
         self.live: LiveScene | None = None
         self._people = {OWNER.id: OWNER}
+        self._claim = AsyncExitStack()
 
     @property
     def place(self) -> Place:
@@ -108,12 +109,25 @@ class Table:
     async def resume(self, scene_id: str) -> list[Post]:
         """Take up a stored scene, and return what it has shown so far. `wake` sets it going."""
         services = self.core.services
-        if (live := await services.scenes.open(scene_id.strip().lower())) is None:
+        # Claimed before it is read, so that the other terminal has written all that it will.
+        await self._take(scene_id := scene_id.strip().lower())
+        if (live := await services.scenes.open(scene_id)) is None:
             raise Refusal(
                 f'No scene "{scene_id}" was played in this terminal: `greenroom scenes` lists them.'
             )
         self.live = live
         return await services.scenes.posted(live)
+
+    async def aclose(self) -> None:
+        """Leave the scene, for this or another terminal to resume."""
+        if self.live:
+            await self.core.services.scheduler.suspend(self.live.id)
+        await self._claim.aclose()
+
+    async def _take(self, scene: str) -> None:
+        await self.aclose()
+        if not await self._claim.enter_async_context(self.core.services.store.claims.trying(scene)):
+            raise Refusal(f"The scene {scene} is open in another terminal. Close it there first.")
 
     def wake(self) -> None:
         if self.live:
@@ -161,10 +175,9 @@ class Table:
         )
         reply = await self.core.command(invocation)
         if reply and reply.started:
-            services, earlier = self.core.services, self.live
-            self.live = await services.scenes.open(reply.started)
-            if earlier:
-                await services.scheduler.suspend(earlier.id)
+            started = await self.core.services.scenes.open(reply.started)
+            await self._take(reply.started)
+            self.live = started
         return None if reply and reply.transient else reply
 
     async def _say(self, text: str) -> None:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from personas.events import Event, Person
+from personas.events import ERASED, Event, Person
 
 Vote = Literal["accept", "reject", "abstain"]
 
@@ -16,6 +16,8 @@ class Motion(Event):
 
 class Proposed(Motion, kind="council_proposed"):
     """The text is the whole new draft."""
+
+    erased_as = ERASED
 
 
 class Voted(Motion, kind="council_voted"):

@@ -16,7 +16,7 @@ from personas.modes.dnd.rulings import Ruling, plain_reading
 from personas.modes.dnd.world import DM, Hero, Ruled, World, patched
 from personas.options import Options
 from personas.play import Play
-from personas.posts import CONTINUE, PAUSE, SECRETS, STOP, SUMMARY, WHISPER, Post, notice
+from personas.posts import CONTINUE, IN_PRIVATE, PAUSE, STOP, SUMMARY, Post, notice
 from personas.scene import Scene
 from personas.seating import addressed
 from personas.showing import introduce
@@ -125,7 +125,7 @@ class Game(Play):
             *(introduce(scene, seat) for seat in scene.opened.seats),
         ]
         lines += ["", f"{how} Anybody can press Join to play. Start a line with `//` for table talk."]
-        return notice("\n".join(lines), JOIN, SHEET, PAUSE, CONTINUE, SUMMARY, STOP, WHISPER, SECRETS)
+        return notice("\n".join(lines), JOIN, SHEET, PAUSE, CONTINUE, SUMMARY, STOP, *IN_PRIVATE)
 
     def card(self, scene: Scene) -> Post:
         world = self.world

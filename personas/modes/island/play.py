@@ -11,7 +11,7 @@ from personas.modes.island.prompts import GoalChoice, MoveChoice
 from personas.modes.island.terrain import DIRECTIONS
 from personas.modes.island.walk import CASTAWAY, Aimed, Setup, Thought, Walk
 from personas.play import Play
-from personas.posts import CONTINUE, PAUSE, SECRETS, STEP, STOP, WHISPER, File, Post, notice
+from personas.posts import CONTINUE, IN_PRIVATE, PAUSE, STEP, STOP, File, Post, notice
 from personas.replies import check_reply
 from personas.scene import Scene
 from personas.steps import Act, Ask, Step, Wait, record
@@ -89,7 +89,7 @@ class Island(Play):
             f"**{scene.premise}**\nA castaway has {setup.steps} steps in which to collect coins. It {how}.\n\n"
             "Write here to shout advice, or press Steer to take its place."
         )
-        return notice(text, JOIN, PAUSE, CONTINUE, STEP, STOP, WHISPER, SECRETS)
+        return notice(text, JOIN, PAUSE, CONTINUE, STEP, STOP, *IN_PRIVATE)
 
     def card(self, scene: Scene) -> Post:
         steered = scene.seats[CASTAWAY].holder and not scene.over

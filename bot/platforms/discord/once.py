@@ -1,0 +1,33 @@
+"""Requests that must not be repeated. discord.py sends again after any 5xx, which doubles a post that had landed."""
+
+from typing import Any
+
+import aiohttp
+import discord
+from discord.http import Route
+
+from bot.platforms.discord.failures import translated
+from bot.platforms.lanes import Lane
+
+
+class Once:
+    def __init__(self, client: discord.Client) -> None:
+        self._client = client
+        self.session = aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(total=30))
+
+    async def post(
+        self, lane: Lane, path: str, body: object, *, as_bot: bool = False
+    ) -> tuple[int, dict[str, Any]]:
+        """The status and the answer. A rate limit holds the lane."""
+        http = self._client.http
+        signed = {"User-Agent": http.user_agent, **({"Authorization": f"Bot {http.token}"} if as_bot else {})}
+        await lane.clear()
+        with translated(""):
+            async with self.session.post(f"{Route.BASE}{path}", json=body, headers=signed) as response:
+                answer = await response.json() if response.content_type == "application/json" else {}
+        headers = response.headers
+        if response.status == 429:
+            lane.hold(float(answer.get("retry_after") or headers.get("Retry-After", 5)))
+        elif headers.get("X-RateLimit-Remaining") == "0":
+            lane.hold(float(headers.get("X-RateLimit-Reset-After", 2)))
+        return response.status, answer

@@ -1,0 +1,83 @@
+"""What we know of a server: from the gateway if it is ours to hear, and otherwise by asking."""
+
+import time
+from contextlib import suppress
+from typing import Any
+
+import discord
+from async_lru import alru_cache
+
+from bot.platforms.discord.failures import translated
+from bot.platforms.protocol import Place, Unreachable
+from personas.text import listing
+
+# A no is soon asked again, since the owner may be about to join.
+_SECONDS_KEPT = {True: 600, False: 10}
+_PERMISSION_NAMES = {"read_messages": "View Channel"}
+
+
+class Servers:
+    def __init__(self, client: discord.Client) -> None:
+        self._client = client
+        # By server: whether an owner is in it, and until when that answer holds.
+        self._owned: dict[str, tuple[bool, float]] = {}
+        self._asked_for_us = alru_cache(maxsize=4096, ttl=60)(self._ask_for_us)
+        self.roles_of = alru_cache(maxsize=4096, ttl=60)(self._ask_for_roles)
+
+    async def us_in(self, server: str) -> discord.Member:
+        guild = self._client.get_guild(int(server))
+        return guild.me if guild and not guild.unavailable and guild.me else await self._asked_for_us(server)
+
+    async def channel(self, place: Place) -> Any:
+        guild = (await self.us_in(place.community)).guild
+        return guild.get_channel(int(place.channel)) or await guild.fetch_channel(int(place.channel))
+
+    async def require(self, channel: discord.abc.GuildChannel, needed: discord.Permissions) -> None:
+        granted = channel.permissions_for(await self.us_in(str(channel.guild.id)))
+        if missing := lacking(granted, needed):
+            raise Unreachable(f"I lack a permission in #{channel.name}. Give me {missing} there.")
+
+    async def has_an_owner(self, server: str) -> bool:
+        """Anybody can add a public app to a server of their own."""
+        present, until = self._owned.get(server, (False, 0))
+        if time.monotonic() >= until:
+            present = await self._look_for_an_owner(server)
+            self._owned[server] = present, time.monotonic() + _SECONDS_KEPT[present]
+        return present
+
+    async def _look_for_an_owner(self, server: str) -> bool:
+        application = self._client.application
+        assert application, "Logging in fetches it"
+        owners = [application.owner.id]
+        if application.team:
+            accepted = discord.TeamMembershipState.accepted
+            owners = [member.id for member in application.team.members if member.membership_state is accepted]
+        for owner in owners:
+            if await self._ask_for_roles(server, str(owner)):
+                return True
+        return False
+
+    async def _ask_for_roles(self, server: str, user: str) -> frozenset[str]:
+        """Empty for a stranger. Every member has @everyone, whose id is the server's."""
+        with translated("View Channel"), suppress(discord.NotFound):
+            member = await self._client.http.get_member(server, user)
+            return frozenset(map(str, [server, *member["roles"]]))
+        return frozenset()
+
+    async def _ask_for_us(self, server: str) -> discord.Member:
+        assert self._client.user, "Logging in fetches it"
+        with translated("View Channel"), suppress(discord.NotFound, discord.Forbidden):
+            guild = await self._client.fetch_guild(int(server), with_counts=False)
+            return await guild.fetch_member(self._client.user.id)
+        raise Unreachable("I am no longer in this server.")
+
+
+def lacking(granted: discord.Permissions, needed: discord.Permissions) -> str:
+    """The missing permissions, as Discord's settings name them."""
+    names = (name for name, is_missing in needed & ~granted if is_missing)
+    return listing(
+        [
+            _PERMISSION_NAMES.get(name, name.replace("_", " ").title().replace(" In ", " in "))
+            for name in names
+        ]
+    )

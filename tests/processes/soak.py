@@ -1,0 +1,212 @@
+"""Live scenes on both platforms under faults and chatter, and a count of what was lost, doubled or reordered."""
+
+import asyncio
+import re
+from collections import Counter
+from contextlib import aclosing, asynccontextmanager
+from itertools import count
+from random import Random
+
+from storage.store import Store
+from tests.standins import discord_bridge, slack_fake
+from tests.standins.serving import eventually
+from tests.tables.discord import DiscordTable
+from tests.tables.slack import SlackTable, SlackThread
+from tests.tables.table import BOT
+
+SCENE = "debate Tea? rounds:100 cast:Contrarian,Peacemaker,Kid,Poet,Farmer"
+# Each paragraph of a turn and each message has one, and no two are alike.
+TAG = re.compile(r"\btag\d+\b")
+
+_DISCORD_CALLS = (
+    *[discord_bridge.WEBHOOK_POST] * 4,
+    discord_bridge.BOT_POST,
+    r"POST /channels/\d+/messages/\d+/threads",
+    r"GET /channels/\d+/messages$",
+)
+_SLACK_CALLS = (*["chat.postMessage"] * 4, "conversations.replies", "conversations.history")
+
+
+class Soak:
+    def __init__(self, discord, slack, model, seed, **variables):
+        self.discord, self.slack, self.model = discord, slack, model
+        self.random, self._tags = Random(seed), count()
+        self.variables = {
+            **discord.variables,
+            **slack.variables,
+            "GREENROOM_PACE": "0.5",
+            "GREENROOM_SCENES_PER_PERSON": "1000",
+            "GREENROOM_SCENES_PER_COMMUNITY": "1000",
+            **variables,
+        }
+        self.faults = 0
+        model.responder = self._reply
+
+    @classmethod
+    @asynccontextmanager
+    async def standing_in(cls, model, folder, seed, **variables):
+        async with (
+            DiscordTable(model, folder).standing_in() as discord,
+            SlackTable(model, folder).standing_in() as slack,
+        ):
+            yield cls(discord, slack, model, seed, **variables)
+
+    @property
+    def connected(self):
+        return self.discord.bridge.connected and self.slack.slack.connected
+
+    @property
+    def threads(self):
+        roots = (
+            raw["ts"]
+            for raw in self.slack.slack.messages["C1"]
+            if raw.get("thread_ts", raw["ts"]) == raw["ts"]
+        )
+        return [
+            *(self.discord.thread(thread.id) for thread in self.discord.channel.threads),
+            *(SlackThread(self.slack, ts) for ts in roots),
+        ]
+
+    async def ask_for_scenes(self):
+        """One on each platform. Nobody waits for the answer, which a kill may cut off."""
+        self.slack.slack.slash(self.slack.id_of("Host"), "C1", "/greenroom", SCENE)
+        options = {"topic": "Tea?", "rounds": 100, "cast": SCENE.rpartition(":")[2]}
+        await self.discord.member("Host").slash(self.discord.channel, "debate", **options)
+
+    async def open(self, scenes_each):
+        await eventually(lambda: self.connected)
+        for _ in range(scenes_each):
+            await self.ask_for_scenes()
+        await eventually(lambda: len(self.threads) == 2 * scenes_each, seconds=120)
+
+    @asynccontextmanager
+    async def stirred(self, *, with_faults=True):
+        """People write, whether or not the bot is up, and the platforms fail."""
+
+        async def stir():
+            while True:
+                await asyncio.sleep(self.random.expovariate(8))
+                await self.random.choice(self.threads)._say("Ada", f"I say tag{next(self._tags)}.")
+                if with_faults:
+                    self._add_fault()
+
+        stirring = asyncio.create_task(stir())
+        try:
+            yield
+        finally:
+            stirring.cancel()
+            for faults in (self.discord.bridge.faults, self.slack.slack.faults):
+                self.faults -= len(faults)
+                faults.clear()
+
+    async def bring_to_rest(self):
+        """Stop every scene, and wait until the bot has nothing left to do."""
+        await eventually(lambda: self.connected, seconds=60)
+        stopped = set()
+        async with asyncio.timeout(120), aclosing(Store(self.variables["GREENROOM_DATABASE_URL"])) as store:
+            while True:
+                records = [record for record, _ in await store.listing()]
+                if all(record.activity == "over" and record.settled >= record.woken for record in records):
+                    return
+                known = {record.thread for record in records}
+                for thread in self.threads:
+                    if str(thread.id) in known - stopped:
+                        stopped.add(str(thread.id))
+                        await self._stop(thread)
+                await asyncio.sleep(0.2)
+
+    async def audit(self):
+        """The threads as people see them, against the log."""
+        found = Counter(lost=0, doubled=0, out_of_order=0)
+        threads = {str(thread.id): thread for thread in self.threads}
+        async with aclosing(Store(self.variables["GREENROOM_DATABASE_URL"])) as store:
+            records = [record for record, _ in await store.listing()]
+            found.update(scenes=len(records), doubled=self._openings() - len(records))
+            for record in records:
+                log = await store.events(record.id, decode=lambda row: row)
+                shown = threads[record.thread].messages
+                turns = [row.text for row in log if row.kind == "spoke"]
+                said = [row.text for row in log if row.kind == "said"]
+                posted = [seen.text for seen in shown if seen.speaker not in (BOT, "Ada", "Host")]
+                found.update(turns=len(turns), posts=len(posted), messages=len(said))
+                found.update(_differences(turns, posted))
+                found.update(_differences([seen.text for seen in shown if seen.speaker == "Ada"], said))
+                notices = sum(
+                    row.kind in ("opened", "rested", "stalled", "resumed", "stopped") for row in log
+                )
+                surplus = sum(seen.speaker == BOT for seen in shown) - notices
+                found.update(doubled=max(surplus, 0), lost=max(-surplus, 0))
+        return dict(found)
+
+    def _openings(self):
+        on_discord = self.discord.backend.messages[self.discord.channel.id].values()
+        return sum(bool(message.components) for message in on_discord) + sum(
+            isinstance(thread, SlackThread) for thread in self.threads
+        )
+
+    async def _stop(self, thread):
+        if isinstance(thread, SlackThread):
+            await thread._say("Host", "!scene stop")
+        else:
+            await self.discord.member("Host").slash(thread.handle, "scene stop")
+
+    def _reply(self, _request):
+        # One in eight is too long for one message on either platform.
+        paragraphs, sentences = (5, 14) if self.random.random() < 1 / 8 else (1, 1)
+        self.model.requests.clear()
+        return "\n\n".join(
+            " ".join([f"So tag{next(self._tags)}.", *(self.model.sentence() for _ in range(sentences))])
+            for _ in range(paragraphs)
+        )
+
+    def _add_fault(self):
+        random, on_discord, on_slack = self.random, self.discord.bridge.faults, self.slack.slack.faults
+        call, status = random.choice(_DISCORD_CALLS), random.choice([429, 500, 502, 503, 0])
+        if random.random() < 0.5 and sum(fault.request == call for fault in on_discord) < 2:
+            lands = status != 429 and random.random() < 0.6
+            on_discord.append(discord_bridge.Fault(call, status, lands=lands, drops=status == 0))
+            self.faults += 1
+        call, outcome = random.choice(_SLACK_CALLS), random.choice([429, 500, 503, "internal_error", "drop"])
+        if random.random() < 0.5 and sum(fault.method == call for fault in on_slack) < 2:
+            on_slack.append(slack_fake.Fault(call, outcome, lands=outcome != 429 and random.random() < 0.6))
+            self.faults += 1
+
+
+def _differences(due, actual):
+    due, actual = (TAG.findall(" ".join(texts)) for texts in (due, actual))
+    once = [tag for tag in dict.fromkeys(actual) if tag in set(due)]
+    return {
+        "lost": len(set(due) - set(actual)),
+        "doubled": len(actual) - len(once),
+        "out_of_order": sum(
+            a != b for a, b in zip(once, (tag for tag in due if tag in set(once)), strict=True)
+        ),
+    }
+
+
+async def kill_again_and_again(soak, greenroom, kills, scenes_each):
+    """Mostly while scenes play, and now and then during the start, or as a scene opens."""
+    random = Random(soak.random.random())
+    await greenroom.start("run", **soak.variables)
+    await soak.open(scenes_each)
+    async with soak.stirred():
+        for _ in range(kills):
+            if random.random() < 0.1:
+                await asyncio.sleep(random.uniform(0, 2))
+            else:
+                await eventually(lambda: soak.connected, seconds=60)
+                await asyncio.sleep(random.uniform(0, 2.5))
+                if random.random() < 0.1:
+                    await soak.ask_for_scenes()
+                    await asyncio.sleep(random.uniform(0, 0.15))
+            await greenroom.kill()
+            await eventually(lambda: not (soak.discord.bridge.connected or soak.slack.slack.connected))
+            # Slack gives up on an event in the end.
+            if random.random() < 0.5:
+                soak.slack.give_up_on_redelivery()
+            process = await greenroom.start("run", **soak.variables)
+    await soak.bring_to_rest()
+    process.terminate()
+    _, log = await process.communicate()
+    assert (process.returncode, b'"ERROR"' in log) == (0, False), log.decode()
+    return await soak.audit()

@@ -1,0 +1,54 @@
+"""A database of each released format opens whole, and its scenes play on. `keep.py` makes them."""
+
+import json
+import shutil
+import sqlite3
+import time
+from contextlib import closing
+
+import pytest
+
+from storage.migrations import HEAD
+from tests.released.keep import HERE, contents
+from tests.tables.terminal import TerminalTable, TerminalThread
+
+KEPT = sorted(path.stem for path in HERE.glob("*.db"))
+
+
+def test_the_current_format_is_kept():
+    assert HEAD in KEPT
+
+
+@pytest.mark.parametrize("version", KEPT)
+async def test_a_released_database_opens_whole_and_plays_on(version, model, tmp_path):
+    expected = json.loads((HERE / f"{version}.json").read_text())
+    debate = next(scene for scene, held in expected["scenes"].items() if held["state"][0] == "debate")
+    async with TerminalTable(model, tmp_path).standing_in() as table:
+        shutil.copy(HERE / f"{version}.db", table.database)
+
+        assert await contents(table.variables["GREENROOM_DATABASE_URL"]) == expected
+
+        table.keyboards[debate] = None
+        await table.boot()
+        thread = TerminalThread(table, debate)
+        await thread.command("Host", "/scene step")
+        await thread.say("Ada", "Remind me what my grandmother swore by?")
+        await table.shut_down()
+
+    assert thread.story
+    assert "oolong" in model.last.text
+
+
+async def test_an_upgrade_keeps_the_days_spending_and_extensions(model, tmp_path):
+    async with TerminalTable(model, tmp_path).standing_in() as table:
+        shutil.copy(HERE / "0001.db", table.database)
+        with closing(sqlite3.connect(table.database)) as database, database:
+            database.execute("UPDATE calls SET at = ?", [time.time()])
+            [(scene,)] = database.execute("UPDATE extensions SET at = ? RETURNING scene", [time.time()])
+        table.keyboards[scene] = None
+        await table.boot()
+        usage = await TerminalThread(table, scene).command("Host", "/usage")
+        await table.shut_down()
+
+    assert "of $2 ·" in usage
+    assert f"This community: ${61 * 120 * 2e-6:.4f} of $5 · 61 calls" in usage
