@@ -5,7 +5,7 @@ BIN := .venv/bin
 UV := $(shell command -v uv)
 INSTALL := $(if $(UV),uv pip install --python $(BIN)/python,$(BIN)/python -m pip install --quiet)
 
-.PHONY: play run test lint format constraints
+.PHONY: play run test bench lint format constraints
 
 play: .venv/.app
 	@$(BIN)/greenroom play "$(SCENE)"
@@ -15,6 +15,9 @@ run: .venv/.app
 
 test: .venv/.dev
 	$(BIN)/pytest -q -n auto --maxprocesses 4 -rs
+
+bench: .venv/.bench
+	$(BIN)/python -m benchmarks $(ONLY)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -43,3 +46,7 @@ $(BIN)/python:
 .venv/.dev: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) --constraint constraints.txt --editable '.[dev]'
 	@touch $@ .venv/.app
+
+.venv/.bench: .venv/.dev
+	$(INSTALL) --constraint constraints.txt --editable '.[bench]'
+	@touch $@

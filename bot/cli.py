@@ -19,6 +19,11 @@ from personas.refusal import Refusal
 from personas.text import one_line, shorten
 from storage.errors import StorageError
 
+if sys.platform == "win32":
+    from asyncio import run as run_loop
+else:
+    from uvloop import run as run_loop
+
 app = typer.Typer(
     help="AI personas in chat threads.",
     no_args_is_help=True,
@@ -107,7 +112,7 @@ def _run(work: Coroutine[Any, Any, None]) -> None:
         await task
 
     with suppress(asyncio.CancelledError):
-        asyncio.run(until_terminated())
+        run_loop(until_terminated())
 
 
 async def _play(command: str, scene: str | None, as_json: bool) -> None:

@@ -1,15 +1,13 @@
 """Anthropic's Messages API."""
 
 from dataclasses import replace
-from json import JSONDecodeError
+from types import MappingProxyType
 from typing import Any
 
-import anthropic
-import httpx2
-
-from bot.models.failures import declined, failure, unreachable
+from bot.models.failures import declined
 from bot.models.protocol import Completion, Usage, messages
-from bot.models.providers import Provider, quirks_of
+from bot.models.providers import quirks_of
+from bot.models.streaming import StreamingBackend
 from personas.prompt import Prompt
 from personas.replies import Finish
 
@@ -24,45 +22,12 @@ _CACHE_MARKER = {"cache_control": {"type": "ephemeral"}}
 _UNSUPPORTED_IN_SCHEMAS = ("minimum", "maximum", "minLength", "maxLength", "minItems", "maxItems")
 
 
-class AnthropicBackend:
-    def __init__(self, provider: Provider) -> None:
-        self._provider = provider
-        self._client = anthropic.AsyncAnthropic(
-            api_key=provider.key or "none",
-            base_url=provider.base_url,
-            max_retries=0,
-            timeout=anthropic.Timeout(provider.seconds_per_turn, connect=10),
-            http_client=anthropic.DefaultAioHttpClient(),
-        )
+class AnthropicBackend(StreamingBackend):
+    path = "/v1/messages"
+    headers = MappingProxyType({"anthropic-version": "2026-10-21"})
 
-    async def close(self) -> None:
-        await self._client.close()
-
-    async def stream(
-        self, model: str, prompt: Prompt, schema: dict[str, Any] | None, into: Completion
-    ) -> None:
-        try:
-            events = await self._client.post(
-                "/v1/messages",
-                body=self._body(model, prompt, schema),
-                cast_to=object,
-                stream=True,
-                stream_cls=anthropic.AsyncStream[Any],
-            )
-            async with events:
-                async for event in events:
-                    self._read(model, event, into)
-        except anthropic.APIStatusError as error:
-            raise failure(
-                self._provider, model, error.status_code, error.body, error.response.headers
-            ) from None
-        # In mid-stream, this SDK lets its transport's errors through.
-        except (anthropic.APIConnectionError, httpx2.RequestError, JSONDecodeError) as error:
-            if not into.pieces:
-                raise unreachable(self._provider, error) from None
-
-    def _body(self, model: str, prompt: Prompt, schema: dict[str, Any] | None) -> dict[str, Any]:
-        quirks = quirks_of(self._provider, model)
+    def body(self, model: str, prompt: Prompt, schema: dict[str, Any] | None) -> dict[str, Any]:
+        quirks = quirks_of(self.provider, model)
         # No temperature: the current models refuse every sampling setting.
         body = {
             "model": model,
@@ -77,7 +42,7 @@ class AnthropicBackend:
             body["output_config"] = {**body.get("output_config", {}), "format": wanted}
         return body
 
-    def _read(self, model: str, event: dict[str, Any], into: Completion) -> None:
+    def read(self, model: str, event: dict[str, Any], into: Completion) -> None:
         match event:
             case {"type": "content_block_delta", "delta": {"type": "text_delta", "text": str(piece)}}:
                 into.add(piece)
@@ -89,7 +54,7 @@ class AnthropicBackend:
                 if into.usage and (final := event.get("usage")):
                     into.usage = replace(into.usage, output_tokens=final.get("output_tokens") or 0)
                 if reason == "refusal":
-                    raise declined(self._provider, model)
+                    raise declined(self.provider, model)
                 into.finish = _FINISHES.get(reason)
 
 

@@ -4,6 +4,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from bot.models import prices
+from bot.models.anthropic_protocol import AnthropicBackend
+from bot.models.embedded import EmbeddedBackend
+from bot.models.openai_protocol import OpenAIBackend
 from bot.models.protocol import Backend
 from bot.models.providers import EMBEDDED_MODEL, Provider
 from personas.refusal import Refusal
@@ -80,17 +83,10 @@ def _room(provider: Provider, model: str, context_tokens: int) -> int:
 
 
 def _backend(provider: Provider, models: list[str]) -> Backend:
-    # Each SDK takes a second or so to import, so only those in use are.
     match provider.protocol:
         case "openai":
-            from bot.models.openai_protocol import OpenAIBackend
-
             return OpenAIBackend(provider)
         case "anthropic":
-            from bot.models.anthropic_protocol import AnthropicBackend
-
             return AnthropicBackend(provider)
         case "embedded":
-            from bot.models.embedded import EmbeddedBackend
-
             return EmbeddedBackend(models)

@@ -20,8 +20,8 @@ _PERMANENT = re.compile(r"invalid_request|permission_error")
 def failure(
     provider: Provider, model: str, status: int | None, body: object, headers: Mapping[str, str] | None = None
 ) -> ModelError:
-    """`status` is None or 200 for an error in mid-stream."""
-    detail = f"{status}: {body}".replace(provider.key or "\0", "[key]")[:600]
+    """`status` is None for an error in mid-stream."""
+    detail = " ".join(f"{status}: {body}".replace(provider.key or "\0", "[key]")[:600].split())
     name = f"{provider.name}:{model}"
     if status == 401 or _BAD_KEY.search(detail):
         return ModelError(f"The key for {provider.name} was refused: check `{provider.key_setting}`.", detail)
@@ -35,18 +35,14 @@ def failure(
         return ModelError(f"The key in `{provider.key_setting}` may not use {name}.", detail)
     if status == 429:
         return Transient(f"The provider {provider.name} is limiting our requests.", detail, _wait(headers))
-    if (
-        status in (408, 409)
-        or (status or 0) >= 500
-        or (status in (None, 200) and not _PERMANENT.search(detail))
-    ):
+    if status in (408, 409) or (status or 0) >= 500 or (status is None and not _PERMANENT.search(detail)):
         return Transient(f"The provider {provider.name} is overloaded or failing.", detail, _wait(headers))
     return ModelError(f"The model {name} rejected the request; the operator's log says why.", detail)
 
 
 def unreachable(provider: Provider, cause: BaseException) -> Transient:
     message = f"I can't reach {provider.name}: check the network and `{provider.address_setting}`."
-    return Transient(message, type(cause.__cause__ or cause).__name__)
+    return Transient(message, type(cause).__name__)
 
 
 def declined(provider: Provider, model: str) -> ModelError:

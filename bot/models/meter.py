@@ -77,7 +77,7 @@ class Meter:
             try:
                 await model.backend.stream(model.id, prompt, schema, into)
             except ModelError:
-                charged = bool(into.pieces or into.usage)
+                charged = into.is_charged
                 raise
             finally:
                 bill.call = _record(account, model, size, into) if charged else None

@@ -27,6 +27,8 @@ class Completion:
     # None until the stream says why it ends.
     finish: Finish | None = None
     usage: Usage | None = None
+    # The provider took the request, so it is paid for even if it fails later.
+    is_charged: bool = False
 
     @property
     def text(self) -> str:

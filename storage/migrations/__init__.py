@@ -2,29 +2,45 @@
 
 from pathlib import Path
 
-from sqlalchemy import Engine, inspect, text
+from sqlalchemy import Column, Connection, Engine, MetaData, String, Table, insert, inspect, select
 
 from storage.dialects import lock_for_migration
 from storage.errors import StorageError
+from storage.tables import metadata
 
-# The newest file in versions/. Knowing it spares most starts the import of Alembic.
+# The newest file in versions/. Knowing it spares every start but an upgrade the import of Alembic.
 HEAD = "0002"
+
+
+# As Alembic makes it.
+_VERSION = Table("alembic_version", MetaData(), Column("version_num", String(32), primary_key=True))
 
 
 def migrate(engine: Engine) -> None:
     with engine.connect() as connection:
-        versioned = inspect(connection).has_table("alembic_version")
-        version = connection.scalar(text("SELECT version_num FROM alembic_version")) if versioned else None
-    if version == HEAD:
-        return
-    if version is not None and version > HEAD:
-        raise StorageError("The database was written by a newer Greenroom. Upgrade this one to open it.")
+        if _version(connection) == HEAD:
+            return
+    with engine.begin() as connection:
+        lock_for_migration(connection)
+        # Asked again, since another process may have been first.
+        if (version := _version(connection)) is None:
+            metadata.create_all(connection, checkfirst=False)
+            _VERSION.create(connection, checkfirst=True)
+            connection.execute(insert(_VERSION).values(version_num=HEAD))
+        elif version > HEAD:
+            raise StorageError("The database was written by a newer Greenroom. Upgrade this one to open it.")
+        elif version < HEAD:
+            _upgrade(connection)
 
+
+def _version(connection: Connection) -> str | None:
+    return connection.scalar(select(_VERSION)) if inspect(connection).has_table(_VERSION.name) else None
+
+
+def _upgrade(connection: Connection) -> None:
     from alembic import command
     from alembic.config import Config
 
-    with engine.begin() as connection:
-        lock_for_migration(connection)
-        config = Config(attributes={"connection": connection})
-        config.set_main_option("script_location", str(Path(__file__).parent).replace("%", "%%"))
-        command.upgrade(config, "head")
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", str(Path(__file__).parent).replace("%", "%%"))
+    command.upgrade(config, "head")

@@ -1,10 +1,15 @@
 import json
+from importlib import import_module
 
+import genai_prices
 import pytest
 
-from bot.models.providers import EMBEDDED_MODEL, configured_models
+from bot.models import prices
+from bot.models.protocol import Usage
+from bot.models.providers import EMBEDDED_MODEL, KNOWN, configured_models
 from personas.refusal import Refusal
 from tests.standins.model import Fails, Held, Says
+from tests.standins.serving import free_port
 
 DEBATE = "/debate Should cities ban cars? rounds:1"
 
@@ -244,3 +249,65 @@ async def test_the_trace_has_each_prompt_reply_time_and_cost(terminal, tmp_path)
     assert calls[0]["system"] == terminal.model.requests[0].messages[0][1]
     assert (calls[0]["dollars"], calls[0]["purpose"], calls[0]["seconds"] >= 0) == (0, "turn", True)
     assert trace.stat().st_mode & 0o777 == 0o600
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["openai:gpt-6-luna", "anthropic:claude-sonnet-5-6", "gemini:gemini-2.5-pro", "deepseek:deepseek-flash"],
+)
+@pytest.mark.parametrize("sent", [700, 8001, 200_000, 200_001, 300_000])
+def test_remembered_rates_give_the_price_that_the_tables_do(name, sent):
+    prefix, model = name.split(":")
+    usage = Usage(sent, 321, cache_read_tokens=400, cache_write_tokens=150)
+
+    listed = genai_prices.calc_price(
+        genai_prices.Usage(**vars(usage)), model, provider_id=KNOWN[prefix].price_list
+    )
+
+    assert prices.dollars(KNOWN[prefix], model, usage) == pytest.approx(float(listed.total_price))
+
+
+async def test_a_proxy_in_the_environment_is_used(terminal, monkeypatch):
+    for name in ("no_proxy", "NO_PROXY"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("http_proxy", terminal.model.url)
+    await terminal.restart(MOCK_BASE_URL=f"http://127.0.0.1:{free_port()}/v1")
+
+    assert len((await terminal.play(DEBATE)).story) == 2
+
+
+@pytest.mark.parametrize("name", ["openai:gpt-6-luna", "anthropic:claude-haiku-5-5"])
+async def test_faults_are_told_apart_when_nobody_watches_the_draft_too(slack, name):
+    await slack.restart(**served_by(slack.model, name))
+    slack.model.will(
+        Says("Half a", None), Fails(200, {"type": "overloaded_error"}), "Whole.", Says("No", "content_filter")
+    )
+
+    thread = await slack.play(DEBATE)
+
+    assert [message.text for message in thread.story] == ["Whole."]
+    assert "declined to write this" in thread.last.text
+
+
+async def test_our_requests_are_addressed_and_signed_as_the_providers_own_sdks_do(either):
+    await either.play(DEBATE)
+    ours, model = either.model.last, either.model
+    if "system" in ours.body:
+        sdk = import_module("anthropic").AsyncAnthropic(api_key="key-ANTHROPIC", base_url=model.url)
+        create = sdk.messages.create
+    else:
+        sdk = import_module("openai").AsyncOpenAI(api_key="key-OPENAI", base_url=f"{model.url}/v1")
+        create = sdk.chat.completions.create
+
+    # Its typed method refuses a parameter that the API doesn't have.
+    async with sdk, await create(**ours.body):
+        theirs = model.last
+
+    def contract(request):
+        headers = {name.lower(): value for name, value in request.headers.items()}
+        return request.body, [
+            headers.get(name) for name in ("authorization", "x-api-key", "anthropic-version", "content-type")
+        ]
+
+    assert theirs is not ours
+    assert contract(ours) == contract(theirs)

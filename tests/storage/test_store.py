@@ -1,7 +1,8 @@
 import asyncio
+import shutil
 import sqlite3
 import stat
-from contextlib import closing
+from contextlib import aclosing, closing
 
 import pytest
 from alembic.autogenerate import compare_metadata
@@ -13,6 +14,7 @@ from storage.migrations import HEAD
 from storage.records import EventRecord, PostRecord, Receipt, SceneRecord
 from storage.store import Store
 from storage.tables import metadata
+from tests.released.keep import HERE
 
 
 def event(seq, words=""):
@@ -79,12 +81,14 @@ async def test_a_rejected_post_leaves_the_last_message_known(store):
     assert (stored.last_post.part, stored.last_message) == (1, "m1")
 
 
-async def test_the_migrations_build_the_declared_schema(store):
+async def test_the_migrations_build_the_declared_schema(tmp_path):
     def check(connection):
         version = connection.scalar(text("SELECT version_num FROM alembic_version"))
         return version, compare_metadata(MigrationContext.configure(connection), metadata)
 
-    assert await store._database.read(check) == (HEAD, [])
+    shutil.copy(HERE / "0001.db", tmp_path)
+    async with aclosing(Store(f"sqlite:///{tmp_path}/0001.db")) as store:
+        assert await store._database.read(check) == (HEAD, [])
 
 
 async def test_the_file_is_durable_and_private(store, tmp_path):
