@@ -8,6 +8,7 @@ import uvloop
 
 from benchmarks import commands, costs, crowd, growth, waits
 from benchmarks.paced_model import paced_model
+from bot.collector import calm_garbage_collector
 
 BENCHMARKS = {
     each.__name__: each
@@ -24,6 +25,7 @@ async def main(names: list[str]) -> None:
     if unknown := set(names) - set(BENCHMARKS):
         sys.exit(f"There is no benchmark {unknown.pop()}. Choose among: {' '.join(BENCHMARKS)}")
     print(f"Python {platform.python_version()}, {os.cpu_count()} cores, {platform.machine()}")
+    calm_garbage_collector()
     async with paced_model() as model:
         for name in names or BENCHMARKS:
             await BENCHMARKS[name](model)

@@ -20,7 +20,7 @@ from bot.commands import COMMANDS
 from bot.commands.text import parse
 from bot.live import stamp
 from bot.transcripts import FORMATS
-from personas.events import Digested, Spoke
+from personas.events import Digested, Resumed, Spoke
 from tests import cards
 from tests.conftest import TABLES, set_table
 from tests.standins.model import ScriptedModel
@@ -79,6 +79,7 @@ _PLAYS = {
         *("/dnd fight 3 goblins", "The goblins snarl."),
     ),
     "/council Who pays? cast:Auditor,Dreamer paused:yes": (
+        "/scene pause",
         "/join Auditor",
         "/propose All shall pay.",
         "/vote accept",
@@ -203,5 +204,6 @@ async def _lengthened(start: str, folder: Path) -> Path:
         log += stamp([Spoke(seat=speaker, text=" ".join(words()) + ".", heard=len(log))], len(log))
         if turn % 30 == 29:
             log += stamp([Digested(upto=len(log) - 10, text=" ".join(words(400)))], len(log))
+    log += stamp([Resumed(person=log[0].person)], len(log))
     (archive := folder / "long.json").write_text(FORMATS["json"].write(log))
     return archive

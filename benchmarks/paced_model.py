@@ -6,7 +6,7 @@ import re
 import sys
 import time
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from itertools import accumulate
 from random import Random
@@ -95,11 +95,13 @@ async def _serve() -> None:
             + (_CHUNK % ("", f',"usage":{json.dumps(usage)}') + "data: [DONE]\n\n").encode()
         )
         response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
-        await response.prepare(request)
-        for number, chunk in enumerate(chunks if gap else [b"".join(chunks)]):
-            if (wait := began + first + number * gap - time.time()) > 0:
-                await asyncio.sleep(wait)
-            await response.write(chunk)
+        # The client may have discarded this draft.
+        with suppress(ConnectionError):
+            await response.prepare(request)
+            for number, chunk in enumerate(chunks if gap else [b"".join(chunks)]):
+                if (wait := began + first + number * gap - time.time()) > 0:
+                    await asyncio.sleep(wait)
+                await response.write(chunk)
         return response
 
     async with served(

@@ -37,9 +37,10 @@ async def opening(model: PacedModel) -> None:
                 for wish in (*_PARTY, "a quest and its opening scene"):
                     await plain.ask(openai, "You invent things for a game.", [f"Invent {wish}."])
                 theirs.append(time.time() - began)
+    quick, slow = median(ours), median(theirs)
     report(
         "/dnd start to the opening scene",
-        f"{median(ours):.2f} s (the first, {ours[0]:.2f}); plain {median(theirs):.2f} ({median(theirs) / median(ours):.1f}×)",
+        f"{quick:.2f} s; plain {slow:.2f} ({slow / quick:.1f}×)",
     )
 
 

@@ -1,5 +1,6 @@
 """Getting a seat's words or answer from its model."""
 
+import asyncio
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
@@ -9,7 +10,7 @@ from bot.models.writer import MeteredWriter, Writers
 from bot.recall import recall
 from personas.events import Event
 from personas.memory import question
-from personas.prompts import turn_prompt
+from personas.prompts import scanned_for_lore, turn_prompt
 from personas.replies import Finish, Flaw, check_reply, draft_so_far
 from personas.scene import Scene
 from personas.steps import Ask, Speak
@@ -30,6 +31,7 @@ async def speak(
     """The checked words of a turn. `about` is what to recall, if not what the turn has to answer."""
     voices, about = scene.voices(step.seat), question(scene) if about is None else about
     recalled = await recall(live, scene, about)
+    await _search_lore(scene, step.seat)
 
     def check(raw: str, finish: Finish) -> str | Flaw:
         verdict = check_reply(raw, finish, voices, [*scene.recent(), *unlike])
@@ -43,8 +45,15 @@ async def speak(
 
 
 async def answer(writers: Writers, live: LiveScene, step: Ask[Any]) -> Sequence[Event]:
+    await _search_lore(live.scene, step.seat)
     filled = await _writer(writers, live, step.seat, "answer").fill(step.prompt, step.schema)
     return step.resolve(filled, live.random())
+
+
+async def _search_lore(scene: Scene, seat: str) -> None:
+    """Off the event loop, since a large lorebook can take a second. The prompt then finds the answer ready."""
+    if lore := scene.seats[seat].persona.lore:
+        await asyncio.to_thread(lore.applying, scanned_for_lore(scene, lore))
 
 
 def _writer(writers: Writers, live: LiveScene, seat: str, purpose: str) -> MeteredWriter:

@@ -43,6 +43,7 @@ class LiveScene:
     # The last events that the keyword index and the snapshot cover.
     indexed: int = 0
     snapshot_at: int = 0
+    wants_index: bool = False
     # After a digest has failed, the event from which another may be tried.
     next_digest: int = 0
     indexing: asyncio.Lock = field(default_factory=asyncio.Lock)

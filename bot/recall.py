@@ -1,41 +1,81 @@
-"""Bringing back digested lines by their keywords. The index grows only when something is asked of it."""
+"""Bringing back digested lines by their keywords: from an index, and by searching what it doesn't cover yet.
+
+No turn waits for the index, and a scene in which nothing is asked gets none.
+"""
 
 import asyncio
+from dataclasses import dataclass, field
 
 from bot.codec import from_record
 from bot.live import LiveScene
 from personas.events import Announced, Briefed, Event, Revised, Said, Spoke
+from personas.keywords import roots
 from personas.memory import best_matches, merged, postings
 from personas.prompt import attribute
 from personas.scene import Scene
+from storage.records import EventRecord
+
+# Searching this many takes a few milliseconds. Indexing fewer would write the same words again and again.
+_MOST_UNINDEXED = 200
+
+
+@dataclass(frozen=True, eq=False)
+class Indexing:
+    # It is in no hurry, and must leave the processor and the database to the turns.
+    _one_at_a_time: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+    def is_due(self, live: LiveScene) -> bool:
+        return live.wants_index
+
+    async def do(self, live: LiveScene) -> None:
+        async with self._one_at_a_time, live.indexing:
+            events = await live.store.events(live.id, after=live.indexed, decode=from_record)
+            new = await asyncio.to_thread(postings, filter(None, map(_indexed_text, events)))
+            known = await live.store.postings(live.id, list(new))
+            rows = await asyncio.to_thread(
+                lambda: {word: merged(known.get(word, ()), seqs) for word, seqs in new.items()}
+            )
+            upto = events[-1].seq if events else live.indexed
+            await live.store.set_postings(live.id, rows, upto)
+            live.indexed, live.wants_index = upto, False
 
 
 async def recall(live: LiveScene, scene: Scene, about: set[str]) -> list[str]:
     """The public lines, older than any that the scene holds, that best match the keywords."""
     if not about or (digest := scene.story.digest) is None:
         return []
-    # Shielded, so that a busy thread's discarded drafts don't keep a first, long indexing from finishing.
-    await asyncio.shield(_index(live, digest.seq))
-    revised = live.scene.story.revised
+    covered, revised = live.indexed, live.scene.story.revised
+    indexed = await live.store.postings(live.id, sorted(about)) if covered else {}
+    searched = await _search(live, about, covered, digest.seq) if covered < digest.seq else {}
     found = {
-        word: [seq for seq in seqs if seq <= digest.upto and revised.get(seq) != ""]
-        for word, seqs in (await live.store.postings(live.id, sorted(about))).items()
+        word: [
+            seq
+            for seq in merged(indexed.get(word, ()), searched.get(word, ()))
+            if seq <= digest.upto and revised.get(seq) != ""
+        ]
+        for word in about
     }
     seqs = best_matches(found)
     events = {record.seq: from_record(record) for record in await live.store.events_at(live.id, seqs)}
+    if digest.seq - covered > _MOST_UNINDEXED:
+        live.wants_index = True
     return [attribute(scene.speaker_of(events[seq]), revised.get(seq) or events[seq].text) for seq in seqs]
 
 
-async def _index(live: LiveScene, upto: int) -> None:
-    async with live.indexing:
-        if live.indexed >= upto:
-            return
-        events = await live.store.events(live.id, after=live.indexed, decode=from_record)
-        new = await asyncio.to_thread(postings, filter(None, map(_indexed_text, events)))
-        known = await live.store.postings(live.id, list(new))
-        rows = {word: merged(known.get(word, ()), seqs) for word, seqs in new.items()}
-        await live.store.set_postings(live.id, rows, events[-1].seq)
-        live.indexed = events[-1].seq
+async def _search(live: LiveScene, about: set[str], after: int, before: int) -> dict[str, list[int]]:
+    wanted = roots(about)
+
+    def words_in(record: EventRecord) -> dict[str, list[int]]:
+        text = record.text.casefold()
+        if record.seq < before and any(root in text for root in wanted):
+            return postings(filter(None, [_indexed_text(from_record(record))]), among=about)
+        return {}
+
+    found: dict[str, list[int]] = {}
+    for words in await live.store.events(live.id, after, decode=words_in):
+        for word, seqs in words.items():
+            found.setdefault(word, []).extend(seqs)
+    return found
 
 
 def _indexed_text(event: Event) -> tuple[int, str] | None:

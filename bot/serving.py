@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack
 from typing import Protocol
 
+from bot.collector import calm_garbage_collector
 from bot.core import Core
 from bot.platforms.protocol import Finding, Platform
 from bot.settings import Settings
@@ -45,6 +46,7 @@ async def serve(settings: Settings) -> None:
             await stack.enter_async_context(
                 reporting_health(settings.health_host, settings.health_port, core.services.store, platforms)
             )
+        calm_garbage_collector()
         serving = {asyncio.create_task(connection.serve(core)) for connection in connections}
         for task in serving:
             stack.callback(task.cancel)

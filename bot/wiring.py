@@ -21,6 +21,7 @@ from bot.models.trace import Trace
 from bot.models.writer import Writers
 from bot.platforms.protocol import Platform
 from bot.quotas import Quotas
+from bot.recall import Indexing
 from bot.reports import Reports
 from bot.runner import Chore, Runner
 from bot.scenes import Scenes
@@ -63,7 +64,7 @@ async def assemble(settings: Settings, platforms: Sequence[Platform]) -> AsyncIt
             Reports(writers),
             Whispers(writers),
         ]
-        scheduler = Scheduler(Runner([*chores, Digests(writers), Cards(), Snapshots()]))
+        scheduler = Scheduler(Runner([*chores, Digests(writers), Indexing(), Cards(), Snapshots()]))
         gate = Gate(settings.communities, settings.channels, settings.roles)
         quotas = Quotas(
             store, settings.commands_per_minute, settings.scenes_per_person, settings.scenes_per_community

@@ -1,6 +1,8 @@
 """Keywords, for matching one text to another with no model."""
 
 import re
+from collections.abc import Set
+from functools import lru_cache
 
 from personas.text import UNSPACED
 
@@ -30,6 +32,12 @@ def keywords(text: str) -> set[str]:
     return found
 
 
+def roots(wanted: Set[str]) -> list[str]:
+    """A text, in lower case, can have one of these keywords only if it has one of these runs of letters."""
+    return [*wanted, *(word for word, same in _SAME.items() if _stem(same) in wanted)]
+
+
+@lru_cache(maxsize=8192)
 def _stem(word: str) -> str:
     for ending in ("ing", "ed", "es", "s", "e"):
         if word.endswith(ending) and len(word) - len(ending) >= 3:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from functools import cache, lru_cache, partial
+from functools import cache, cached_property, lru_cache, partial
 from typing import Annotated, Literal, Self
 
 import re2
@@ -75,20 +75,31 @@ class Lorebook(BaseModel):
             raise ValueError(f"has more than {MOST_KEYS:,} keys or {MOST_PATTERNS} patterns")
         return self
 
+    def applying(self, said: Sequence[str]) -> list[Entry]:
+        """The entries that the latest of `said` bring up. The last answer is kept, so a thread can work it out ahead."""
+        return self._applying_to("\n".join(said[-self.depth :])[-_SCANNED_CHARACTERS:])
+
     def called_for(self, said: Sequence[str], room: int) -> list[str]:
-        """The entries that the latest of `said` bring up, within `room` tokens."""
-        text = "\n".join(said[-self.depth :])[-_SCANNED_CHARACTERS:]
-        # Each key is looked for once, however many entries have it.
-        search = cache(partial(_comes_up, text))
+        """Their contents, within `room` tokens."""
         left = min(room, self.budget or room)
-        applying = (entry for entry in self.entries if entry.applies(search))
         kept: list[tuple[int, str]] = []
-        for entry in sorted(applying, key=lambda entry: (not entry.constant, -entry.priority)):
+        for entry in self.applying(said):
             content = entry.content if kept else clip(entry.content, left - 1)
             if (size := tokens(content) + 1) <= left:
                 kept.append((entry.order, content))
                 left -= size
         return [content for _, content in sorted(kept, key=lambda each: each[0])]
+
+    @cached_property
+    def _applying_to(self) -> Callable[[str], list[Entry]]:
+        return lru_cache(maxsize=2)(partial(_applying, self.entries))
+
+
+def _applying(entries: Sequence[Entry], text: str) -> list[Entry]:
+    # Each key is looked for once, however many entries have it.
+    search = cache(partial(_comes_up, text))
+    found = (entry for entry in entries if entry.applies(search))
+    return sorted(found, key=lambda entry: (not entry.constant, -entry.priority))
 
 
 def _comes_up(text: str, key: str, exactly: bool) -> bool:

@@ -4,7 +4,7 @@ import math
 import re
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 
 from personas.answers import Writer
 from personas.events import Digested, Event, Noted, Person
@@ -75,12 +75,13 @@ def question(scene: Scene) -> set[str]:
     return set().union(*(keywords(line.text[:2000]) for line in scene.unanswered[-5:] or asking))
 
 
-def postings(texts: Iterable[tuple[int, str]]) -> dict[str, list[int]]:
+def postings(texts: Iterable[tuple[int, str]], among: Set[str] | None = None) -> dict[str, list[int]]:
     """For each keyword, the events whose text has it."""
     found: dict[str, list[int]] = {}
     for seq, text in texts:
         # A question holds no answer, and would match itself best when it is asked again.
-        for word in keywords(_QUESTION.sub("", text)):
+        words = keywords(_QUESTION.sub("", text) if "?" in text or "？" in text else text)
+        for word in words if among is None else words & among:
             found.setdefault(word[:40], []).append(seq)
     return found
 

@@ -11,6 +11,7 @@ from itertools import zip_longest
 from personas import staleness
 from personas.events import Seat
 from personas.keywords import keywords
+from personas.lore import Lorebook
 from personas.memory import best_matches
 from personas.persona import Persona
 from personas.prompt import Prompt, Role, attribute, language_rule
@@ -78,6 +79,11 @@ def pinned_notes(scene: Scene, room: int) -> str:
     return f"\n\n{notes}" if notes else ""
 
 
+def scanned_for_lore(scene: Scene, lore: Lorebook) -> list[str]:
+    premise = [scene.premise] if scene.story.digest is None else []
+    return [*premise, *(line.text for line in scene.story.lines[-lore.depth :])]
+
+
 def _system(scene: Scene, seat: Seat, room: int) -> str:
     return _SYSTEM.format(
         name=seat.persona.name,
@@ -102,9 +108,7 @@ def _character(persona: Persona, room: int) -> str:
 def _lore(scene: Scene, persona: Persona, room: int) -> str:
     if persona.lore is None or room < _LEAST_PASSAGE:
         return ""
-    said = [scene.premise] if scene.story.digest is None else []
-    said += (line.text for line in scene.story.lines[-persona.lore.depth :])
-    entries = persona.lore.called_for(said, room - tokens(_LORE))
+    entries = persona.lore.called_for(scanned_for_lore(scene, persona.lore), room - tokens(_LORE))
     return "\n".join([_LORE, *entries]) if entries else ""
 
 

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
-from sqlalchemy import Connection, Executable, Row, select
+from sqlalchemy import Connection, Delete, Executable, Insert, Row, TextClause, Update, select
 from sqlalchemy.exc import DBAPIError, IntegrityError
 
 from storage.dialects import Locks, file_of, is_disk_full, open_engine, scrub
@@ -16,16 +16,18 @@ from storage.errors import Conflict, DiskFull, StorageError
 from storage.migrations import migrate
 
 T = TypeVar("T")
+# It is always given the same parameters, and holds no values of its own.
+Statement = Insert | Update | Delete | TextClause
 # Statements with their parameters: all happen or none. Writes that share a commit are regrouped by
 # statement, so one write must not depend on another that is still waiting.
-Write = Sequence[tuple[Executable, dict[str, Any]]]
+Write = Sequence[tuple[Statement, dict[str, Any]]]
 
 # Writes wait while the file is scrubbed, so scrubs get at most this share of the time.
 _SCRUBBING_SHARE = 0.1
 
 
 class Database:
-    def __init__(self, address: str, order: Sequence[Executable]) -> None:
+    def __init__(self, address: str, order: Sequence[Statement]) -> None:
         """`order` lists every statement that `write` is given, with rows before those that refer to them."""
         self._engine = open_engine(address)
         self.name, self.file = str(self._engine.url.database), file_of(self._engine)
@@ -33,6 +35,7 @@ class Database:
             migrate(self._engine)
         self.locks = Locks(self._engine)
         self._order = order
+        self._compiled: dict[Statement, str] = {}
         self._readers = ThreadPoolExecutor(2, "database-read")
         self._writer = ThreadPoolExecutor(1, "database-write")
         self._waiting: list[tuple[Write, asyncio.Future[None]]] = []
@@ -107,13 +110,19 @@ class Database:
         try:
             with self._errors(), self._engine.begin() as connection:
                 for statement in sorted(rows, key=self._order.index):
-                    connection.execute(statement, rows[statement])
+                    connection.exec_driver_sql(self._sql(statement, rows[statement][0]), rows[statement])
         except Exception as error:
             if len(writes) == 1 or isinstance(error, StorageError):
                 return [error] * len(writes)
             # One bad write must not fail those that happened to share its commit.
             return [self._commit([write])[0] for write in writes]
         return [None] * len(writes)
+
+    def _sql(self, statement: Statement, row: dict[str, Any]) -> str:
+        """Compiled once, since SQLAlchemy would spend longer on each row's parameters than the database does."""
+        if statement not in self._compiled:
+            self._compiled[statement] = str(statement.compile(self._engine, column_keys=list(row)))
+        return self._compiled[statement]
 
     @contextmanager
     def _errors(self) -> Iterator[None]:

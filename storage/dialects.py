@@ -29,7 +29,10 @@ def open_engine(address: str) -> Engine:
     except OSError as error:
         raise StorageError(f"I can't create the database {path}: {error.strerror}.") from None
     engine = create_engine(
-        url.set(drivername="sqlite", database=str(path)), connect_args={"timeout": 30}, hide_parameters=True
+        url.set(drivername="sqlite", database=str(path)),
+        connect_args={"timeout": 30},
+        hide_parameters=True,
+        paramstyle="named",
     )
     event.listen(engine, "connect", _configure_sqlite)
     return engine

@@ -2,16 +2,16 @@
 
 from collections.abc import Mapping
 
-from sqlalchemy import bindparam, delete, func, insert, select, update
+from sqlalchemy import bindparam, delete, func, insert, literal_column, select, update
 
-from storage.database import Database, Write
+from storage.database import Database, Statement, Write
 from storage.tables import events, forgotten, postings, scenes, snapshots
 
 _REWRITE = update(events).where(events.c.scene == bindparam("of"), events.c.seq == bindparam("number"))
-_DROP_CACHES = (
+_DROP_CACHES: tuple[Statement, ...] = (
     delete(snapshots).where(snapshots.c.scene == bindparam("of")),
     delete(postings).where(postings.c.scene == bindparam("of")),
-    update(scenes).where(scenes.c.id == bindparam("of")).values(indexed=0),
+    update(scenes).where(scenes.c.id == bindparam("of")).values(indexed=literal_column("0")),
 )
 _FORGET = insert(forgotten)
 _DELETE_SCENE = delete(scenes).where(scenes.c.id == bindparam("of"))

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, Executable, bindparam, delete, func, insert, 
 
 from storage import accounts, allowances, erasures, shelves
 from storage.claims import Claims
-from storage.database import Database
+from storage.database import Database, Statement
 from storage.records import EventRecord, PostRecord, Receipt, SceneRecord, Snapshot
 from storage.tables import awake, events, postings, posts, receipts, scenes, snapshots
 
@@ -26,9 +26,9 @@ _DROP_POSTING = delete(postings).where(
     postings.c.scene == bindparam("of"), postings.c.word == bindparam("dropped")
 )
 # An update sets the columns that its parameters name, so each purpose has a statement of its own.
-_UPDATES = [update(scenes).where(_this_scene) for _ in range(6)]
+_UPDATES: list[Statement] = [update(scenes).where(_this_scene) for _ in range(6)]
 _WAKE, _SETTLE, _SET_THREAD, _SET_CARD, _MARK_READ, _MARK_INDEXED = _UPDATES
-_WRITES: tuple[Executable, ...] = (
+_WRITES: tuple[Statement, ...] = (
     *(_ADD_SCENE, _ADD_EVENT, _ADD_POST, _ADD_RECEIPT),
     *(_DROP_SNAPSHOT, _ADD_SNAPSHOT, _DROP_POSTING, _ADD_POSTING, *_UPDATES),
     # After the caches' writes, so that an erasure also removes those that share its commit.
@@ -134,7 +134,7 @@ class Store:
         self, scene: str, post: PostRecord, *, opens: bool = False, is_card: bool = False
     ) -> None:
         """Note that a post was delivered, and whether it opened the thread or is the status card."""
-        write: list[tuple[Executable, dict[str, Any]]] = [(_ADD_POST, {"scene": scene, **post._asdict()})]
+        write: list[tuple[Statement, dict[str, Any]]] = [(_ADD_POST, {"scene": scene, **post._asdict()})]
         if opens:
             write.append((_SET_THREAD, {"scene": scene, "thread": post.message}))
         if is_card:
@@ -209,7 +209,7 @@ class Store:
         }
 
     async def set_postings(self, scene: str, rows: Mapping[str, Sequence[int]], upto: int) -> None:
-        write: list[tuple[Executable, dict[str, Any]]] = [(_MARK_INDEXED, {"scene": scene, "indexed": upto})]
+        write: list[tuple[Statement, dict[str, Any]]] = [(_MARK_INDEXED, {"scene": scene, "indexed": upto})]
         for word, seqs in rows.items():
             write.append((_DROP_POSTING, {"of": scene, "dropped": word}))
             write.append((_ADD_POSTING, {"scene": scene, "word": word, "seqs": " ".join(map(str, seqs))}))
@@ -274,7 +274,7 @@ class Store:
 
 def _additions(
     scene: str, log: Sequence[EventRecord], seen: Sequence[Receipt]
-) -> list[tuple[Executable, dict[str, Any]]]:
+) -> list[tuple[Statement, dict[str, Any]]]:
     return [
         *((_ADD_EVENT, {"scene": scene, **event._asdict()}) for event in log),
         *((_ADD_RECEIPT, receipt._asdict()) for receipt in seen),

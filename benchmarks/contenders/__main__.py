@@ -13,6 +13,7 @@ from tempfile import TemporaryDirectory
 import uvloop
 
 from benchmarks.measuring import megabytes
+from bot.collector import calm_garbage_collector
 
 os.environ.update(LANGSMITH_TRACING="false", AUTOGEN_DISABLE_RUNTIME_TRACING="true")
 
@@ -23,6 +24,7 @@ async def main(name: str, url: str, scenes: int, turns: int) -> None:
         # Unpaced, and long enough to load all the code that a long conversation needs.
         await converse(re.sub(r"/\d+/\d+/v1", "/0/0/v1", url), Path(warm_up), 1, min(turns, 120))
         gc.collect()
+        calm_garbage_collector()
         memory, cpu = megabytes("VmRSS"), time.process_time()
         await converse(url, Path(folder), scenes, turns)
         costs = {

@@ -39,7 +39,8 @@ async def test_anybody_can_halt_a_scene_and_nothing_says_who(table):
     assert len(thread.story) > 1
 
 
-async def test_forget_leaves_no_word_in_any_scene_fork_cache_prompt_or_file(table):
+async def test_forget_leaves_no_word_in_any_scene_fork_cache_prompt_or_file(table, monkeypatch):
+    monkeypatch.setattr("bot.recall._MOST_UNINDEXED", 0)
     await table.restart(GREENROOM_CONTEXT_TOKENS="1000")
     table.model.responder = quoting_everything
     thread = await table.play("/debate Is zqxtopic fair? rounds:2", by="Ada")
