@@ -44,7 +44,7 @@ $(BIN)/python:
 	@touch $@
 
 .venv/.dev: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) --constraint constraints.txt --editable '.[dev]'
+	$(INSTALL) --constraint constraints.txt --editable '.[dev,postgres]'
 	@touch $@ .venv/.app
 
 .venv/.bench: .venv/.dev

@@ -12,7 +12,7 @@ from benchmarks.contenders import TOPIC
 from benchmarks.contenders.greenroom import variables
 from benchmarks.measuring import report
 from benchmarks.paced_model import PacedModel
-from tests.processes.conftest import Greenroom
+from tests.processes.program import Greenroom
 
 _PEERS = ("langgraph", "autogen", "plain")
 

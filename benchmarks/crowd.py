@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 from benchmarks.contenders.greenroom import variables
 from benchmarks.measuring import cpu_seconds, megabytes, p99, report
 from benchmarks.paced_model import PacedModel
-from tests.processes.conftest import Greenroom
+from tests.processes.program import Greenroom
 from tests.standins.model import ScriptedModel
 from tests.standins.serving import eventually
 from tests.tables.discord import DiscordTable

@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 from benchmarks.contenders.greenroom import Stage, stage, variables
 from benchmarks.measuring import megabytes, report
 from benchmarks.paced_model import PacedModel
-from tests.processes.conftest import Greenroom
+from tests.processes.program import Greenroom
 from tests.standins.model import ScriptedModel
 from tests.standins.serving import eventually
 from tests.tables.slack import SlackTable

@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.processes.conftest import Greenroom
+from tests.processes.program import Greenroom
 from tests.processes.soak import Soak, kill_again_and_again
 from tests.standins.model import ScriptedModel
 

@@ -9,12 +9,13 @@ import sys
 from collections.abc import Coroutine
 from contextlib import aclosing, suppress
 from datetime import datetime
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
 
 from bot.logs import log_to_stderr
-from bot.settings import Settings, data_folder
+from bot.settings import Settings, data_folder, default_database
 from personas.refusal import Refusal
 from personas.text import one_line, shorten
 from storage.errors import StorageError
@@ -50,7 +51,26 @@ def play(
 @app.command()
 def run() -> None:
     """Serve the platforms whose tokens are set."""
-    _run(_serve())
+    _run(_serve(listening=True))
+
+
+@app.command()
+def worker() -> None:
+    """Run scenes for other processes on the same PostgreSQL database, without listening to any platform."""
+    _run(_serve(listening=False))
+
+
+@app.command()
+def copy_from(
+    source: Annotated[Path | None, typer.Argument(metavar="FILE", help="By default, the usual one.")] = None,
+) -> None:
+    """Copy a SQLite database into the empty one that GREENROOM_DATABASE_URL names."""
+    from storage.copying import copy
+
+    if not (source := source or default_database()).is_file():
+        raise Refusal(f"There is no file {source}.")
+    copied = copy(f"sqlite:///{source}", Settings.load().database_url, ["discord", "slack"])
+    print("Copied", ", ".join(f"{rows:,} {table}" for table, rows in copied.items() if rows) or "nothing")
 
 
 @app.command()
@@ -135,12 +155,12 @@ async def _play(command: str, scene: str | None, as_json: bool) -> None:
             await play_piped(table, command, scene, as_json)
 
 
-async def _serve() -> None:
+async def _serve(*, listening: bool) -> None:
     from bot.serving import serve
 
     settings = Settings.load()
     log_to_stderr(settings.secrets, structured=True)
-    await serve(settings)
+    await serve(settings, listening=listening)
 
 
 async def _export(scene: str, form: str) -> None:

@@ -30,7 +30,7 @@ class Core:
         await self._inbox.amend(place, message, text)
 
     async def has_scene(self, place: Place) -> bool:
-        return await self.services.scenes.id_at(place) is not None
+        return await self._inbox.has_scene(place)
 
     async def suggestions(self, place: Place, option: Option, typed: str) -> list[str]:
         return await suggest(self.services, place, option, typed)
@@ -42,6 +42,7 @@ class Core:
 
     def connected(self, platform: Platform) -> None:
         """The platform has begun to listen, and may have missed messages before."""
+        self.services.scheduler.serve(platform.name)
         self.background.start(self._inbox.revisit(platform))
 
     async def close(self) -> None:

@@ -13,7 +13,6 @@ from personas.controls import stall
 from personas.posts import notice
 from personas.showing import refusal_text
 from personas.text import literal, one_line, shorten
-from storage.errors import Conflict
 from storage.records import PostRecord
 
 log = logging.getLogger(__name__)
@@ -39,13 +38,8 @@ class Delivery:
         if part.post.kind == "speech":
             outbox.read_by = asyncio.get_running_loop().time() + self._reading_time(part.post.text)
         opens, is_card = live.place.thread is None, part.post.kind == "status"
-        try:
-            await live.store.add_post(
-                live.id, PostRecord(part.seq, part.number, message or None), opens=opens, is_card=is_card
-            )
-        except Conflict:
-            await live.require_stored()
-            raise
+        record = PostRecord(part.seq, part.number, message or None)
+        await live.store.add_post(live.id, record, opens=opens, is_card=is_card)
         if opens:
             live.place = replace(live.place, thread=message)
         if is_card:
@@ -56,7 +50,7 @@ class Delivery:
         await live.keep_up()
 
     async def _post(self, live: LiveScene, part: Part) -> str | None:
-        envelope = Envelope(live.id, f"{live.id}.{part.seq}.{part.number}", part.post)
+        envelope = part.envelope(live.id)
         if part.post.removes and part.number == 0:
             for message in await live.store.posted_messages(live.id, part.post.removes):
                 # The post that follows says what happened, so one that can't be removed is at least marked.

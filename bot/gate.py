@@ -3,7 +3,8 @@
 from collections.abc import Set
 from dataclasses import dataclass
 
-from bot.platforms.protocol import Place, Platform
+from bot.live import LiveScene
+from bot.platforms.protocol import Place, Platform, Rejected, Unreachable, Unsure
 from personas.events import Person
 
 
@@ -33,6 +34,13 @@ class Gate:
                 f"Its operator can add `{place.channel}` to `GREENROOM_CHANNELS`."
             )
         return None
+
+    async def still_serves(self, live: LiveScene) -> bool:
+        try:
+            return await self.objection(live.platform, live.place) is None
+        except (Unsure, Unreachable, Rejected):
+            # It did when the scene began, and a failed check must not lose a message.
+            return True
 
     async def admits(self, platform: Platform, place: Place, person: Person) -> bool:
         return (

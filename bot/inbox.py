@@ -6,6 +6,7 @@ import time
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from functools import partial
+from typing import TypeVar
 from weakref import WeakValueDictionary
 
 from bot.background import Background
@@ -31,13 +32,16 @@ _RECENT_SECONDS = 7 * 24 * 3600
 # A typed command is acknowledged well inside the three seconds that Slack allows.
 _PATIENCE_SECONDS = 0.8
 _THREADS_AT_ONCE = 8
+_LONGEST_WAIT_SECONDS = 15
+
+T = TypeVar("T")
 
 
 class Inbox:
     def __init__(self, services: Services, background: Background) -> None:
         self._services, self._background = services, background
         self._in_order: WeakValueDictionary[Place, asyncio.Lock] = WeakValueDictionary()
-        self._commands_under_way: set[Receipt] = set()
+        self._is_served = services.gate.still_serves
 
     async def receive(self, message: Message) -> None:
         """Return once the message is in the log, if it belongs there."""
@@ -51,12 +55,17 @@ class Inbox:
         async with self._in_order.setdefault(place, asyncio.Lock()):
             await _persist(partial(self._amend, place, message, printable(text).strip()))
 
+    async def has_scene(self, place: Place) -> bool:
+        return await _persist(partial(self._services.scenes.id_at, place)) is not None
+
     async def before_command(self, live: LiveScene, recalls_cast: bool) -> None:
         if recalls_cast and live.scene.away:
             # A failure is the command's, since the cast would otherwise act on half the discussion.
             await self._catch_up(live, recalled=True)
         else:
             await self._try_to_catch_up(live)
+            # A worker hears nothing, so it can't do this as it posts.
+            await live.keep_up()
 
     async def revisit(self, platform: Platform) -> None:
         """After a start or a gap in the connection, read what was missed and wake what has work to do."""
@@ -95,20 +104,16 @@ class Inbox:
                 self._services.scheduler.wake(live)
 
     async def _revisit(self, scene_id: str) -> None:
-        if (live := await self._services.scenes.open(scene_id)) and await self._is_served(live):
+        live = await self._services.scenes.open(scene_id)
+        if live and live.platform.hears(live.place.community) and await self._is_served(live):
             if live.place.thread is None:
                 # Its thread may be there, and written in, although we died before we learnt of it.
                 self._services.scheduler.wake_if_due(live)
-                await live.until(lambda: live.place.thread or live.outbox.blocked or not live.outbox.pending)
+                await self._services.scheduler.until(
+                    live, lambda: live.place.thread or live.outbox.blocked or not live.outbox.pending
+                )
             await self._try_to_catch_up(live, patience=None)
             self._services.scheduler.wake_if_due(live)
-
-    async def _is_served(self, live: LiveScene) -> bool:
-        try:
-            return await self._services.objection_to(live.place) is None
-        except (Unsure, Unreachable, Rejected):
-            # It was when the scene began, and a failed check must not lose a message.
-            return True
 
     async def _try_to_catch_up(self, live: LiveScene, patience: float | None = _PATIENCE_SECONDS) -> None:
         """Put earlier messages first if that can be done promptly, and go on trying if not."""
@@ -165,11 +170,19 @@ class Inbox:
 
     async def _obey(self, message: Message, catch_up: CatchUp | None) -> None:
         """A quick command is done when this returns. One that needs a model goes on in the background."""
-        if (receipt := _receipt(message)) not in self._commands_under_way:
-            self._commands_under_way.add(receipt)
-            task = self._background.start(self._obey_once(message, receipt, catch_up))
-            task.add_done_callback(lambda _: self._commands_under_way.remove(receipt))
-            await asyncio.wait([task], timeout=_PATIENCE_SECONDS)
+        task = self._background.start(self._obey_alone(message, catch_up))
+        await asyncio.wait([task], timeout=_PATIENCE_SECONDS)
+
+    async def _obey_alone(self, message: Message, catch_up: CatchUp | None) -> None:
+        """Slack sends a mention twice, and not always to one process."""
+        store, receipt = self._services.store, _receipt(message)
+
+        async def obey() -> None:
+            async with store.claims.trying(" ".join(receipt), everywhere=store.is_shared) as is_ours:
+                if is_ours:
+                    await self._obey_once(message, receipt, catch_up)
+
+        await _persist(obey)
 
     async def _obey_once(self, message: Message, receipt: Receipt, catch_up: CatchUp | None) -> None:
         services = self._services
@@ -180,22 +193,23 @@ class Inbox:
         except Refusal as refusal:
             reply = refused(refusal)
         # A command that added to a log has written its receipt with its events.
-        with suppress(Conflict):
+        with suppress(Conflict, StorageError):
             await services.store.add_receipt(receipt)
         if reply:
             await services.scenes.platform(message.place).tell(message.place, message.person, reply)
 
 
-async def _persist(work: Callable[[], Awaitable[None]]) -> None:
+async def _persist(work: Callable[[], Awaitable[T]]) -> T | None:
     """Nobody sends a message twice, so a passing fault must not lose it."""
-    for wait in backoff():
+    waits = backoff()
+    while True:
         try:
-            with suppress(Unreachable, Rejected, Deleted):
-                await work()
-            return
+            return await work()
+        except (Unreachable, Rejected, Deleted):
+            return None
         except (Unsure, StorageError) as fault:
             log.warning("Taking in a thread's messages failed, and will be tried again: %s", fault)
-        await asyncio.sleep(wait)
+        await asyncio.sleep(min(next(waits), _LONGEST_WAIT_SECONDS))
 
 
 def _receipt(message: Message) -> Receipt:

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from random import Random
 
 from bot.codec import from_record, to_record
@@ -17,7 +17,7 @@ from personas.scene import Scene
 from personas.story import Line
 from storage.errors import Conflict
 from storage.records import Receipt
-from storage.store import Store
+from storage.store import Store, StoredScene
 
 Decision = Callable[[Scene], Sequence[Event]]
 Revision = Callable[[Scene, list[Event]], Sequence[Event]]
@@ -44,6 +44,8 @@ class LiveScene:
     indexed: int = 0
     snapshot_at: int = 0
     wants_index: bool = False
+    # Among several processes, only the one that runs the scene knows its outbox at first hand.
+    is_run_here: bool = False
     # After a digest has failed, the event from which another may be tried.
     next_digest: int = 0
     indexing: asyncio.Lock = field(default_factory=asyncio.Lock)
@@ -54,7 +56,7 @@ class LiveScene:
     @property
     def caught_up(self) -> bool:
         """Whether nothing can have been written in the thread without our seeing it."""
-        return self.read_at >= self.platform.listening_since
+        return self.read_at >= self.platform.listening_since and self.platform.hears(self.place.community)
 
     def random(self) -> Random:
         return Random(None if self.seed is None else f"{self.seed}:{self.scene.head}")
@@ -79,9 +81,17 @@ class LiveScene:
             raise Deleted
         return log
 
-    async def require_stored(self) -> None:
-        if await self.store.record(self.id) is None:
-            raise Deleted
+    async def refresh(self) -> None:
+        """Take in what other processes have added and posted."""
+        await asyncio.shield(self._refresh())
+
+    def follow(self, stored: StoredScene) -> None:
+        """Take the database's word for what has been posted. The state must be as new as the record."""
+        record, outbox = stored.record, self.outbox
+        self.place, self.indexed = replace(self.place, thread=record.thread), record.indexed
+        outbox.posted_elsewhere(stored.last_post[:2] if stored.last_post else (0, 0))
+        outbox.last_message, outbox.card = stored.last_message, record.card
+        outbox.card_shown = self.scene.play.card(self.scene) if record.settled >= self.scene.head else None
 
     async def story(self) -> list[Line]:
         """Every line, from the first."""
@@ -102,12 +112,6 @@ class LiveScene:
         ):
             await self.mark_read(now)
 
-    async def _refresh(self) -> bool:
-        """Take in what another process has added."""
-        events = await self.store.events(self.id, after=self.scene.head, decode=from_record)
-        await self._take_in(events)
-        return bool(events)
-
     async def until(self, condition: Callable[[], object]) -> None:
         while not condition():
             await self.changed()
@@ -122,6 +126,22 @@ class LiveScene:
         for waiter in waiters:
             if not waiter.done():
                 waiter.set_result(None)
+
+    async def _refresh(self) -> None:
+        async with self._appending:
+            await self._catch_up_with_log()
+
+    async def _catch_up_with_log(self) -> bool:
+        """Whether another process had added anything."""
+        if (stored := await self.store.load(self.id, after=self.scene.head)) is None:
+            raise Deleted
+        await self._take_in([from_record(record) for record in stored.events])
+        self.read_at = max(self.read_at, stored.record.read_at)
+        if self.store.is_shared and not self.is_run_here:
+            self.follow(stored)
+            is_stuck = self.outbox.pending and stored.record.settled >= self.scene.head
+            self.outbox.blocked = (self.scene.trouble or None) if is_stuck else None
+        return bool(stored.events)
 
     async def _append(self, decide: Decision, receipt: Receipt | None, wake: bool) -> list[Event]:
         async with self._appending:
@@ -158,9 +178,8 @@ class LiveScene:
                 self.id, records, [receipt] if receipt else [], wake=wake, rewritten=rewritten
             )
         except Conflict:
-            if await self._refresh():
+            if await self._catch_up_with_log():
                 return None
-            await self.require_stored()
             if receipt:
                 return []
             raise

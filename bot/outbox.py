@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import NamedTuple
 
-from bot.platforms.protocol import Platform
+from bot.platforms.protocol import Envelope, Platform
 from bot.splitting import split
 from personas.events import Event
 from personas.posts import Post
@@ -22,11 +22,14 @@ class Part(NamedTuple):
     number: int
     post: Post
 
+    def envelope(self, scene: str) -> Envelope:
+        return Envelope(scene, f"{scene}.{self.seq}.{self.number}", self.post)
+
 
 @dataclass
 class Outbox:
     platform: Platform
-    # The sequence and part number of the last post that was confirmed before this scene was loaded.
+    # The sequence and part number of the last post that was confirmed before this process ran the scene.
     done: tuple[int, int]
     pending: deque[Part] = field(default_factory=deque)
     last_message: str | None = None
@@ -51,6 +54,11 @@ class Outbox:
         for number, piece in enumerate(chain.from_iterable(pieces(post, self.platform) for post in posts)):
             if (event.seq, number) > self.done:
                 self.pending.append(Part(event.seq, number, piece))
+
+    def posted_elsewhere(self, upto: tuple[int, int]) -> None:
+        self.done = max(self.done, upto)
+        while self.pending and self.pending[0][:2] <= self.done:
+            self.pending.popleft()
 
     def withdraw(self, seqs: Collection[int]) -> None:
         """Drop what is retracted before it was posted. The first part may be on its way, and must stay."""

@@ -11,7 +11,7 @@ from bot.live import Deleted, LiveScene
 from bot.logs import current_scene
 from bot.outages import Outage
 from personas.controls import stall
-from storage.errors import StorageError
+from storage.errors import Conflict, StorageError
 
 log = logging.getLogger(__name__)
 
@@ -34,24 +34,26 @@ class Runner:
         return any(chore.is_due(live) for chore in self._chores)
 
     async def run(self, live: LiveScene) -> None:
-        """Return when there is nothing left to do, the scene is deleted, or a bug has struck twice."""
+        """Return when there is nothing left to do, the scene is deleted or taken over, or a bug has struck twice."""
         current_scene.set(live.id)
-        outage, bugs = Outage(live), 0
-        while bugs < 2:
+        outage, bugs, is_ours = Outage(live), 0, True
+        while is_ours and bugs < 2:
             try:
                 if bugs:
                     await live.append(lambda scene: stall(scene, _BUG), wake=False)
                 await self._work(live)
                 return
-            except* Deleted:
-                bugs = 2
+            except* (Deleted, Conflict):
+                # Another process has written in our place.
+                is_ours = False
             except* StorageError as errors:
                 await outage.wait(errors.exceptions[0])
             except* Exception:
                 log.exception("The scene hit a bug")
                 bugs += 1
-        with suppress(StorageError):
-            await live.store.settle(live.id, live.scene.head, "paused", time.time())
+        if is_ours:
+            with suppress(StorageError):
+                await live.store.settle(live.id, live.scene.head, "paused", time.time())
 
     async def _work(self, live: LiveScene) -> None:
         while True:

@@ -10,7 +10,7 @@ from weakref import WeakValueDictionary
 
 from bot.backoff import backoff
 from bot.codec import from_record, to_record
-from bot.live import LiveScene
+from bot.live import Deleted, LiveScene
 from bot.outbox import Outbox
 from bot.platforms.protocol import Place, Platform
 from bot.snapshots import rules_version, thaw
@@ -77,6 +77,11 @@ class Scenes:
     async def open(self, scene_id: str) -> LiveScene | None:
         """None if there is no such scene on a platform that this process serves."""
         if live := self._live.get(scene_id):
+            try:
+                if self._store.is_shared:
+                    await live.refresh()
+            except Deleted:
+                return None
             return live
         if scene_id not in self._loading:
             self._loading[scene_id] = asyncio.create_task(self._load(scene_id))
@@ -148,12 +153,10 @@ class Scenes:
         )
         if live := self._live.get(record.id):
             return live
-        if stored:
-            outbox.last_message, outbox.unsure = stored.last_message, bool(outbox.pending)
-            outbox.card = record.card
-            outbox.card_shown = scene.play.card(scene) if record.settled >= scene.head else None
         place = Place(record.platform, record.community, record.channel, record.thread, record.private)
         live = LiveScene(record.id, place, platform, scene, outbox, record.read_at, self._store, self._seed)
-        live.indexed, live.snapshot_at = record.indexed, snapshot.seq if snapshot else 0
+        if stored:
+            live.follow(stored)
+            live.snapshot_at, outbox.unsure = snapshot.seq if snapshot else 0, bool(outbox.pending)
         self._live[record.id] = live
         return live

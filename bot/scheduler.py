@@ -1,15 +1,25 @@
-"""Waking scenes: a task for each that has work to do, and none for the rest."""
+"""Waking scenes in one process: a task for each that has work to do, and none for the rest."""
 
 import asyncio
+from collections.abc import Callable
 
 from bot.live import LiveScene
 from bot.runner import Runner
 
 
 class Scheduler:
+    """`bot.cluster` extends it to several processes."""
+
     def __init__(self, runner: Runner) -> None:
         self._runner = runner
         self._tasks: dict[str, asyncio.Task[None]] = {}
+
+    def serve(self, platform: str) -> None:
+        """The platform can now be posted to."""
+
+    def announce(self, live: LiveScene) -> None:
+        """The scene's log has changed, which its runner must hear of if it has one."""
+        live.notify()
 
     def wake(self, live: LiveScene) -> None:
         # Whatever blocked the thread may have been put right.
@@ -21,6 +31,10 @@ class Scheduler:
     def wake_if_due(self, live: LiveScene) -> None:
         if self._runner.is_due(live):
             self.wake(live)
+
+    async def until(self, live: LiveScene, condition: Callable[[], object]) -> None:
+        """Wait for something that the scene's runner does."""
+        await live.until(condition)
 
     async def at_rest(self, scene: str) -> None:
         while task := self._tasks.get(scene):

@@ -17,6 +17,7 @@ from personas.refusal import Refusal
 _Address = Annotated[str, Field(pattern=r"^(http|ws)s?://\S+$")]
 _Dollars = Annotated[float, Field(ge=0), BeforeValidator(lambda typed: typed.strip("$ "))]
 _Ids = Annotated[frozenset[str], BeforeValidator(lambda typed: re.findall(r"\w+", typed.upper()) or [typed])]
+_Numbers = Annotated[tuple[int, ...], BeforeValidator(lambda typed: typed.replace(",", " ").split())]
 _Words = Annotated[
     tuple[str, ...],
     BeforeValidator(lambda typed: [word.strip() for word in typed.split(",") if word.strip()]),
@@ -27,8 +28,8 @@ def data_folder() -> Path:
     return user_data_path("greenroom", appauthor=False)
 
 
-def _default_database() -> str:
-    return f"sqlite:///{data_folder() / 'greenroom.db'}"
+def default_database() -> Path:
+    return data_folder() / "greenroom.db"
 
 
 class Settings(BaseModel):
@@ -39,6 +40,8 @@ class Settings(BaseModel):
     discord_token: str | None = Field(default=None, alias="DISCORD_TOKEN", repr=False)
     discord_api_url: _Address | None = None
     discord_gateway_url: _Address | None = None
+    discord_shard_count: int | None = Field(default=None, ge=1)
+    discord_shard_ids: _Numbers = ()
     slack_bot_token: str | None = Field(default=None, alias="SLACK_BOT_TOKEN", repr=False)
     slack_app_token: str | None = Field(default=None, alias="SLACK_APP_TOKEN", repr=False)
     slack_api_url: _Address | None = None
@@ -46,7 +49,7 @@ class Settings(BaseModel):
 
     models: str = ""
     context_tokens: int = Field(default=8000, ge=1000)
-    database_url: str = Field(default_factory=_default_database, repr=False)
+    database_url: str = Field(default_factory=lambda: f"sqlite:///{default_database()}", repr=False)
     pace: float | None = Field(default=None, ge=0)
     personas: Path | None = None
     seed: str | None = None
@@ -68,6 +71,7 @@ class Settings(BaseModel):
     trace: Path | None = None
     health_port: int | None = Field(default=None, ge=1, le=65535)
     health_host: str = "127.0.0.1"
+    failover_seconds: float = Field(default=12, ge=1)
 
     # All of them, since NAME_BASE_URL and NAME_API_KEY can define a provider of any name.
     variables: Mapping[str, str] = Field(alias="variables", repr=False)

@@ -46,7 +46,7 @@ async def assemble(settings: Settings, platforms: Sequence[Platform]) -> AsyncIt
         store = Store(settings.database_url)
         stack.push_async_callback(store.aclose)
         for platform in platforms:
-            if not platform.is_the_operators:
+            if not (platform.is_the_operators or store.is_shared):
                 await _claim(stack, store, platform.name)
         catalog = Catalog(allowed, settings.context_tokens)
         stack.push_async_callback(catalog.close)
@@ -64,11 +64,18 @@ async def assemble(settings: Settings, platforms: Sequence[Platform]) -> AsyncIt
             Reports(writers),
             Whispers(writers),
         ]
-        scheduler = Scheduler(Runner([*chores, Digests(writers), Indexing(), Cards(), Snapshots()]))
+        runner = Runner([*chores, Digests(writers), Indexing(), Cards(), Snapshots()])
         gate = Gate(settings.communities, settings.channels, settings.roles)
         quotas = Quotas(
             store, settings.commands_per_minute, settings.scenes_per_person, settings.scenes_per_community
         )
+        scheduler = Scheduler(runner)
+        # A terminal's scenes can be played nowhere else.
+        if store.is_shared and not any(platform.is_the_operators for platform in platforms):
+            from bot.cluster.scheduler import JobScheduler
+
+            names = [platform.name for platform in platforms]
+            scheduler = JobScheduler(runner, store, scenes, gate.still_serves, names, settings)
         core = Core(Services(store, scenes, scheduler, writers, stock, gate, quotas, settings.seed), notes)
         stack.push_async_callback(core.close)
         housekeeping = Background()

@@ -76,7 +76,7 @@ class Lorebook(BaseModel):
         return self
 
     def applying(self, said: Sequence[str]) -> list[Entry]:
-        """The entries that the latest of `said` bring up. The last answer is kept, so a thread can work it out ahead."""
+        """The entries that the latest of `said` bring up. The answer is kept, so it can be worked out ahead."""
         return self._applying_to("\n".join(said[-self.depth :])[-_SCANNED_CHARACTERS:])
 
     def called_for(self, said: Sequence[str], room: int) -> list[str]:

@@ -1,90 +1,209 @@
-"""Opening a database. All that is particular to one kind of database is here."""
+"""Opening a database. All that is particular to SQLite or to PostgreSQL is here."""
 
 import sqlite3
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
 from hashlib import blake2s
 from pathlib import Path
+from typing import Any
 
-from filelock import FileLock, Timeout
-from sqlalchemy import Connection, Engine, create_engine, event, make_url
-from sqlalchemy.exc import ArgumentError
+from sqlalchemy import URL, Connection, Engine, create_engine, event, func, make_url, select
+from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from storage.errors import StorageError
 
-_PRAGMAS = ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON")
+# Each statement's SQL, with the parameters of its rows.
+Batches = Sequence[tuple[str, list[dict[str, Any]]]]
+
+# So that a server that has vanished is noticed in seconds, and not in the system's hours.
+POSTGRES_TIMEOUTS: dict[str, Any] = {"connect_timeout": 5, "keepalives_idle": 10, "tcp_user_timeout": 15_000}
+_DEADLOCK = "40P01"
 
 
-def open_engine(address: str) -> Engine:
+class Dialect(ABC):
+    engine: Engine
+    # With no password in it.
+    name: str
+    # As other libraries take it.
+    address: str
+    # Set if the database is a file, which one process at a time serves each platform from.
+    file: Path | None = None
+
+    @abstractmethod
+    def commit(self, batches: Batches) -> None:
+        """In one durable transaction."""
+
+    @abstractmethod
+    def exclusively(self) -> AbstractContextManager[Connection]:
+        """A transaction that may change the schema, and waits for any other such."""
+
+    @abstractmethod
+    def scrub(self) -> None:
+        """Remove what the database still has of deleted text, as far as it can."""
+
+    @abstractmethod
+    def lock(self, name: str) -> bool:
+        """False if another process holds it. It is held until it is unlocked, or the process dies."""
+
+    @abstractmethod
+    def unlock(self, name: str) -> None: ...
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+
+def open_dialect(address: str) -> Dialect:
     try:
         url = make_url(address)
     except (ArgumentError, ValueError):
-        url = None
-    if url is None or url.get_backend_name() != "sqlite" or url.database in (None, "", ":memory:"):
-        raise StorageError("The database's address must look like sqlite:///PATH.")
-    path = Path(str(url.database)).expanduser()
-    try:
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        # SQLite gives its side files the permissions of this one.
-        if not path.exists():
-            path.touch(mode=0o600)
-    except OSError as error:
-        raise StorageError(f"I can't create the database {path}: {error.strerror}.") from None
-    engine = create_engine(
-        url.set(drivername="sqlite", database=str(path)),
-        connect_args={"timeout": 30},
-        hide_parameters=True,
-        paramstyle="named",
-    )
-    event.listen(engine, "connect", _configure_sqlite)
-    return engine
-
-
-def lock_for_migration(connection: Connection) -> None:
-    """Make this transaction the only one that changes the schema, and its changes all or nothing."""
-    connection.exec_driver_sql("BEGIN IMMEDIATE")
-
-
-def file_of(engine: Engine) -> Path | None:
-    return Path(str(engine.url.database)).resolve()
+        url = URL.create("none")
+    if url.get_backend_name() in ("postgresql", "postgres"):
+        return PostgreSQL(url)
+    if url.get_backend_name() == "sqlite" and url.database not in (None, "", ":memory:"):
+        return SQLite(Path(str(url.database)).expanduser())
+    raise StorageError("The database's address must look like sqlite:///PATH or postgresql://USER@HOST/NAME.")
 
 
 def is_disk_full(error: BaseException | None) -> bool:
-    return getattr(error, "sqlite_errorname", "") == "SQLITE_FULL"
+    return (
+        getattr(error, "sqlite_errorname", "") == "SQLITE_FULL" or getattr(error, "sqlstate", "") == "53100"
+    )
 
 
-def scrub(engine: Engine) -> None:
-    """Leave no trace of deleted text in the database's files."""
-    with engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
-        # secure_delete misses the copies that rows leave behind when they move between pages.
-        connection.exec_driver_sql("VACUUM")
-        if connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
-            raise StorageError(
-                "Another program is reading the database, so its write-ahead log can't be emptied."
-            )
-
-
-class Locks:
-    """The operating system's locks, on files beside the database."""
-
-    def __init__(self, engine: Engine) -> None:
-        self._folder = Path(f"{file_of(engine)}-locks")
-        self._held: dict[str, FileLock] = {}
-
-    async def acquire(self, name: str) -> bool:
-        lock = FileLock(self._folder / blake2s(name.encode()).hexdigest(), blocking=False, mode=0o600)
+class SQLite(Dialect):
+    def __init__(self, path: Path) -> None:
         try:
-            lock.acquire()
+            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            # SQLite gives its side files the permissions of this one.
+            if not path.exists():
+                path.touch(mode=0o600)
+        except OSError as error:
+            raise StorageError(f"I can't create the database {path}: {error.strerror}.") from None
+        self.file = path.resolve()
+        self.name, self.address = str(self.file), f"sqlite:///{self.file}"
+        self.engine = create_engine(
+            URL.create("sqlite", database=self.name),
+            connect_args={"timeout": 30},
+            hide_parameters=True,
+            paramstyle="named",
+        )
+        event.listen(self.engine, "connect", self._configure)
+        self._locks: dict[str, Any] = {}
+
+    def commit(self, batches: Batches) -> None:
+        with self.engine.begin() as connection:
+            for sql, rows in batches:
+                connection.exec_driver_sql(sql, rows)
+
+    @contextmanager
+    def exclusively(self) -> Iterator[Connection]:
+        with self.engine.begin() as connection:
+            connection.exec_driver_sql("BEGIN IMMEDIATE")
+            yield connection
+
+    def scrub(self) -> None:
+        with self.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+            # secure_delete misses the copies that rows leave behind when they move between pages.
+            connection.exec_driver_sql("VACUUM")
+            if connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
+                raise StorageError(
+                    "Another program is reading the database, so its write-ahead log can't be emptied."
+                )
+
+    def lock(self, name: str) -> bool:
+        from filelock import FileLock, Timeout
+
+        folder = Path(f"{self.file}-locks")
+        try:
+            (
+                lock := FileLock(
+                    folder / f"{_number(name):x}", blocking=False, mode=0o600, thread_local=False
+                )
+            ).acquire()
         except Timeout:
             return False
         except OSError as error:
-            raise StorageError(f"I can't write in {self._folder}: {error.strerror}.") from None
-        self._held[name] = lock
+            raise StorageError(f"I can't write in {folder}: {error.strerror}.") from None
+        self._locks[name] = lock
         return True
 
-    async def release(self, name: str) -> None:
-        if lock := self._held.pop(name, None):
+    def unlock(self, name: str) -> None:
+        if lock := self._locks.pop(name, None):
             lock.release()
 
+    @staticmethod
+    def _configure(connection: sqlite3.Connection, _record: object) -> None:
+        for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):
+            connection.execute(f"PRAGMA {pragma}")
 
-def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
-    for pragma in _PRAGMAS:
-        connection.execute(f"PRAGMA {pragma}")
+
+class PostgreSQL(Dialect):
+    def __init__(self, url: URL) -> None:
+        self.name = f"{url.database} on {url.host or 'this machine'}"
+        self.address = url.set(drivername="postgresql").render_as_string(hide_password=False)
+        try:
+            self.engine = create_engine(
+                url.set(drivername="postgresql+psycopg"),
+                connect_args=POSTGRES_TIMEOUTS,
+                isolation_level="AUTOCOMMIT",
+                hide_parameters=True,
+            )
+        except ImportError:
+            raise StorageError(
+                "PostgreSQL needs an extra: pip install -c constraints.txt -e '.[postgres]'."
+            ) from None
+        # Its session holds the locks.
+        self._locker: Connection | None = None
+
+    def commit(self, batches: Batches) -> None:
+        """As one message, so that it takes one round trip, and a process that freezes can't be holding a row."""
+        from psycopg import ClientCursor
+
+        with self.engine.connect().execution_options(no_parameters=True) as connection:
+            driver: Any = connection.connection.driver_connection
+            bind = ClientCursor(driver).mogrify
+            script = ";".join(bind(sql, row) for sql, rows in batches for row in rows)
+            while script:
+                try:
+                    connection.exec_driver_sql(script)
+                    return
+                except DBAPIError as error:
+                    if getattr(error.orig, "sqlstate", "") != _DEADLOCK:
+                        raise
+
+    @contextmanager
+    def exclusively(self) -> Iterator[Connection]:
+        with self.engine.execution_options(isolation_level="READ COMMITTED").begin() as connection:
+            connection.execute(select(func.pg_advisory_xact_lock(_number("schema"))))
+            yield connection
+
+    def scrub(self) -> None:
+        with self.engine.connect() as connection:
+            connection.exec_driver_sql("VACUUM events, snapshots, postings")
+
+    def lock(self, name: str) -> bool:
+        try:
+            return self._ask(func.pg_try_advisory_lock(_number(name)))
+        except DBAPIError:
+            # The session sits idle for long, and may have been closed meanwhile.
+            return self._ask(func.pg_try_advisory_lock(_number(name)))
+
+    def unlock(self, name: str) -> None:
+        # A session that is lost has lost its locks too.
+        with suppress(DBAPIError):
+            self._ask(func.pg_advisory_unlock(_number(name)))
+
+    def close(self) -> None:
+        if self._locker:
+            self._locker.close()
+        super().close()
+
+    def _ask(self, question: Any) -> bool:
+        self._locker = self._locker or self.engine.connect()
+        with self._locker.begin():
+            return bool(self._locker.scalar(select(question)))
+
+
+def _number(name: str) -> int:
+    return int.from_bytes(blake2s(name.encode(), digest_size=7).digest())

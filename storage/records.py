@@ -15,7 +15,7 @@ class SceneRecord(NamedTuple):
     read_at: float
     woken: int = 1
     settled: int = 0
-    activity: str = "playing"
+    activity: str = "opening"
     card: str | None = None
     indexed: int = 0
     started_by: str | None = None

@@ -26,8 +26,8 @@ _DROP_POSTING = delete(postings).where(
     postings.c.scene == bindparam("of"), postings.c.word == bindparam("dropped")
 )
 # An update sets the columns that its parameters name, so each purpose has a statement of its own.
-_UPDATES: list[Statement] = [update(scenes).where(_this_scene) for _ in range(6)]
-_WAKE, _SETTLE, _SET_THREAD, _SET_CARD, _MARK_READ, _MARK_INDEXED = _UPDATES
+_UPDATES: list[Statement] = [update(scenes).where(_this_scene) for _ in range(7)]
+_WAKE, _SETTLE, _SET_THREAD, _SET_CARD, _MARK_READ, _MARK_INDEXED, _MARK_PLAYING = _UPDATES
 _WRITES: tuple[Statement, ...] = (
     *(_ADD_SCENE, _ADD_EVENT, _ADD_POST, _ADD_RECEIPT),
     *(_DROP_SNAPSHOT, _ADD_SNAPSHOT, _DROP_POSTING, _ADD_POSTING, *_UPDATES),
@@ -91,8 +91,11 @@ class Store:
         self.accounts = accounts.Accounts(self._database)
         self.allowances = allowances.Allowances(self._database)
         self.erasures = erasures.Erasures(self._database)
-        self.claims = Claims(self._database.locks)
-        self.name, self.file = self._database.name, self._database.file
+        self.claims = Claims(self._database)
+        dialect = self._database.dialect
+        self.name, self.address, self.file = dialect.name, dialect.address, dialect.file
+        # Whether other processes may be serving the same scenes.
+        self.is_shared = self.file is None
         self.check = self._database.check
         self.shelves = shelves.Shelves(self._database)
 
@@ -130,6 +133,13 @@ class Store:
         row = {"scene": scene, "settled": head, "activity": activity, "active_at": now}
         await self._database.write([(_SETTLE, row)])
 
+    async def mark_playing(self, scene: str) -> bool:
+        """Whether it was marked so already."""
+        if (record := await self.record(scene)) and record.activity == "playing":
+            return True
+        await self._database.write([(_MARK_PLAYING, {"scene": scene, "activity": "playing"})])
+        return False
+
     async def add_post(
         self, scene: str, post: PostRecord, *, opens: bool = False, is_card: bool = False
     ) -> None:
@@ -148,18 +158,19 @@ class Store:
         rows = await self._database.rows(_SCENE, scene=scene)
         return SceneRecord(*rows[0]) if rows else None
 
-    async def load(self, scene: str, version: str = "") -> StoredScene | None:
-        """With its snapshot, if it has one of that version."""
+    async def load(self, scene: str, version: str = "", after: int = 0) -> StoredScene | None:
+        """With the events after its snapshot, if it has one of that version, or else after `after`."""
 
         def query(connection: Connection) -> StoredScene | None:
             key = {"scene": scene}
+            # The post first, so that the record has the thread and the card that it made.
+            post = connection.execute(_LAST_POST, key).first()
             if (record := connection.execute(_SCENE, key).first()) is None:
                 return None
-            post = connection.execute(_LAST_POST, key).first()
             sent = post if post is None or post.message else connection.execute(_LAST_MESSAGE, key).first()
-            saved = connection.execute(_SNAPSHOT, {**key, "version": version}).first()
-            after = {**key, "after": saved.seq if saved else 0}
-            log = [EventRecord(*row) for row in connection.execute(_EVENTS, after)]
+            saved = connection.execute(_SNAPSHOT, {**key, "version": version}).first() if version else None
+            later = {**key, "after": saved.seq if saved else after}
+            log = [EventRecord(*row) for row in connection.execute(_EVENTS, later)]
             return StoredScene(
                 SceneRecord(*record),
                 Snapshot(*saved) if saved else None,
@@ -196,6 +207,18 @@ class Store:
             posts.c.scene == scene, posts.c.seq.in_(bindparam("some", expanding=True))
         )
         return [message for (message,) in await self._among(query, seqs) if message]
+
+    async def message_of(self, scene: str, seq: int, part: int) -> str | None:
+        rows = await self._database.rows(
+            _POSTS_NEWEST_FIRST.where(posts.c.seq == seq, posts.c.part == part), scene=scene
+        )
+        return rows[0].message if rows else None
+
+    async def posted_since(self, scene: str, seq: int) -> set[str]:
+        return {
+            row.message
+            for row in await self._database.rows(_POSTS_NEWEST_FIRST.where(posts.c.seq >= seq), scene=scene)
+        }
 
     async def save_snapshot(self, scene: str, snapshot: Snapshot) -> None:
         await self._database.write(
@@ -234,6 +257,14 @@ class Store:
         return [
             SceneRecord(*row)
             for row in await self._database.rows(_AWAKE, platform=platform, community=community)
+        ]
+
+    async def awake_on(self, platform: str) -> list[str]:
+        return [
+            row.id
+            for row in await self._database.rows(
+                select(scenes.c.id).where(scenes.c.platform == platform, awake)
+            )
         ]
 
     async def is_opening_in(self, platform: str, community: str, channel: str) -> bool:

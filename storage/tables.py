@@ -38,7 +38,7 @@ scenes = Table(
     # A scene has work to do while woken > settled. Both are sequence numbers.
     Column("woken", Integer, nullable=False),
     Column("settled", Integer, nullable=False),
-    # As of `settled`, for listings.
+    # As of `settled`. Among several processes, "playing" also means that a runner has it or was cut short.
     Column("activity", Text, nullable=False),
     # The id of the status card's message, if the mode has one.
     Column("card", Text),

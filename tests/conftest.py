@@ -1,10 +1,13 @@
 import logging
 from contextlib import asynccontextmanager
+from functools import partial
 
 import pytest
 from hypothesis import settings
 
+from tests.processes.program import Greenroom
 from tests.standins.model import ScriptedModel
+from tests.standins.postgres import INITDB, running_postgres
 from tests.tables.discord import DiscordTable
 from tests.tables.slack import SlackTable
 from tests.tables.terminal import TerminalTable
@@ -37,6 +40,28 @@ async def model():
         yield model
 
 
+@pytest.fixture
+async def greenroom(tmp_path, model):
+    program = Greenroom(tmp_path, model.variables)
+    yield program
+    await program.kill()
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    pytest.importorskip("procrastinate", reason="The `postgres` extra isn't installed")
+    if INITDB is None:
+        pytest.skip("PostgreSQL's server isn't installed")
+    with running_postgres() as server:
+        yield server
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--cluster", action="store_true", help="Set every chat table on PostgreSQL, with a worker."
+    )
+
+
 @asynccontextmanager
 async def set_table(kind, model, folder):
     async with kind(model, folder).standing_in() as table:
@@ -47,10 +72,16 @@ async def set_table(kind, model, folder):
             await table.shut_down()
 
 
-def table_fixture(*kinds):
+def table_fixture(*kinds, clustered=False):
     @pytest.fixture(params=kinds, ids=[kind.name for kind in kinds])
     async def fixture(request, model, tmp_path):
-        async with set_table(request.param, model, tmp_path) as table:
+        kind = request.param
+        if kind in CHAT_TABLES and (clustered or request.config.getoption("--cluster")):
+            address = request.getfixturevalue("postgres").new_database()
+            from tests.tables.cluster import Clustered
+
+            kind = partial(type("Cluster", (Clustered, kind), {}), address=address)
+        async with set_table(kind, model, tmp_path) as table:
             yield table
 
     return fixture
@@ -59,6 +90,7 @@ def table_fixture(*kinds):
 # A test that takes `table` runs on every platform.
 table = table_fixture(*TABLES)
 chat = table_fixture(*CHAT_TABLES)
+cluster = table_fixture(*CHAT_TABLES, clustered=True)
 terminal = table_fixture(TerminalTable)
 discord = table_fixture(DiscordTable)
 slack = table_fixture(SlackTable)

@@ -34,6 +34,7 @@ async def _forget(call: Call, _options: Options) -> Reply:
     for scene in await services.store.erasures.scenes_with(place.platform, place.community, person):
         if live := await services.scenes.open(scene):
             changed += await live.forget(person)
+            services.scheduler.announce(live)
     return await _scrubbed(call, _FORGOTTEN.format(scenes=counted(changed, "scene")))
 
 

@@ -144,6 +144,10 @@ class Platform(ABC):
     # Nobody else can use it, so no access list applies.
     is_the_operators = False
 
+    def hears(self, community: str) -> bool:
+        """Whether its messages come to this process, and not to another shard's."""
+        return True
+
     async def trusts(self, community: str) -> bool:
         """Whether to serve a community when the operator has listed none."""
         return True
@@ -182,6 +186,10 @@ class Platform(ABC):
     @abstractmethod
     async def read(self, place: Place, since: float) -> list[Message]:
         """Everything that others have posted in the thread since a time, oldest first."""
+
+    async def copies(self, place: Place, envelope: Envelope, original: str, after: str | None) -> list[str]:
+        """Our other messages, later than `after`, that repeat the post whose message is `original`."""
+        return []
 
     def link(self, place: Place, message: str) -> str | None:
         """The address of a message in a thread."""

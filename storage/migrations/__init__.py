@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from sqlalchemy import Column, Connection, Engine, MetaData, String, Table, insert, inspect, select
+from sqlalchemy import Column, Connection, MetaData, String, Table, insert, inspect, select
 
-from storage.dialects import lock_for_migration
+from storage.dialects import Dialect
 from storage.errors import StorageError
 from storage.tables import metadata
 
@@ -16,12 +16,11 @@ HEAD = "0002"
 _VERSION = Table("alembic_version", MetaData(), Column("version_num", String(32), primary_key=True))
 
 
-def migrate(engine: Engine) -> None:
-    with engine.connect() as connection:
+def migrate(dialect: Dialect) -> None:
+    with dialect.engine.connect() as connection:
         if _version(connection) == HEAD:
             return
-    with engine.begin() as connection:
-        lock_for_migration(connection)
+    with dialect.exclusively() as connection:
         # Asked again, since another process may have been first.
         if (version := _version(connection)) is None:
             metadata.create_all(connection, checkfirst=False)

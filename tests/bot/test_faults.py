@@ -142,7 +142,7 @@ async def test_a_message_in_a_thread_that_its_scene_has_yet_to_hear_of_is_not_lo
 async def test_a_full_disk_pauses_a_scene_says_so_and_loses_nothing(chat, caplog):
     most_pages = [2**30]
 
-    @event.listens_for(chat.core.services.store._database._engine, "checkout")
+    @event.listens_for(chat.core.services.store._database.dialect.engine, "checkout")
     def limit(connection, *_):
         connection.execute(f"PRAGMA max_page_count = {most_pages[0]}")
 

@@ -7,6 +7,8 @@ from contextlib import aclosing, asynccontextmanager
 from itertools import count
 from random import Random
 
+from sqlalchemy import text
+
 from storage.store import Store
 from tests.standins import discord_bridge, slack_fake
 from tests.standins.serving import eventually
@@ -104,6 +106,7 @@ class Soak:
         await eventually(lambda: self.connected, seconds=60)
         stopped = set()
         async with asyncio.timeout(120), aclosing(Store(self.variables["GREENROOM_DATABASE_URL"])) as store:
+            await self._let_messages_arrive(store)
             while True:
                 records = [record for record, _ in await store.listing()]
                 if all(record.activity == "over" and record.settled >= record.woken for record in records):
@@ -129,14 +132,33 @@ class Soak:
                 said = [row.text for row in log if row.kind == "said"]
                 posted = [seen.text for seen in shown if seen.speaker not in (BOT, "Ada", "Host")]
                 found.update(turns=len(turns), posts=len(posted), messages=len(said))
-                found.update(_differences(turns, posted))
-                found.update(_differences([seen.text for seen in shown if seen.speaker == "Ada"], said))
                 notices = sum(
                     row.kind in ("opened", "rested", "stalled", "resumed", "stopped") for row in log
                 )
                 surplus = sum(seen.speaker == BOT for seen in shown) - notices
-                found.update(doubled=max(surplus, 0), lost=max(-surplus, 0))
+                faults = {
+                    "turns": _differences(turns, posted),
+                    "messages": _differences([seen.text for seen in shown if seen.speaker == "Ada"], said),
+                    "notices": {"doubled": max(surplus, 0), "lost": max(-surplus, 0)},
+                }
+                if store.is_shared:
+                    # Slack can hand two messages to two processes, and either may store its own first.
+                    found.update(messages_overtaken=faults["messages"].pop("out_of_order"))
+                for kind, counts in faults.items():
+                    found.update(counts)
+                    if any(counts.values()):
+                        print(record.platform, record.id, kind, counts)
         return dict(found)
+
+    async def _let_messages_arrive(self, store):
+        """A scene that is over hears nothing more. One that never arrives is for the audit to count."""
+        written = sum(seen.speaker == "Ada" for thread in self.threads for seen in thread.messages)
+        for _ in range(60):
+            if (await store._database.rows(text("SELECT count(*) FROM events WHERE kind = 'said'")))[0][
+                0
+            ] >= written:
+                return
+            await asyncio.sleep(0.5)
 
     def _openings(self):
         on_discord = self.discord.backend.messages[self.discord.channel.id].values()

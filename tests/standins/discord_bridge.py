@@ -117,7 +117,10 @@ class DiscordBridge:
         if event == "MESSAGE_CREATE" and payload["flags"] & 64:
             return
         self.sequence += 1
-        for queue in queues or self._sessions.values():
+        guild = payload.get("guild_id")
+        for queue in queues or [
+            queue for queue in self._sessions.values() if not guild or queue.hears(guild)
+        ]:
             queue.put_nowait({"op": 0, "t": event, "s": self.sequence, "d": self._with_application(payload)})
 
     async def _gateway(self, request):
@@ -138,7 +141,7 @@ class DiscordBridge:
                     case 2 if not self.message_content_allowed:
                         await socket.close(code=4014)
                     case 2:
-                        self._identify(socket, queue)
+                        self._identify(socket, queue, *json.loads(frame.data)["d"].get("shard", (0, 1)))
                     case 6:
                         queue.put_nowait({"op": 9, "d": False})
         finally:
@@ -146,18 +149,21 @@ class DiscordBridge:
             self._sessions.pop(socket, None)
         return socket
 
-    def _identify(self, socket, queue):
+    def _identify(self, socket, queue, shard, shards):
         backend = self.backend
+        queue.hears = lambda guild: (int(guild) >> 22) % shards == shard
+        guilds = [guild for guild in backend.guilds.values() if queue.hears(guild.id)]
         ready = {
             "v": 10,
             "user": serializers.user_payload(backend.bot_user),
-            "guilds": [{"id": str(guild), "unavailable": True} for guild in backend.guilds],
+            "guilds": [{"id": str(guild.id), "unavailable": True} for guild in guilds],
+            "shard": [shard, shards],
             "session_id": f"session-{time.time()}",
             "resume_gateway_url": f"ws://{self.address}/gateway",
             "application": {"id": str(backend.application_id), "flags": 0},
         }
         self._dispatch("READY", ready, [queue])
-        for guild in backend.guilds.values():
+        for guild in guilds:
             self._dispatch("GUILD_CREATE", serializers.guild_create_payload(backend, guild), [queue])
         self._sessions[socket] = queue
 

@@ -89,6 +89,7 @@ class FakeSlack:
         self._triggers = {}
         self._uploads = {}
         self._numbers = count(1)
+        self._turns = count()
         self._clock = 0
 
     @asynccontextmanager
@@ -186,7 +187,7 @@ class FakeSlack:
         if kind == "events_api" or self._sockets:
             self.unacknowledged[envelope["envelope_id"]] = envelope
         if self._sockets:
-            self._sockets[-1][1].put_nowait(envelope)
+            self._sockets[next(self._turns) % len(self._sockets)][1].put_nowait(envelope)
         return envelope
 
     def announce(self, channel, message):
@@ -230,6 +231,9 @@ class FakeSlack:
             forwarding.cancel()
             if entry in self._sockets:
                 self._sockets.remove(entry)
+            for _, other, _ in self._sockets[:1]:
+                for envelope in (e for e in self.unacknowledged.values() if e["type"] == "events_api"):
+                    other.put_nowait({**envelope, "retry_attempt": 1})
         return socket
 
     def _answerable(self, user, channel):

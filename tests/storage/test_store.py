@@ -1,5 +1,4 @@
 import asyncio
-import shutil
 import sqlite3
 import stat
 from contextlib import aclosing, closing
@@ -9,12 +8,14 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import text
 
+from storage.allowances import Allowance
+from storage.dialects import open_dialect
 from storage.errors import Conflict, StorageError
-from storage.migrations import HEAD
-from storage.records import EventRecord, PostRecord, Receipt, SceneRecord
+from storage.migrations import HEAD, _upgrade
+from storage.records import CallRecord, EventRecord, PostRecord, Receipt, SceneRecord, Snapshot
+from storage.shelves import Item, Label
 from storage.store import Store
 from storage.tables import metadata
-from tests.released.keep import HERE
 
 
 def event(seq, words=""):
@@ -25,12 +26,25 @@ def scene(name, thread=None, *, private=False, at=1.0):
     return SceneRecord(name, "discord", "guild", "channel", thread, private, at, at, at)
 
 
+@pytest.fixture(params=["sqlite", "postgresql"])
+def address(request, tmp_path):
+    if request.param == "sqlite":
+        return f"sqlite:///{tmp_path}/new/folder/log.db"
+    return request.getfixturevalue("postgres").new_database()
+
+
 @pytest.fixture
-async def store(tmp_path):
-    store = Store(f"sqlite:///{tmp_path}/new/folder/log.db")
-    await store.create(scene("a", "t1"), [event(1)])
-    yield store
-    await store.aclose()
+async def store(address):
+    async with aclosing(Store(address)) as store:
+        await store.create(scene("a", "t1"), [event(1)])
+        yield store
+
+
+@pytest.fixture
+async def rival(address):
+    """The same database, as another process has it."""
+    async with aclosing(Store(address)) as store:
+        yield store
 
 
 async def test_of_two_writers_at_one_sequence_number_one_wins_whole(store):
@@ -81,16 +95,121 @@ async def test_a_rejected_post_leaves_the_last_message_known(store):
     assert (stored.last_post.part, stored.last_message) == (1, "m1")
 
 
-async def test_the_migrations_build_the_declared_schema(tmp_path):
-    def check(connection):
-        version = connection.scalar(text("SELECT version_num FROM alembic_version"))
-        return version, compare_metadata(MigrationContext.configure(connection), metadata)
+async def test_text_stays_text_and_bytes_stay_bytes(store):
+    awkward = "'); DROP TABLE events; -- %s %(scene)s :seq $1 \\' \\x00 日本語 🎲\n"
+    item = Item(Label("persona", awkward, awkward, "1", 256), bytes(range(256)), None)
 
-    shutil.copy(HERE / "0001.db", tmp_path)
-    async with aclosing(Store(f"sqlite:///{tmp_path}/0001.db")) as store:
-        assert await store._database.read(check) == (HEAD, [])
+    await store.append("a", [event(2, awkward)], [Receipt(awkward, awkward)])
+    await store.shelves.put("here", item, replacing=False)
+
+    assert await store.events("a", after=1, decode=tuple) == [event(2, awkward)]
+    assert await store.seen(awkward, [awkward]) == {awkward}
+    assert await store.shelves.item("here", "persona", awkward) == item
+    assert await store.shelves.labels("there") == []
 
 
+async def test_a_scene_loads_from_its_snapshot_only_for_the_code_that_made_it(store):
+    await store.append("a", [event(2), event(3)])
+    for seq in (1, 2):
+        await store.save_snapshot("a", Snapshot(seq, "v1", "{}"))
+
+    loads = [await store.load("a", version) for version in ("v1", "v2")]
+
+    assert [[row.seq for row in stored.events] for stored in loads] == [[3], [1, 2, 3]]
+
+
+async def test_an_erasure_rewrites_texts_and_drops_caches_in_one_write(store):
+    await store.append("a", [event(2, "secret")._replace(author="ada")])
+    await store.save_snapshot("a", Snapshot(2, "v1", "secret"))
+    await store.set_postings("a", {"secret": [2]}, upto=2)
+    assert await store.postings("a", ["secret", "other"]) == {"secret": [2]}
+    assert await store.erasures.scenes_with("discord", "guild", "ada") == ["a"]
+
+    with pytest.raises(Conflict):
+        await store.append("a", [event(2)], rewritten={2: "lost"})
+    await store.append("a", [event(3)], rewritten={2: ""})
+    await store.erasures.scrub()
+
+    stored = await store.load("a", "v1")
+    assert (stored.snapshot, stored.record.indexed, [row.text for row in stored.events]) == (
+        None,
+        0,
+        [""] * 3,
+    )
+    assert await store.postings("a", ["secret"]) == {}
+
+
+async def test_deleting_a_scene_takes_its_rows_and_refuses_more(store):
+    await store.add_post("a", PostRecord(1, 0, "m1"))
+
+    await store.erasures.delete("a")
+
+    assert (await store.load("a"), await store.posted_messages("a", [1]), await store.listing()) == (
+        None,
+        [],
+        [],
+    )
+    with pytest.raises(Conflict):
+        await store.append("a", [event(2)])
+
+
+async def test_two_processes_never_take_more_than_an_allowance_between_them(store, rival):
+    shared = Allowance(0, "bot", "", limit=25)
+    own = [Allowance(0, "scene", name, limit=20) for name in "ab"]
+
+    takings = (
+        each.allowances.take(1, shared, mine)
+        for _ in range(30)
+        for each, mine in zip((store, rival), own, strict=True)
+    )
+    outcomes = await asyncio.gather(*takings, return_exceptions=True)
+
+    first, *rest = await store.allowances.standings([shared, *own])
+    assert (outcomes.count(None), first.used, sum(each.used for each in rest)) == (25, 25, 25)
+    await rival.allowances.extend(shared, 1)
+    await store.allowances.take(1, shared)
+    await store.allowances.expire(before=1)
+    assert await store.allowances.standings([shared]) == [(0, 25)]
+
+
+async def test_spending_is_summed_by_scene(store):
+    for dollars in (0.5, None):
+        await store.accounts.settle(
+            CallRecord(5, "here", "a", "turn", "m", 100, 60, 0, 20, False, dollars), []
+        )
+
+    assert await store.accounts.spending(5, "here") == [("here", "a", 2, 200, 120, 40, 1)]
+    assert await store.accounts.spending(6) == []
+
+
+async def test_a_name_is_claimed_by_one_process_at_a_time(store, rival):
+    async with (
+        store.claims.trying("x") as first,
+        rival.claims.trying("x") as second,
+        store.claims.trying("x") as again,
+    ):
+        assert (first, second, again) == (True, False, False)
+    async with rival.claims.trying("x") as later:
+        assert later
+
+
+async def test_processes_that_start_together_make_one_schema(address):
+    stores = await asyncio.gather(*(asyncio.to_thread(Store, address) for _ in range(4)))
+
+    assert await stores[0]._database.rows(text("SELECT * FROM alembic_version")) == [(HEAD,)]
+    for store in stores:
+        await store.aclose()
+
+
+def test_the_migrations_build_the_declared_schema(address):
+    with closing(open_dialect(address)) as dialect, dialect.exclusively() as connection:
+        _upgrade(connection)
+
+        assert connection.scalar(text("SELECT version_num FROM alembic_version")) == HEAD
+        assert compare_metadata(MigrationContext.configure(connection), metadata) == []
+
+
+@pytest.mark.parametrize("address", ["sqlite"], indirect=True)
 async def test_the_file_is_durable_and_private(store, tmp_path):
     def pragmas(connection):
         return [connection.scalar(text(f"PRAGMA {name}")) for name in ("journal_mode", "synchronous")]

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import math
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import replace
 from typing import Any
 
@@ -28,12 +28,13 @@ from personas.refusal import Refusal
 log = logging.getLogger(__name__)
 
 GUILD_WAIT_SECONDS = 1.0
+_ALREADY_ANSWERED = 40060
 
 
 class DiscordGateway(discord.Client):
     _core: Core
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, **sharding: Any) -> None:
         if settings.discord_api_url:
             Route.BASE = settings.discord_api_url.rstrip("/")
         if settings.discord_gateway_url:
@@ -44,20 +45,33 @@ class DiscordGateway(discord.Client):
             allowed_mentions=discord.AllowedMentions.none(),
             max_messages=None,
             guild_ready_timeout=GUILD_WAIT_SECONDS,
+            **sharding,
         )
         self.platform = DiscordPlatform(self)
         self._settings = settings
         self._session_began = math.inf
+        self._shards_down = set(sharding.get("shard_ids", [0]))
 
     async def serve(self, core: Core) -> None:
         self._core = core
+        await self.log_in()
+        await _persistently(self._prepare)
         try:
-            await self._log_in()
             await self.connect()
-        except discord.LoginFailure:
-            raise Refusal(BAD_TOKEN) from None
         except discord.PrivilegedIntentsRequired:
             raise Refusal(NO_INTENT) from None
+
+    async def log_in(self) -> None:
+        async def attempt() -> None:
+            # Each login opens a new session.
+            await self.http.close()
+            self.http.connector = discord.utils.MISSING
+            await self.login(self._settings.discord_token or "")
+
+        try:
+            await _persistently(attempt)
+        except discord.LoginFailure:
+            raise Refusal(BAD_TOKEN) from None
 
     def examine(self) -> AsyncIterator[Finding]:
         return examine(self, self.platform.servers, self._settings)
@@ -66,20 +80,10 @@ class DiscordGateway(discord.Client):
         await self.platform.close()
         await super().close()
 
-    async def _log_in(self) -> None:
-        for wait in backoff():
-            try:
-                await self.login(self._settings.discord_token or "")
-                await self._spare_logins()
-                commands: Any = slash.declare(COMMANDS.values())
-                await self.http.bulk_upsert_global_commands(self.application_id or 0, commands)
-                return
-            except (aiohttp.ClientError, OSError, TimeoutError, discord.DiscordServerError) as error:
-                log.warning("Discord can't be reached (%s), and will be tried again", type(error).__name__)
-                # Each login opens a new session.
-                await self.http.close()
-                self.http.connector = discord.utils.MISSING
-                await asyncio.sleep(wait)
+    async def _prepare(self) -> None:
+        await self._spare_logins()
+        commands: Any = slash.declare(COMMANDS.values())
+        await self.http.bulk_upsert_global_commands(self.application_id or 0, commands)
 
     async def _spare_logins(self) -> None:
         """Discord resets the token of a bot that uses up its day's logins, as a crash loop would."""
@@ -95,20 +99,32 @@ class DiscordGateway(discord.Client):
             )
             await asyncio.sleep(wait)
 
-    async def on_connect(self) -> None:
-        # A new session, unlike a resumed one, replays nothing.
-        self.platform.listening_since = self._session_began = time.time()
+    def dispatch(self, event: str, /, *arguments: Any, **options: Any) -> None:
+        # With shards, each of these comes a second time, under a name that has its shard.
+        change, shard = event.removeprefix("shard_"), arguments[:1]
+        if change in ("connect", "resumed", "disconnect", "ready") and bool(shard) == bool(self.shard_count):
+            self._follow_session(change, shard[0] if shard else 0)
+        super().dispatch(event, *arguments, **options)
 
-    async def on_ready(self) -> None:
-        invite = invite_link(self)
-        log.info("Serving Discord as %s in %d servers. To add one: %s", self.user, len(self.guilds), invite)
-        self._core.connected(self.platform)
-
-    async def on_disconnect(self) -> None:
-        self.platform.listening_since = math.inf
-
-    async def on_resumed(self) -> None:
-        self.platform.listening_since = self._session_began
+    def _follow_session(self, change: str, shard: int) -> None:
+        match change:
+            case "connect":
+                # A new session, unlike a resumed one, replays nothing.
+                self._session_began = time.time()
+                self._shards_down.discard(shard)
+            case "resumed":
+                self._shards_down.discard(shard)
+            case "disconnect":
+                self._shards_down.add(shard)
+        self.platform.listening_since = math.inf if self._shards_down else self._session_began
+        if change == "ready":
+            log.info(
+                "Serving Discord as %s in %d servers. To add one: %s",
+                self.user,
+                len(self.guilds),
+                invite_link(self),
+            )
+            self._core.connected(self.platform)
 
     async def on_message(self, message: discord.Message) -> None:
         # A new message in a channel has no thread yet.
@@ -145,4 +161,31 @@ class DiscordGateway(discord.Client):
         try:
             await interactions.answer(self._core, interaction)
         except discord.HTTPException as error:
-            log.warning("Discord refused our answer to a command: error %s", error.code)
+            # While one process replaces another, both hear each command, and the first to answer has it.
+            if error.code != _ALREADY_ANSWERED:
+                log.warning("Discord refused our answer to a command: error %s", error.code)
+
+
+class _ShardedGateway(DiscordGateway, discord.AutoShardedClient):
+    pass
+
+
+def gateway_for(settings: Settings) -> DiscordGateway:
+    count, ids = settings.discord_shard_count, settings.discord_shard_ids
+    if not all(0 <= shard < (count or 0) for shard in ids):
+        raise Refusal(
+            "Each of GREENROOM_DISCORD_SHARD_IDS must be from 0 to one less than GREENROOM_DISCORD_SHARD_COUNT."
+        )
+    if count is None:
+        return DiscordGateway(settings)
+    return _ShardedGateway(settings, shard_count=count, shard_ids=sorted(set(ids or range(count))))
+
+
+async def _persistently(attempt: Callable[[], Awaitable[None]]) -> None:
+    for wait in backoff():
+        try:
+            await attempt()
+            return
+        except (aiohttp.ClientError, OSError, TimeoutError, discord.DiscordServerError) as error:
+            log.warning("Discord can't be reached (%s), and will be tried again", type(error).__name__)
+            await asyncio.sleep(wait)

@@ -57,6 +57,10 @@ class DiscordPlatform(Platform):
         self._next_typing = 0.0
         self.servers = Servers(client)
 
+    def hears(self, community: str) -> bool:
+        count = self._client.shard_count or 1
+        return (int(community) >> 22) % count in (getattr(self._client, "shard_ids", None) or range(count))
+
     async def trusts(self, community: str) -> bool:
         return await self.servers.has_an_owner(community)
 
@@ -134,6 +138,17 @@ class DiscordPlatform(Platform):
             if ours and fits and (after or self._opens(message, envelope.scene)):
                 return str(message.id)
         return None
+
+    async def copies(self, place: Place, envelope: Envelope, original: str, after: str | None) -> list[str]:
+        if place.thread is None:
+            return []  # Discord has dropped the repeat by its nonce.
+        looks = {
+            str(message.id): (message.author.id, message.author.name, message.content)
+            async for message in self._newest_first(place, int(after or 0))
+        }
+        return [
+            message for message, look in looks.items() if message != original and look == looks.get(original)
+        ]
 
     async def read(self, place: Place, since: float) -> list[Message]:
         history = []

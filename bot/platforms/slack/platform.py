@@ -62,11 +62,8 @@ class SlackPlatform(Platform):
     async def open_thread(
         self, place: Place, title: str, envelope: Envelope, sent_after: float | None
     ) -> str:
-        if sent_after:
-            oldest = f"{sent_after - CLOCK_SKEW_SECONDS:.6f}"
-            history = self._api.pages("conversations.history", channel=place.channel, oldest=oldest)
-            if found := await self._marked(history, envelope):
-                return found
+        if sent_after and (found := await self._marked(self._channel_since(place, sent_after), envelope)):
+            return found[0]
         return await self.send(place, envelope)
 
     async def send(self, place: Place, envelope: Envelope) -> str:
@@ -100,11 +97,19 @@ class SlackPlatform(Platform):
     async def find(self, place: Place, envelope: Envelope, after: str | None) -> str | None:
         replies = self._replies(place, after or "0")
         if (file := envelope.post.file) is None:
-            return await self._marked(replies, envelope)
+            return next(iter(await self._marked(replies, envelope)), None)
         ours = [
             raw async for raw in replies if raw.get("user") == self._reader.user and raw["ts"] > (after or "")
         ]
         return "" if any(each["name"] == file.name for raw in ours for each in raw.get("files", ())) else None
+
+    async def copies(self, place: Place, envelope: Envelope, original: str, after: str | None) -> list[str]:
+        messages = (
+            self._replies(place, after or "0")
+            if place.thread
+            else self._channel_since(place, float(original))
+        )
+        return [message for message in await self._marked(messages, envelope) if message != original]
 
     async def read(self, place: Place, since: float) -> list[Message]:
         # Each page repeats the thread's first message, whatever its age.
@@ -164,12 +169,18 @@ class SlackPlatform(Platform):
     def _replies(self, place: Place, oldest: str) -> AsyncIterator[dict[str, Any]]:
         return self._api.pages("conversations.replies", channel=place.channel, ts=place.thread, oldest=oldest)
 
-    async def _marked(self, messages: AsyncIterator[dict[str, Any]], envelope: Envelope) -> str | None:
-        async for raw in messages:
-            marker = raw.get("metadata", {}).get("event_payload", {}).get("marker")
-            if marker == envelope.marker and raw.get("bot_id") == self._reader.bot:
-                return str(raw["ts"])
-        return None
+    def _channel_since(self, place: Place, moment: float) -> AsyncIterator[dict[str, Any]]:
+        return self._api.pages(
+            "conversations.history", channel=place.channel, oldest=f"{moment - CLOCK_SKEW_SECONDS:.6f}"
+        )
+
+    async def _marked(self, messages: AsyncIterator[dict[str, Any]], envelope: Envelope) -> list[str]:
+        return [
+            raw["ts"]
+            async for raw in messages
+            if raw.get("metadata", {}).get("event_payload", {}).get("marker") == envelope.marker
+            and raw.get("bot_id") == self._reader.bot
+        ]
 
 
 def _target(place: Place) -> dict[str, str]:

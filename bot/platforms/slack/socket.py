@@ -63,6 +63,9 @@ class SlackSocket:
         log.info("Serving Slack in %s. Try %s in a channel.", identity["team"], self._settings.slack_command)
         await asyncio.Event().wait()
 
+    async def log_in(self) -> None:
+        await self._log_in()
+
     async def examine(self) -> AsyncIterator[Finding]:
         identity, _ = await self._log_in_once()
         yield Finding("ok", f"Slack accepts both tokens, for the workspace {identity['team']}.")
@@ -76,8 +79,9 @@ class SlackSocket:
             )
 
     async def close(self) -> None:
-        if self._handler:
-            await self._handler.client.close()  # type: ignore[no-untyped-call]
+        handler, self._handler = self._handler, None
+        if handler:
+            await handler.client.close()  # type: ignore[no-untyped-call]
         await self.api.session.close()
 
     async def _log_in(self) -> tuple[dict[str, Any], str]:

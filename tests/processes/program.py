@@ -4,8 +4,6 @@ import sys
 from asyncio.subprocess import PIPE
 from dataclasses import dataclass
 
-import pytest
-
 
 @dataclass
 class Finished:
@@ -18,7 +16,7 @@ class Greenroom:
     """The real program, in a folder of its own and with none of this machine's settings."""
 
     def __init__(self, folder, variables):
-        self.folder, self.started = folder, []
+        self.folder, self.started, self.readers = folder, [], []
         inherited = {name: os.environ[name] for name in ("PATH", "SYSTEMROOT") if name in os.environ}
         self.variables = {**inherited, "HOME": str(folder), "HF_HUB_OFFLINE": "1", **variables}
 
@@ -41,15 +39,11 @@ class Greenroom:
         return Finished(process.returncode, out.decode(), err.decode())
 
     async def kill(self):
+        for reader in self.readers:
+            reader.cancel()
+        await asyncio.gather(*self.readers, return_exceptions=True)
         for process in self.started:
             if process.returncode is None:
                 process.kill()
             await process.communicate()
         self.started.clear()
-
-
-@pytest.fixture
-async def greenroom(tmp_path, model):
-    program = Greenroom(tmp_path, model.variables)
-    yield program
-    await program.kill()

@@ -1,0 +1,1 @@
+"""Several processes on one PostgreSQL database. It needs the `postgres` extra."""

@@ -1,0 +1,106 @@
+"""Waking scenes across processes: any may append to a scene, and the one that gets its job runs it."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Iterable
+from contextlib import suppress
+
+from bot.background import Background
+from bot.cluster.jobs import Jobs
+from bot.cluster.latecomers import withdraw_late_post
+from bot.live import Deleted, LiveScene
+from bot.runner import Runner
+from bot.scenes import Scenes
+from bot.scheduler import Scheduler
+from bot.settings import Settings
+from storage.errors import StorageError
+from storage.store import Store
+
+_POLL_SECONDS = 0.1
+
+
+class JobScheduler(Scheduler):
+    def __init__(
+        self,
+        runner: Runner,
+        store: Store,
+        scenes: Scenes,
+        is_served: Callable[[LiveScene], Awaitable[bool]],
+        platforms: Iterable[str],
+        settings: Settings,
+    ) -> None:
+        super().__init__(runner)
+        self._store, self._scenes, self._is_served = store, scenes, is_served
+        self._jobs = {
+            name: Jobs(store.address, store, name, settings.failover_seconds, self._run_job, self._heard)
+            for name in platforms
+        }
+        self._serving: set[str] = set()
+        self._workers, self._background = Background(), Background()
+
+    def serve(self, platform: str) -> None:
+        if platform not in self._serving:
+            self._serving.add(platform)
+            self._workers.start(self._jobs[platform].serve())
+
+    def announce(self, live: LiveScene) -> None:
+        super().announce(live)
+        self._background.start(self._jobs[live.place.platform].announce(live.id))
+
+    def wake(self, live: LiveScene) -> None:
+        if live.id in self._tasks:
+            super().wake(live)
+        else:
+            live.outbox.blocked = None
+            self.announce(live)
+            self._background.start(self._jobs[live.place.platform].defer(live.id))
+
+    async def until(self, live: LiveScene, condition: Callable[[], object]) -> None:
+        # Somebody waits on a runner too seldom to announce every turn to every process.
+        while not condition():
+            await asyncio.wait([live.changed()], timeout=_POLL_SECONDS)
+            with suppress(StorageError):
+                await live.refresh()
+
+    async def at_rest(self, scene: str) -> None:
+        while (record := await self._store.record(scene)) and record.woken > record.settled:  # noqa: ASYNC110
+            await asyncio.sleep(_POLL_SECONDS)
+
+    async def close(self) -> None:
+        await self._workers.close()
+        await self._background.close()
+
+    def _heard(self, scene: str) -> None:
+        if scene in self._tasks:
+            self._background.start(self._take_in(scene))
+
+    async def _take_in(self, scene: str) -> None:
+        # If this fails, the runner's next append meets the change.
+        with suppress(StorageError):
+            await self._scenes.open(scene)
+
+    async def _run_job(self, scene: str) -> None:
+        # The sweep will give the scene another job.
+        with suppress(StorageError, Deleted):
+            if live := await self._scenes.open(scene):
+                if await self._is_served(live):
+                    await self._run_here(live)
+                else:
+                    await self._store.settle(scene, live.scene.head, "paused", time.time())
+
+    async def _run_here(self, live: LiveScene) -> None:
+        # A runner that ends in good order leaves some other activity.
+        was_cut_short = await self._store.mark_playing(live.id) or bool(live.scene.trouble)
+        # It may have been loaded while the last runner was still posting.
+        await live.refresh()
+        live.is_run_here, live.outbox.unsure = True, was_cut_short and bool(live.outbox.pending)
+        try:
+            super().wake(live)
+            await super().at_rest(live.id)
+        finally:
+            await self.suspend(live.id)
+            live.is_run_here, outbox = False, live.outbox
+            if outbox.unsure and outbox.pending and not outbox.blocked:
+                self._background.start(
+                    withdraw_late_post(live, live.place, outbox.pending[0], outbox.last_message)
+                )

@@ -1,0 +1,110 @@
+"""What crosses from the process that hears a person to the one that runs their scene."""
+
+import asyncio
+
+import pytest
+
+from tests.standins.serving import eventually
+
+DEBATE = "/debate Should cities ban cars? rounds:1"
+
+
+async def test_a_worker_plays_what_another_process_hears(cluster):
+    thread = await cluster.play(DEBATE)
+    await thread.say("Ada", "What about ambulances?")
+    cluster.model.will("Between us, yes.")
+    whispered = await thread.press("Ada", "Whisper", {"seat": "Contrarian", "text": "Do you drive?"})
+    await thread.command("Host", "/scene undo")
+    await thread.command("Host", "/summary")
+
+    assert thread.speakers == ["Contrarian", "Peacemaker", "Ada"]
+    assert "Between us, yes." in whispered
+    assert thread.last.text.startswith("Summary")
+    assert cluster.core.services.scheduler._tasks == {}
+
+
+async def test_a_message_interrupts_a_draft_in_another_process_at_once(cluster):
+    draft = cluster.model.hold("Too late.")
+    thread = await cluster.start(DEBATE)
+    await draft.reached()
+
+    await thread.say("Ada", "What about ambulances?")
+
+    assert thread.speakers == ["Ada", "Contrarian", "Peacemaker"]
+    assert "ambulances" in cluster.model.requests[1].text
+
+
+async def test_a_stale_draft_cannot_land_even_if_the_notification_is_lost(cluster, monkeypatch):
+    monkeypatch.setattr("bot.cluster.jobs.Jobs.announce", lambda *_: asyncio.sleep(0))
+    draft = cluster.model.hold("Too late.")
+    thread = await cluster.start(DEBATE)
+    await draft.reached()
+    await thread.say("Ada", "What about ambulances?", wait=False)
+
+    draft.release()
+    await cluster.rest()
+
+    assert thread.speakers == ["Ada", "Contrarian", "Peacemaker"]
+    assert "Too late." not in [message.text for message in thread.story]
+
+
+async def test_a_wake_whose_job_was_never_deferred_is_not_lost(cluster, monkeypatch):
+    await cluster.restart(GREENROOM_FAILOVER_SECONDS="2")
+    thread = await cluster.play(DEBATE)
+    monkeypatch.setattr(cluster.core.services.scheduler, "wake", lambda _: None)
+
+    await thread.say("Ada", "Anybody?")
+
+    assert thread.speakers[2:] == ["Ada", "Contrarian", "Peacemaker"]
+
+
+async def test_a_handover_in_good_order_costs_no_read_of_the_thread(cluster, monkeypatch):
+    thread = await cluster.play(DEBATE)
+    monkeypatch.setattr(type(cluster.worker.services.scenes._platforms[cluster.name]), "find", None)
+
+    await thread.press("Host", "Continue")
+
+    assert len(thread.story) == 4
+
+
+@pytest.mark.parametrize("command", ["/forget", "/scene delete"])
+async def test_an_erasure_reaches_a_draft_in_another_process(cluster, command):
+    thread = await cluster.play(DEBATE)
+    draft = cluster.model.hold("About zqxword: no.")
+    await thread.say("Host", "Mind zqxword.", wait=False)
+    await draft.reached()
+
+    await thread.command("Host", command, wait=False)
+    draft.release()
+    await cluster.rest()
+
+    assert cluster.rows("SELECT 1 FROM events WHERE text LIKE '%zqx%'") == []
+    assert sum("zqx" in message.text for message in thread.messages) == 1
+
+
+async def test_a_process_that_lost_its_scene_removes_its_late_post(cluster, monkeypatch):
+    monkeypatch.setattr("bot.cluster.latecomers.SETTLING_SECONDS", 0.05)
+    platform = cluster.worker.services.scenes._platforms[cluster.name]
+    send, thaw, frozen = platform.send, asyncio.Event(), []
+
+    async def freezing(place, envelope):
+        if envelope.post.kind == "speech" and not frozen:
+            frozen.append(envelope)
+            await thaw.wait()
+        return await send(place, envelope)
+
+    monkeypatch.setattr(platform, "send", freezing)
+    thread = await cluster.start(DEBATE)
+    await eventually(lambda: frozen)
+    # What a successor does, while the first runner knows nothing.
+    successor = cluster.core.services.scheduler
+    [(scene,)] = cluster.rows("SELECT id FROM scenes")
+    await successor._run_here(await cluster.core.services.scenes.open(scene))
+    story = thread.story
+
+    thaw.set()
+    await eventually(lambda: len(thread.story) == 3)
+    await eventually(lambda: len(thread.story) == 2)
+
+    assert [message.text for message in thread.story] == [message.text for message in story]
+    assert cluster.rows("SELECT count(*) FROM events WHERE kind = 'spoke'") == [(2,)]
