@@ -5,7 +5,7 @@ COPY bot bot
 COPY personas personas
 COPY storage storage
 RUN python -m venv /opt/greenroom \
-    && /opt/greenroom/bin/pip install --no-cache-dir --constraint constraints.txt .
+    && /opt/greenroom/bin/pip install --no-cache-dir --constraint constraints.txt '.[postgres]'
 
 FROM python:3.13-slim
 COPY --from=build /opt/greenroom /opt/greenroom

@@ -2,10 +2,12 @@
 
 import asyncio
 import logging
-from collections.abc import Coroutine
-from typing import Any
+from collections.abc import Coroutine, Iterable
+from typing import Any, TypeVar
 
 log = logging.getLogger(__name__)
+
+T = TypeVar("T")
 
 
 class Background:
@@ -19,11 +21,25 @@ class Background:
         return task
 
     async def close(self) -> None:
-        for task in self.tasks:
-            task.cancel()
-        await asyncio.gather(*self.tasks, return_exceptions=True)
+        await stop(self.tasks, patience=3)
 
     def _finished(self, task: asyncio.Task[Any]) -> None:
         self.tasks.discard(task)
         if not task.cancelled() and (error := task.exception()):
             log.error("Background work failed", exc_info=error)
+
+
+async def stop(tasks: Iterable[asyncio.Task[Any]], patience: float) -> None:
+    """Cancel until it takes: a task group drops its cancellation if one of its tasks fails at that moment."""
+    running = set(tasks)
+    while running:
+        for task in running:
+            task.cancel()
+        _, running = await asyncio.wait(running, timeout=patience)
+
+
+def uninterrupted(work: Coroutine[Any, Any, T]) -> asyncio.Future[T]:
+    """It runs to its end even if its caller is cancelled, and then nobody hears how it went."""
+    task = asyncio.create_task(work)
+    task.add_done_callback(lambda _: task.cancelled() or task.exception())
+    return asyncio.shield(task)

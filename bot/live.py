@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from random import Random
 
+from bot.background import uninterrupted
 from bot.codec import from_record, to_record
 from bot.outbox import Outbox
 from bot.platforms.protocol import Place, Platform
@@ -65,16 +66,16 @@ class LiveScene:
         self, decide: Decision, receipt: Receipt | None = None, *, wake: bool = True
     ) -> list[Event]:
         """Add what `decide` makes of the latest state, and return it. A repeated receipt adds nothing."""
-        # Shielded, because a write that is on its way must reach the state too.
-        return await asyncio.shield(self._append(decide, receipt, wake))
+        # A write that is on its way must reach the state too.
+        return await uninterrupted(self._append(decide, receipt, wake))
 
     async def revise(self, decide: Revision, receipt: Receipt | None = None) -> list[Event]:
         """Like `append`, for a decision that needs the whole log."""
-        return await asyncio.shield(self._revise(decide, receipt))
+        return await uninterrupted(self._revise(decide, receipt))
 
     async def forget(self, person: str) -> bool:
         """Erase a person's words. False if there were none."""
-        return await asyncio.shield(self._forget(person))
+        return await uninterrupted(self._forget(person))
 
     async def log(self) -> list[Event]:
         if not (log := await self.store.events(self.id, decode=from_record)):
@@ -83,7 +84,7 @@ class LiveScene:
 
     async def refresh(self) -> None:
         """Take in what other processes have added and posted."""
-        await asyncio.shield(self._refresh())
+        await uninterrupted(self._refresh())
 
     def follow(self, stored: StoredScene) -> None:
         """Take the database's word for what has been posted. The state must be as new as the record."""

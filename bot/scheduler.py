@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable
 
+from bot.background import stop
 from bot.live import LiveScene
 from bot.runner import Runner
 
@@ -42,14 +43,13 @@ class Scheduler:
 
     async def suspend(self, *scenes: str) -> None:
         """Stop running the scenes. Each goes on from the same turn when it is next woken."""
-        tasks = [self._tasks.pop(scene) for scene in scenes if scene in self._tasks]
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
+        await stop([self._tasks.pop(scene) for scene in scenes if scene in self._tasks], patience=0.2)
 
     async def close(self) -> None:
         await self.suspend(*self._tasks)
 
     async def _run(self, live: LiveScene) -> None:
         await self._runner.run(live)
-        del self._tasks[live.id]
+        # It is gone already if it is being suspended.
+        if self._tasks.get(live.id) is asyncio.current_task():
+            del self._tasks[live.id]

@@ -56,12 +56,6 @@ def postgres():
         yield server
 
 
-def pytest_addoption(parser):
-    parser.addoption(
-        "--cluster", action="store_true", help="Set every chat table on PostgreSQL, with a worker."
-    )
-
-
 @asynccontextmanager
 async def set_table(kind, model, folder):
     async with kind(model, folder).standing_in() as table:
@@ -76,7 +70,7 @@ def table_fixture(*kinds, clustered=False):
     @pytest.fixture(params=kinds, ids=[kind.name for kind in kinds])
     async def fixture(request, model, tmp_path):
         kind = request.param
-        if kind in CHAT_TABLES and (clustered or request.config.getoption("--cluster")):
+        if clustered:
             address = request.getfixturevalue("postgres").new_database()
             from tests.tables.cluster import Clustered
 

@@ -75,7 +75,8 @@ class Jobs:
         while True:
             try:
                 await self._install()
-                async with self._app.open_async(), asyncio.TaskGroup() as group:
+                await self._app.open_async()
+                async with asyncio.TaskGroup() as group:
                     self._manager.has_failed = False
                     for work in (self._work, self._listen, self._sweep):
                         group.create_task(work())
@@ -86,6 +87,8 @@ class Jobs:
                     self._platform,
                     cause,
                 )
+            finally:
+                await self._app.close_async()
             await asyncio.sleep(_RETRY_SECONDS)
 
     async def _job(self, context: JobContext, scene: str) -> None:

@@ -68,6 +68,7 @@ class JobScheduler(Scheduler):
 
     async def close(self) -> None:
         await self._workers.close()
+        await super().close()
         await self._background.close()
 
     def _heard(self, scene: str) -> None:
@@ -77,7 +78,8 @@ class JobScheduler(Scheduler):
     async def _take_in(self, scene: str) -> None:
         # If this fails, the runner's next append meets the change.
         with suppress(StorageError):
-            await self._scenes.open(scene)
+            if await self._scenes.open(scene) is None:
+                await self.suspend(scene)
 
     async def _run_job(self, scene: str) -> None:
         # The sweep will give the scene another job.

@@ -43,6 +43,7 @@ async def _delete(call: Call, _options: Options) -> Reply:
     if call.live.place != call.invocation.place:
         raise Refusal("To delete a scene, give the command in its own thread.")
     await call.services.delete(call.live.id)
+    call.services.scheduler.announce(call.live)
     return await _scrubbed(call, "The scene is erased. Its posts stay in the thread, and its forks are kept.")
 
 

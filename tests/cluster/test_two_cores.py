@@ -74,9 +74,7 @@ async def test_an_erasure_reaches_a_draft_in_another_process(cluster, command):
     await thread.say("Host", "Mind zqxword.", wait=False)
     await draft.reached()
 
-    await thread.command("Host", command, wait=False)
-    draft.release()
-    await cluster.rest()
+    await thread.command("Host", command)
 
     assert cluster.rows("SELECT 1 FROM events WHERE text LIKE '%zqx%'") == []
     assert sum("zqx" in message.text for message in thread.messages) == 1

@@ -50,6 +50,17 @@ class Trials:
         await asyncio.to_thread(self.postgres.start)
         return await self.resumed()
 
+    async def stop_one_while_postgres_is_down(self):
+        await asyncio.to_thread(self.postgres.stop)
+        began = time.monotonic()
+        self.processes[2].terminate()
+        assert await asyncio.wait_for(self.processes[2].wait(), 60) == 0
+        seconds = time.monotonic() - began
+        await asyncio.to_thread(self.postgres.start)
+        await self._start(2)
+        await self.resumed()
+        return seconds
+
     async def freeze_in_turn(self):
         """Each in turn, so that one with scenes is among them, until the others have taken its scenes."""
         slowest = 0
