@@ -1,7 +1,8 @@
 """What is accepted back from a model as a persona's turn."""
 
 import re
-from collections.abc import Iterable
+from array import array
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import Enum
 from functools import lru_cache
@@ -89,20 +90,20 @@ def without_thoughts(raw: str) -> str:
 
 def is_near_copy(text: str, recent: Iterable[str]) -> bool:
     # Anyone may say "I agree" twice.
-    if len(own := phrases(text)) < 3:
+    if len(own := set(phrases(text))) < 3:
         return False
     return any(
-        (shared := len(own & other)) >= _COPIED_SHARE * len(own)
+        (shared := len(own.intersection(other))) >= _COPIED_SHARE * len(own)
         or (len(other) >= _LONG_LINE and shared >= _RESAID_SHARE * len(other))
         for other in map(phrases, recent)
     )
 
 
 @lru_cache(maxsize=1024)
-def phrases(text: str) -> frozenset[int]:
-    """Its runs of three words. Each turn is compared with several later ones, so they are remembered."""
+def phrases(text: str) -> Sequence[int]:
+    """Its distinct runs of three words. Each turn is compared with several later ones, so they are kept, packed."""
     words = _WORD.findall(text.casefold())
-    return frozenset(map(hash, zip(words, words[1:], words[2:], strict=False)))
+    return array("q", set(map(hash, zip(words, words[1:], words[2:], strict=False))))
 
 
 def _own_part(text: str, voices: Voices) -> tuple[str, bool]:

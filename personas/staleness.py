@@ -27,5 +27,5 @@ def is_stale(text: str, recent: Sequence[str]) -> bool:
         and _PLEASANTRY.search(recent[-1])
     ):
         return True
-    own = phrases(text)
+    own = set(phrases(text))
     return bool(own) and len(own.difference(*map(phrases, recent))) <= (1 - _REUSED_SHARE) * len(own)
