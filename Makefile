@@ -14,7 +14,7 @@ run: .venv/.app
 	@$(BIN)/greenroom run
 
 test: .venv/.dev
-	$(BIN)/pytest -q -n auto --maxprocesses 4 -rs
+	$(BIN)/pytest -q -n 4 -rs
 
 bench: .venv/.bench
 	$(BIN)/python -m benchmarks $(ONLY)

@@ -179,7 +179,7 @@ async def _list_scenes(as_json: bool) -> None:
     from storage.store import Store
 
     async with aclosing(Store(Settings.load().database_url)) as store:
-        stored = await store.listing()
+        stored = await store.directory.listing()
     for record, opening in stored:
         mode = json.loads(opening.data)["mode"]
         state = "playing" if record.woken > record.settled else record.activity

@@ -39,7 +39,7 @@ class Delivery:
             outbox.read_by = asyncio.get_running_loop().time() + self._reading_time(part.post.text)
         opens, is_card = live.place.thread is None, part.post.kind == "status"
         record = PostRecord(part.seq, part.number, message or None)
-        await live.store.add_post(live.id, record, opens=opens, is_card=is_card)
+        await live.store.posts.add(live.id, record, opens=opens, is_card=is_card)
         if opens:
             live.place = replace(live.place, thread=message)
         if is_card:
@@ -52,7 +52,7 @@ class Delivery:
     async def _post(self, live: LiveScene, part: Part) -> str | None:
         envelope = part.envelope(live.id)
         if part.post.removes and part.number == 0:
-            for message in await live.store.posted_messages(live.id, part.post.removes):
+            for message in await live.store.posts.of_events(live.id, part.post.removes):
                 # The post that follows says what happened, so one that can't be removed is at least marked.
                 with suppress(Unsure, Rejected, Unreachable):
                     await live.platform.remove(live.place, message)

@@ -70,7 +70,7 @@ class Inbox:
     async def revisit(self, platform: Platform) -> None:
         """After a start or a gap in the connection, read what was missed and wake what has work to do."""
         turn = asyncio.Semaphore(_THREADS_AT_ONCE)
-        for scene in await self._services.store.scenes_to_revisit(
+        for scene in await self._services.store.directory.scenes_to_revisit(
             platform.name, time.time() - _RECENT_SECONDS
         ):
             await turn.acquire()

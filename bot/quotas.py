@@ -35,7 +35,7 @@ class Quotas:
 
     async def require_room(self, invocation: Invocation, scene: str) -> None:
         """For this scene to play. If it is playing already, only those that began before it count."""
-        awake = await self.store.awake_in(invocation.place.platform, invocation.place.community)
+        awake = await self.store.directory.awake_in(invocation.place.platform, invocation.place.community)
         ahead = sorted(awake, key=lambda record: record.created_at)
         ahead = ahead[: next((index for index, record in enumerate(ahead) if record.id == scene), None)]
         if len(ahead) >= self.scenes_a_community:

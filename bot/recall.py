@@ -31,12 +31,12 @@ class Indexing:
         async with self._one_at_a_time, live.indexing:
             events = await live.store.events(live.id, after=live.indexed, decode=from_record)
             new = await asyncio.to_thread(postings, filter(None, map(_indexed_text, events)))
-            known = await live.store.postings(live.id, list(new))
+            known = await live.store.caches.postings(live.id, list(new))
             rows = await asyncio.to_thread(
                 lambda: {word: merged(known.get(word, ()), seqs) for word, seqs in new.items()}
             )
             upto = events[-1].seq if events else live.indexed
-            await live.store.set_postings(live.id, rows, upto)
+            await live.store.caches.set_postings(live.id, rows, upto)
             live.indexed, live.wants_index = upto, False
 
 
@@ -45,7 +45,7 @@ async def recall(live: LiveScene, scene: Scene, about: set[str]) -> list[str]:
     if not about or (digest := scene.story.digest) is None:
         return []
     covered, revised = live.indexed, live.scene.story.revised
-    indexed = await live.store.postings(live.id, sorted(about)) if covered else {}
+    indexed = await live.store.caches.postings(live.id, sorted(about)) if covered else {}
     searched = await _search(live, about, covered, digest.seq) if covered < digest.seq else {}
     found = {
         word: [

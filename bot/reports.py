@@ -44,7 +44,7 @@ class Reports:
 
 
 async def transcript_of(live: LiveScene) -> tuple[Transcript, MessageIds]:
-    return Transcript.of(live.scene, await live.story()), partial(live.store.messages, live.id)
+    return Transcript.of(live.scene, await live.story()), partial(live.store.posts.messages, live.id)
 
 
 async def observe(

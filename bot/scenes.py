@@ -105,10 +105,10 @@ class Scenes:
     async def id_at(self, place: Place) -> str | None:
         """The scene in a thread; outside a thread, the channel's latest."""
         channel, waits = (place.platform, place.community, place.channel), islice(backoff(), _LOOKS)
-        while not (found := await self._store.scene_at(*channel, place.thread)) and place.thread:
+        while not (found := await self._store.directory.scene_at(*channel, place.thread)) and place.thread:
             # People can write in a new thread before its scene has heard that the thread was made.
-            if not (await self._store.is_opening_in(*channel) and (wait := next(waits, None))):
-                return await self._store.scene_at(*channel, place.thread)
+            if not (await self._store.directory.is_opening_in(*channel) and (wait := next(waits, None))):
+                return await self._store.directory.scene_at(*channel, place.thread)
             await asyncio.sleep(wait)
         return found
 

@@ -25,7 +25,7 @@ class Snapshots:
 
     async def do(self, live: LiveScene) -> None:
         live.snapshot_at = live.scene.head
-        await live.store.save_snapshot(live.id, freeze(live.scene))
+        await live.store.caches.save_snapshot(live.id, freeze(live.scene))
 
 
 def freeze(scene: Scene) -> Snapshot:

@@ -25,6 +25,7 @@ Write = Sequence[tuple[Statement, dict[str, Any]]]
 
 # Writes wait while the file is scrubbed, so scrubs get at most this share of the time.
 _SCRUBBING_SHARE = 0.1
+_MOST_PARAMETERS = 500
 
 
 class Database:
@@ -55,6 +56,13 @@ class Database:
 
     async def rows(self, query: Executable, **parameters: Any) -> Sequence[Row[*tuple[Any, ...]]]:
         return await self.read(lambda connection: connection.execute(query, parameters).all())
+
+    async def among(self, query: Executable, values: Sequence[object], **parameters: object) -> list[Any]:
+        """The rows of a query whose parameter `some` is a list, which may be longer than SQL allows."""
+        parts = (
+            values[start : start + _MOST_PARAMETERS] for start in range(0, len(values), _MOST_PARAMETERS)
+        )
+        return [row for some in parts for row in await self.rows(query, some=some, **parameters)]
 
     def write(self, write: Write) -> asyncio.Future[None]:
         """Queue a write. The future is done when it is durable; cancelling it doesn't withdraw it."""

@@ -1,36 +1,28 @@
-"""Everything that Greenroom asks of its database."""
+"""The log, and the way to everything else that Greenroom asks of its database."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
-from sqlalchemy import Connection, Executable, bindparam, delete, func, insert, select, union, update
+from sqlalchemy import Connection, bindparam, column, func, insert, select, update
 
-from storage import accounts, allowances, erasures, shelves
+from storage import accounts, allowances, caches, erasures, posts, shelves
 from storage.claims import Claims
 from storage.database import Database, Statement
+from storage.directory import Directory
 from storage.records import EventRecord, PostRecord, Receipt, SceneRecord, Snapshot
-from storage.tables import awake, events, postings, posts, receipts, scenes, snapshots
+from storage.tables import events, receipts, scenes, snapshots
 
 T = TypeVar("T")
 
 _this_scene = scenes.c.id == bindparam("scene")
 
-_ADD_SCENE = insert(scenes)
-_ADD_EVENT = insert(events)
-_ADD_POST = insert(posts)
-_ADD_RECEIPT = insert(receipts)
-_ADD_SNAPSHOT = insert(snapshots)
-_DROP_SNAPSHOT = delete(snapshots).where(snapshots.c.scene == bindparam("of"))
-_ADD_POSTING = insert(postings)
-_DROP_POSTING = delete(postings).where(
-    postings.c.scene == bindparam("of"), postings.c.word == bindparam("dropped")
-)
+_ADD_SCENE, _ADD_EVENT, _ADD_RECEIPT = insert(scenes), insert(events), insert(receipts)
 # An update sets the columns that its parameters name, so each purpose has a statement of its own.
-_UPDATES: list[Statement] = [update(scenes).where(_this_scene) for _ in range(7)]
-_WAKE, _SETTLE, _SET_THREAD, _SET_CARD, _MARK_READ, _MARK_INDEXED, _MARK_PLAYING = _UPDATES
+_WAKE, _SETTLE, _MARK_READ, _MARK_PLAYING = (update(scenes).where(_this_scene) for _ in range(4))
 _WRITES: tuple[Statement, ...] = (
-    *(_ADD_SCENE, _ADD_EVENT, _ADD_POST, _ADD_RECEIPT),
-    *(_DROP_SNAPSHOT, _ADD_SNAPSHOT, _DROP_POSTING, _ADD_POSTING, *_UPDATES),
+    *(_ADD_SCENE, _ADD_EVENT, _ADD_RECEIPT, _WAKE, _SETTLE, _MARK_READ, _MARK_PLAYING),
+    *posts.WRITES,
+    *caches.WRITES,
     # After the caches' writes, so that an erasure also removes those that share its commit.
     *erasures.WRITES,
     *shelves.WRITES,
@@ -42,38 +34,17 @@ _WRITES: tuple[Statement, ...] = (
 _SNAPSHOT = select(snapshots.c.seq, snapshots.c.version, snapshots.c.state).where(
     snapshots.c.scene == bindparam("scene"), snapshots.c.version == bindparam("version")
 )
-_POSTINGS = select(postings.c.word, postings.c.seqs).where(
-    postings.c.scene == bindparam("scene"), postings.c.word.in_(bindparam("some", expanding=True))
-)
 _SCENE = select(scenes).where(_this_scene)
 _EVENTS = (
     select(*(events.c[name] for name in EventRecord._fields))
     .where(events.c.scene == bindparam("scene"), events.c.seq > bindparam("after"))
     .order_by(events.c.seq)
 )
-_POSTS_NEWEST_FIRST = (
-    select(posts.c.seq, posts.c.part, posts.c.message)
-    .where(posts.c.scene == bindparam("scene"))
-    .order_by(posts.c.seq.desc(), posts.c.part.desc())
-)
-_LAST_POST = _POSTS_NEWEST_FIRST.limit(1)
-_LAST_MESSAGE = _POSTS_NEWEST_FIRST.where(posts.c.message.is_not(None)).limit(1)
-_LATEST_IN_CHANNEL = (
-    select(scenes.c.id)
-    .where(*(scenes.c[name] == bindparam(name) for name in ("platform", "community", "channel")))
-    .order_by(scenes.c.created_at.desc())
-    .limit(1)
-)
-_LATEST_IN_THREAD = _LATEST_IN_CHANNEL.where(scenes.c.thread == bindparam("thread"))
-_LATEST_IN_PUBLIC = _LATEST_IN_CHANNEL.where(~scenes.c.private)
-_OPENING = _LATEST_IN_CHANNEL.where(scenes.c.thread.is_(None), awake)
-_AWAKE = select(scenes).where(
-    scenes.c.platform == bindparam("platform"), scenes.c.community == bindparam("community"), awake
-)
+_LAST_POST = posts.NEWEST_FIRST.limit(1)
+_LAST_MESSAGE = posts.NEWEST_FIRST.where(column("message").is_not(None)).limit(1)
 _RECEIPTS = select(receipts.c.message).where(
     receipts.c.channel == bindparam("channel"), receipts.c.message.in_(bindparam("some", expanding=True))
 )
-_MOST_PARAMETERS = 500
 
 
 class StoredScene(NamedTuple):
@@ -88,6 +59,9 @@ class StoredScene(NamedTuple):
 class Store:
     def __init__(self, address: str) -> None:
         self._database = Database(address, _WRITES)
+        self.directory = Directory(self._database)
+        self.posts = posts.Posts(self._database)
+        self.caches = caches.Caches(self._database)
         self.accounts = accounts.Accounts(self._database)
         self.allowances = allowances.Allowances(self._database)
         self.erasures = erasures.Erasures(self._database)
@@ -140,17 +114,6 @@ class Store:
         await self._database.write([(_MARK_PLAYING, {"scene": scene, "activity": "playing"})])
         return False
 
-    async def add_post(
-        self, scene: str, post: PostRecord, *, opens: bool = False, is_card: bool = False
-    ) -> None:
-        """Note that a post was delivered, and whether it opened the thread or is the status card."""
-        write: list[tuple[Statement, dict[str, Any]]] = [(_ADD_POST, {"scene": scene, **post._asdict()})]
-        if opens:
-            write.append((_SET_THREAD, {"scene": scene, "thread": post.message}))
-        if is_card:
-            write.append((_SET_CARD, {"scene": scene, "card": post.message}))
-        await self._database.write(write)
-
     async def mark_read(self, scene: str, until: float) -> None:
         await self._database.write([(_MARK_READ, {"scene": scene, "read_at": until})])
 
@@ -202,105 +165,9 @@ class Store:
         seq: int | None = (await self._database.rows(query))[0][0]
         return seq
 
-    async def posted_messages(self, scene: str, seqs: Sequence[int]) -> list[str]:
-        query = select(posts.c.message).where(
-            posts.c.scene == scene, posts.c.seq.in_(bindparam("some", expanding=True))
-        )
-        return [message for (message,) in await self._among(query, seqs) if message]
-
-    async def message_of(self, scene: str, seq: int, part: int) -> str | None:
-        rows = await self._database.rows(
-            _POSTS_NEWEST_FIRST.where(posts.c.seq == seq, posts.c.part == part), scene=scene
-        )
-        return rows[0].message if rows else None
-
-    async def posted_since(self, scene: str, seq: int) -> set[str]:
-        return {
-            row.message
-            for row in await self._database.rows(_POSTS_NEWEST_FIRST.where(posts.c.seq >= seq), scene=scene)
-        }
-
-    async def save_snapshot(self, scene: str, snapshot: Snapshot) -> None:
-        await self._database.write(
-            [(_DROP_SNAPSHOT, {"of": scene}), (_ADD_SNAPSHOT, {"scene": scene, **snapshot._asdict()})]
-        )
-
-    async def postings(self, scene: str, words: Sequence[str]) -> dict[str, list[int]]:
-        return {
-            word: list(map(int, seqs.split()))
-            for word, seqs in await self._among(_POSTINGS, words, scene=scene)
-        }
-
-    async def set_postings(self, scene: str, rows: Mapping[str, Sequence[int]], upto: int) -> None:
-        write: list[tuple[Statement, dict[str, Any]]] = [(_MARK_INDEXED, {"scene": scene, "indexed": upto})]
-        for word, seqs in rows.items():
-            write.append((_DROP_POSTING, {"of": scene, "dropped": word}))
-            write.append((_ADD_POSTING, {"scene": scene, "word": word, "seqs": " ".join(map(str, seqs))}))
-        await self._database.write(write)
-
-    async def messages(self, scene: str, seqs: Sequence[int]) -> dict[int, str]:
-        """The id of the message that each of these events came from, or was first posted as."""
-        heard = select(events.c.seq, events.c.source).where(events.c.scene == scene, events.c.seq.in_(seqs))
-        sent = select(posts.c.seq, posts.c.message).where(
-            posts.c.scene == scene, posts.c.seq.in_(seqs), posts.c.part == 0
-        )
-        rows = [*await self._database.rows(heard), *await self._database.rows(sent)]
-        return {seq: message for seq, message in rows if message}
-
-    async def scene_at(self, platform: str, community: str, channel: str, thread: str | None) -> str | None:
-        """The latest scene in a thread; with no thread, the latest that the whole channel can read."""
-        place = {"platform": platform, "community": community, "channel": channel, "thread": thread}
-        rows = await self._database.rows(_LATEST_IN_THREAD if thread else _LATEST_IN_PUBLIC, **place)
-        return rows[0].id if rows else None
-
-    async def awake_in(self, platform: str, community: str) -> list[SceneRecord]:
-        return [
-            SceneRecord(*row)
-            for row in await self._database.rows(_AWAKE, platform=platform, community=community)
-        ]
-
-    async def awake_on(self, platform: str) -> list[str]:
-        return [
-            row.id
-            for row in await self._database.rows(
-                select(scenes.c.id).where(scenes.c.platform == platform, awake)
-            )
-        ]
-
-    async def is_opening_in(self, platform: str, community: str, channel: str) -> bool:
-        """Whether a scene there has yet to learn which thread is its own."""
-        return bool(
-            await self._database.rows(_OPENING, platform=platform, community=community, channel=channel)
-        )
-
-    async def scenes_to_revisit(self, platform: str, active_since: float) -> list[str]:
-        """Scenes with work to do or recent activity, the most recent first."""
-        here = select(scenes.c.id, scenes.c.active_at).where(scenes.c.platform == platform)
-        recent = here.where(scenes.c.active_at >= active_since, scenes.c.activity != "over")
-        query = union(here.where(awake), recent).order_by(scenes.c.active_at.desc())
-        return [row.id for row in await self._database.rows(query)]
-
-    async def listing(self) -> list[tuple[SceneRecord, EventRecord]]:
-        """Every scene with its first event, the most recently active first."""
-        query = (
-            select(scenes, *(events.c[name] for name in EventRecord._fields))
-            .join(events, (events.c.scene == scenes.c.id) & (events.c.seq == 1))
-            .order_by(scenes.c.active_at.desc())
-        )
-        split = len(SceneRecord._fields)
-        rows = await self._database.rows(query)
-        return [(SceneRecord(*row[:split]), EventRecord(*row[split:])) for row in rows]
-
     async def seen(self, channel: str, messages: Sequence[str]) -> set[str]:
         """Those of the messages that have a receipt."""
-        return {message for (message,) in await self._among(_RECEIPTS, messages, channel=channel)}
-
-    async def _among(self, query: Executable, values: Sequence[object], **parameters: object) -> list[Any]:
-        """The rows of a query whose parameter `some` is a list, which may be longer than SQL allows."""
-        parts = (
-            values[start : start + _MOST_PARAMETERS] for start in range(0, len(values), _MOST_PARAMETERS)
-        )
-        return [row for some in parts for row in await self._database.rows(query, some=some, **parameters)]
+        return {message for (message,) in await self._database.among(_RECEIPTS, messages, channel=channel)}
 
 
 def _additions(

@@ -87,7 +87,7 @@ receipts = Table(
     sqlite_with_rowid=False,
 )
 
-# Two caches, made from the log and safe to drop: a scene's state, and its keywords.
+# Two caches.
 snapshots = Table(
     "snapshots",
     metadata,

@@ -128,7 +128,7 @@ class Jobs:
                 with suppress(ProcrastinateException):
                     await self._manager.finish_job_by_id_async(job.id or 0, Status.ABORTED, delete_job=True)
                 await self.defer(str(job.lock))
-            ours, awake = set(self._running), await self._store.awake_on(self._platform)
+            ours, awake = set(self._running), await self._store.directory.awake_on(self._platform)
             jobs = list(await self._manager.list_jobs_async(queue=self._platform))
             if self._manager.has_failed or (ours & self._running) - {job.id for job in jobs}:
                 raise _Lost("its jobs were taken over")

@@ -24,7 +24,7 @@ async def withdraw_late_post(live: LiveScene, place: Place, part: Part, after: s
     for wait in islice(backoff(), _TRIES):
         try:
             with suppress(Unsure, StorageError):
-                if original := await live.store.message_of(live.id, part.seq, part.number):
+                if original := await live.store.posts.message_of(live.id, part.seq, part.number):
                     await _remove_copies(live, place, part, original, after)
                     return
         except (Unreachable, Rejected) as refusal:
@@ -36,6 +36,6 @@ async def withdraw_late_post(live: LiveScene, place: Place, part: Part, after: s
 async def _remove_copies(live: LiveScene, place: Place, part: Part, original: str, after: str | None) -> None:
     if copies := await live.platform.copies(place, part.envelope(live.id), original, after):
         await asyncio.sleep(SETTLING_SECONDS)
-        for copy in set(copies) - await live.store.posted_since(live.id, part.seq):
+        for copy in set(copies) - await live.store.posts.since(live.id, part.seq):
             await live.platform.remove(place, copy)
             log.info("Removed a post that was sent after another process had taken its scene over")

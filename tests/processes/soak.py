@@ -108,7 +108,7 @@ class Soak:
         async with asyncio.timeout(120), aclosing(Store(self.variables["GREENROOM_DATABASE_URL"])) as store:
             await self._let_messages_arrive(store)
             while True:
-                records = [record for record, _ in await store.listing()]
+                records = [record for record, _ in await store.directory.listing()]
                 if all(record.activity == "over" and record.settled >= record.woken for record in records):
                     return
                 known = {record.thread for record in records}
@@ -123,7 +123,7 @@ class Soak:
         found = Counter(lost=0, doubled=0, out_of_order=0)
         threads = {str(thread.id): thread for thread in self.threads}
         async with aclosing(Store(self.variables["GREENROOM_DATABASE_URL"])) as store:
-            records = [record for record, _ in await store.listing()]
+            records = [record for record, _ in await store.directory.listing()]
             found.update(scenes=len(records), doubled=self._openings() - len(records))
             for record in records:
                 log = await store.events(record.id, decode=lambda row: row)

@@ -43,7 +43,7 @@ async def contents(address):
     """What a database holds, in terms that no later version should change."""
     async with aclosing(Store(address)) as store:
         scenes = {}
-        for record, _ in await store.listing():
+        for record, _ in await store.directory.listing():
             log = await store.events(record.id, decode=from_record)
             scene = replay(log)
             scenes[record.id] = {

@@ -71,24 +71,24 @@ async def test_a_message_is_stored_once(store):
 
 async def test_a_wake_is_not_lost_to_a_late_settling(store):
     await asyncio.gather(store.append("a", [event(2)], wake=True), store.settle("a", 1, "resting", 2))
-    assert await store.scenes_to_revisit("discord", active_since=99) == ["a"]
+    assert await store.directory.scenes_to_revisit("discord", active_since=99) == ["a"]
 
     await store.settle("a", 2, "resting", 2)
-    assert await store.scenes_to_revisit("discord", active_since=99) == []
-    assert await store.scenes_to_revisit("discord", active_since=2) == ["a"]
+    assert await store.directory.scenes_to_revisit("discord", active_since=99) == []
+    assert await store.directory.scenes_to_revisit("discord", active_since=2) == ["a"]
 
 
 async def test_a_channels_latest_scene_is_never_a_private_one(store):
     await store.create(scene("b", "t2", private=True, at=2), [event(1)])
 
-    assert await store.scene_at("discord", "guild", "channel", None) == "a"
-    assert await store.scene_at("discord", "guild", "channel", "t2") == "b"
-    assert await store.scene_at("discord", "other", "channel", "t2") is None
+    assert await store.directory.scene_at("discord", "guild", "channel", None) == "a"
+    assert await store.directory.scene_at("discord", "guild", "channel", "t2") == "b"
+    assert await store.directory.scene_at("discord", "other", "channel", "t2") is None
 
 
 async def test_a_rejected_post_leaves_the_last_message_known(store):
-    await store.add_post("a", PostRecord(1, 0, "m1"))
-    await store.add_post("a", PostRecord(1, 1, None))
+    await store.posts.add("a", PostRecord(1, 0, "m1"))
+    await store.posts.add("a", PostRecord(1, 1, None))
 
     stored = await store.load("a")
 
@@ -111,7 +111,7 @@ async def test_text_stays_text_and_bytes_stay_bytes(store):
 async def test_a_scene_loads_from_its_snapshot_only_for_the_code_that_made_it(store):
     await store.append("a", [event(2), event(3)])
     for seq in (1, 2):
-        await store.save_snapshot("a", Snapshot(seq, "v1", "{}"))
+        await store.caches.save_snapshot("a", Snapshot(seq, "v1", "{}"))
 
     loads = [await store.load("a", version) for version in ("v1", "v2")]
 
@@ -120,9 +120,9 @@ async def test_a_scene_loads_from_its_snapshot_only_for_the_code_that_made_it(st
 
 async def test_an_erasure_rewrites_texts_and_drops_caches_in_one_write(store):
     await store.append("a", [event(2, "secret")._replace(author="ada")])
-    await store.save_snapshot("a", Snapshot(2, "v1", "secret"))
-    await store.set_postings("a", {"secret": [2]}, upto=2)
-    assert await store.postings("a", ["secret", "other"]) == {"secret": [2]}
+    await store.caches.save_snapshot("a", Snapshot(2, "v1", "secret"))
+    await store.caches.set_postings("a", {"secret": [2]}, upto=2)
+    assert await store.caches.postings("a", ["secret", "other"]) == {"secret": [2]}
     assert await store.erasures.scenes_with("discord", "guild", "ada") == ["a"]
 
     with pytest.raises(Conflict):
@@ -136,15 +136,19 @@ async def test_an_erasure_rewrites_texts_and_drops_caches_in_one_write(store):
         0,
         [""] * 3,
     )
-    assert await store.postings("a", ["secret"]) == {}
+    assert await store.caches.postings("a", ["secret"]) == {}
 
 
 async def test_deleting_a_scene_takes_its_rows_and_refuses_more(store):
-    await store.add_post("a", PostRecord(1, 0, "m1"))
+    await store.posts.add("a", PostRecord(1, 0, "m1"))
 
     await store.erasures.delete("a")
 
-    assert (await store.load("a"), await store.posted_messages("a", [1]), await store.listing()) == (
+    assert (
+        await store.load("a"),
+        await store.posts.of_events("a", [1]),
+        await store.directory.listing(),
+    ) == (
         None,
         [],
         [],

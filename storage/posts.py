@@ -1,0 +1,61 @@
+"""Which posts of which events have reached their threads, and as which messages."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import bindparam, insert, select, update
+
+from storage.database import Database, Statement
+from storage.records import PostRecord
+from storage.tables import events, posts, scenes
+
+_ADD_POST = insert(posts)
+_SET_THREAD, _SET_CARD = (update(scenes).where(scenes.c.id == bindparam("scene")) for _ in range(2))
+WRITES = (_ADD_POST, _SET_THREAD, _SET_CARD)
+
+NEWEST_FIRST = (
+    select(posts.c.seq, posts.c.part, posts.c.message)
+    .where(posts.c.scene == bindparam("scene"))
+    .order_by(posts.c.seq.desc(), posts.c.part.desc())
+)
+
+
+class Posts:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    async def add(self, scene: str, post: PostRecord, *, opens: bool = False, is_card: bool = False) -> None:
+        """Note that a post was delivered, and whether it opened the thread or is the status card."""
+        write: list[tuple[Statement, dict[str, Any]]] = [(_ADD_POST, {"scene": scene, **post._asdict()})]
+        if opens:
+            write.append((_SET_THREAD, {"scene": scene, "thread": post.message}))
+        if is_card:
+            write.append((_SET_CARD, {"scene": scene, "card": post.message}))
+        await self._database.write(write)
+
+    async def of_events(self, scene: str, seqs: Sequence[int]) -> list[str]:
+        query = select(posts.c.message).where(
+            posts.c.scene == scene, posts.c.seq.in_(bindparam("some", expanding=True))
+        )
+        return [message for (message,) in await self._database.among(query, seqs) if message]
+
+    async def message_of(self, scene: str, seq: int, part: int) -> str | None:
+        rows = await self._database.rows(
+            NEWEST_FIRST.where(posts.c.seq == seq, posts.c.part == part), scene=scene
+        )
+        return rows[0].message if rows else None
+
+    async def since(self, scene: str, seq: int) -> set[str]:
+        return {
+            row.message
+            for row in await self._database.rows(NEWEST_FIRST.where(posts.c.seq >= seq), scene=scene)
+        }
+
+    async def messages(self, scene: str, seqs: Sequence[int]) -> dict[int, str]:
+        """The id of the message that each of these events came from, or was first posted as."""
+        heard = select(events.c.seq, events.c.source).where(events.c.scene == scene, events.c.seq.in_(seqs))
+        sent = select(posts.c.seq, posts.c.message).where(
+            posts.c.scene == scene, posts.c.seq.in_(seqs), posts.c.part == 0
+        )
+        rows = [*await self._database.rows(heard), *await self._database.rows(sent)]
+        return {seq: message for seq, message in rows if message}
