@@ -75,8 +75,7 @@ async def _names(settings: Settings) -> AsyncIterator[Finding]:
 
 async def _storage_and_models(settings: Settings) -> AsyncIterator[Finding]:
     async with aclosing(Store(settings.database_url)) as store:
-        # A write that changes nothing.
-        await store.allowances.expire(before=0)
+        await store.allowances.probe()
         yield Finding("ok", f"The database {store.name} can be read and written.")
         if (
             store.file

@@ -31,19 +31,28 @@ class Outage:
         self._begin(head=-1)
 
     async def wait(self, error: BaseException) -> None:
-        live = self._live
-        if live.scene.head != self._head:
-            self._begin(live.scene.head)
+        """Until something can be written, so that no model is paid for a draft that can't be kept."""
+        if self._live.scene.head != self._head:
+            self._begin(self._live.scene.head)
             log.error("The scene waits for the database: %s", error)
-        is_lasting = isinstance(error, DiskFull) or time.monotonic() - self._began > _SILENT_SECONDS
-        if is_lasting and not self._told and live.place.thread:
+        while True:
+            if isinstance(error, DiskFull) or time.monotonic() - self._began > _SILENT_SECONDS:
+                await self._tell(error)
+            await asyncio.sleep(min(next(self._waits), _LONGEST_WAIT_SECONDS))
+            try:
+                return await self._live.store.allowances.probe()
+            except StorageError as again:
+                error = again
+
+    async def _tell(self, error: BaseException) -> None:
+        live = self._live
+        if live.place.thread and not self._told:
             self._told = True
             post = notice(
                 f"⚠️ {trouble(error)}, so the scene is paused. It goes on when the operator has seen to it."
             )
             with suppress(Unsure, Unreachable, Rejected):
                 await live.platform.send(live.place, Envelope("", uuid4().hex, post))
-        await asyncio.sleep(min(next(self._waits), _LONGEST_WAIT_SECONDS))
 
     def _begin(self, head: int) -> None:
         self._head, self._began, self._waits = head, time.monotonic(), backoff()

@@ -62,6 +62,10 @@ class Allowances:
         rows = (found.get(each[:3], (0, 0)) for each in wanted)
         return [Standing(used, each.limit + more) for each, (used, more) in zip(wanted, rows, strict=True)]
 
+    async def probe(self) -> None:
+        """A write that matters to nobody, to learn whether writes work."""
+        await self.take(1, Allowance(0, "probe", "", limit=2**53))
+
     async def expire(self, before: float) -> None:
         await self._database.write([(_EXPIRE, {"before": before})])
 

@@ -11,6 +11,7 @@ from bot.platforms.protocol import Envelope, Invocation, Place
 from personas.events import Person
 from personas.modes.debate import Debate
 from personas.posts import notice
+from storage.errors import DiskFull
 from tests.standins import slack_fake
 from tests.standins.discord_bridge import BOT_POST, WEBHOOK_POST, Fault
 from tests.standins.serving import eventually
@@ -164,6 +165,27 @@ async def test_a_full_disk_pauses_a_scene_says_so_and_loses_nothing(chat, caplog
     assert " ".join(message.text for message in thread.story if message.speaker != "Ada") == " ".join(logged)
     assert chat.rows("SELECT count(*) FROM events WHERE kind = 'said'") == [(1,)]
     assert "disk is full" in expecting_errors(caplog)[0].getMessage()
+
+
+async def test_no_model_is_called_while_nothing_can_be_written(terminal, monkeypatch, caplog):
+    draft, refused = terminal.model.hold(), []
+    thread = await terminal.start(DEBATE)
+    await draft.reached()
+    await eventually(lambda: terminal.rows("SELECT 1 FROM posts"))
+
+    def full(batches):
+        refused.append(batches)
+        raise DiskFull("The disk is full.")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(terminal.core.services.store._database.dialect, "commit", full)
+        draft.release()
+        await eventually(lambda: len(refused) > 5)
+        assert len(terminal.model.requests) == 1
+    await terminal.rest()
+
+    assert len(thread.story) == 2
+    assert len(expecting_errors(caplog)) == 1
 
 
 async def test_a_post_from_outside_the_log_is_not_taken_for_one_that_failed(discord):
