@@ -10,7 +10,7 @@ from bot.backoff import backoff
 from bot.live import LiveScene
 from bot.platforms.protocol import Envelope, Rejected, Unreachable, Unsure
 from personas.posts import notice
-from storage.errors import DiskFull
+from storage.errors import DiskFull, StorageError
 
 log = logging.getLogger(__name__)
 
