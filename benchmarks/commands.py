@@ -79,7 +79,6 @@ _PLAYS = {
         *("/dnd fight 3 goblins", "The goblins snarl."),
     ),
     "/council Who pays? cast:Auditor,Dreamer paused:yes": (
-        "/scene pause",
         "/join Auditor",
         "/propose All shall pay.",
         "/vote accept",
@@ -204,6 +203,7 @@ async def _lengthened(start: str, folder: Path) -> Path:
         log += stamp([Spoke(seat=speaker, text=" ".join(words()) + ".", heard=len(log))], len(log))
         if turn % 30 == 29:
             log += stamp([Digested(upto=len(log) - 10, text=" ".join(words(400)))], len(log))
-    log += stamp([Resumed(person=log[0].person)], len(log))
+    if "paused" not in start:
+        log += stamp([Resumed(person=log[0].person)], len(log))
     (archive := folder / "long.json").write_text(FORMATS["json"].write(log))
     return archive

@@ -29,8 +29,9 @@ class Snapshots:
 
 
 def freeze(scene: Scene) -> Snapshot:
-    core = _adapter(Scene).dump_json(scene, exclude={"play"}).decode()
-    play = _adapter(type(scene.play)).dump_json(scene.play).decode()
+    # As ASCII, since one emoji makes Python keep the whole text at four bytes a character.
+    core = _adapter(Scene).dump_json(scene, exclude={"play"}, ensure_ascii=True).decode()
+    play = _adapter(type(scene.play)).dump_json(scene.play, ensure_ascii=True).decode()
     return Snapshot(scene.head, rules_version(), f"[{core},{play}]")
 
 

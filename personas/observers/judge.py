@@ -79,14 +79,11 @@ async def _read(transcript: Transcript, order: list[Side], writer: Writer) -> Re
     schema = _schema(len(order))
     share = max((writer.room - INSTRUCTION_TOKENS - tokens(describe(schema))) // len(order) - 10, 60)
     hide = _hider(transcript, labels)
-    speeches = await asyncio.gather(
-        *(
-            transcript.condensed(
-                writer, [attribute(labels[side], hide(line.text)) for line in side.lines], share
-            )
-            for side in order
-        )
+    # In a long scene this takes a tenth of a second, which other scenes must not wait for.
+    hidden = await asyncio.to_thread(
+        lambda: [[attribute(labels[side], hide(line.text)) for line in side.lines] for side in order]
     )
+    speeches = await asyncio.gather(*(transcript.condensed(writer, lines, share) for lines in hidden))
     prompt = transcript.prompt(
         _CUE, "\n\n".join(speeches), 300 + 100 * len(order), "an impartial debate judge"
     )
