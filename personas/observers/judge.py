@@ -79,7 +79,7 @@ async def _read(transcript: Transcript, order: list[Side], writer: Writer) -> Re
     schema = _schema(len(order))
     share = max((writer.room - INSTRUCTION_TOKENS - tokens(describe(schema))) // len(order) - 10, 60)
     hide = _hider(transcript, labels)
-    # In a long scene this takes a tenth of a second, which other scenes must not wait for.
+    # Here and below, a long scene takes a tenth of a second that other scenes must not wait for.
     hidden = await asyncio.to_thread(
         lambda: [[attribute(labels[side], hide(line.text)) for line in side.lines] for side in order]
     )
@@ -89,6 +89,12 @@ async def _read(transcript: Transcript, order: list[Side], writer: Writer) -> Re
     )
     if (answer := await writer.answer(prompt, schema)) is None:
         return None
+    return await asyncio.to_thread(_checked, answer, labels)
+
+
+def _checked(answer: Answer, labels: dict[Side, str]) -> Reading:
+    """With the names put back, and only the quotations that were really said."""
+    order = list(labels)
 
     def reveal(text: str) -> str:
         for side, label in labels.items():
