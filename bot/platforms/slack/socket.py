@@ -123,7 +123,13 @@ class SlackSocket:
         # Bolt warns that the environment's token goes unused, when it is the very one that we use.
         quiet = logging.getLogger("slack_bolt")
         quiet.setLevel(logging.ERROR)
+        quiet.addFilter(_is_news)
         # By default Bolt acknowledges an event before its listener has stored it.
         return AsyncApp(
             logger=quiet, client=self.api.client, authorize=authorize, process_before_response=True
         )
+
+
+def _is_news(record: logging.LogRecord) -> bool:
+    """An acknowledgement that a closing socket refuses is none: Slack sends that event again."""
+    return not (record.exc_info and isinstance(record.exc_info[1], ConnectionError))
