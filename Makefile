@@ -2,10 +2,11 @@ PYTHON ?= python3
 SCENE ?= /debate Should cities ban cars?
 
 BIN := .venv/bin
+CLUSTER_TRIALS := tests/cluster/test_processes.py
 UV := $(shell command -v uv)
 INSTALL := $(if $(UV),uv pip install --python $(BIN)/python,$(BIN)/python -m pip install --quiet)
 
-.PHONY: play run test bench lint format constraints
+.PHONY: play run test test-cluster bench lint format constraints
 
 play: .venv/.app
 	@$(BIN)/greenroom play "$(SCENE)"
@@ -14,7 +15,11 @@ run: .venv/.app
 	@$(BIN)/greenroom run
 
 test: .venv/.dev
-	$(BIN)/pytest -q -n 4 -rs
+	$(BIN)/pytest -q -n 4 --dist worksteal -rs --ignore $(CLUSTER_TRIALS)
+
+# Apart, because they spend a minute killing and freezing processes.
+test-cluster: .venv/.dev
+	$(BIN)/pytest -q -n 2 -rs $(CLUSTER_TRIALS)
 
 bench: .venv/.bench
 	$(BIN)/python -m benchmarks $(ONLY)

@@ -9,6 +9,11 @@ from tests.standins.serving import eventually
 DEBATE = "/debate Tea? rounds:1"
 
 
+@pytest.fixture(autouse=True)
+def ids_that_never_spell_the_marker(monkeypatch):
+    monkeypatch.setattr("bot.scenes._ID_LETTERS", "abcdefgh")
+
+
 def on_disk(table):
     return b"".join(
         path.read_bytes() for path in table.database.parent.glob("greenroom.db*") if path.is_file()
