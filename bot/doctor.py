@@ -9,7 +9,7 @@ from importlib.util import find_spec
 from bot.library.files import load_stock
 from bot.logs import log_to_stderr
 from bot.models import prices
-from bot.models.budgets import Budgets, Limits
+from bot.models.budgets import Budgets
 from bot.models.catalog import Catalog, require_among
 from bot.models.embedded import UNAVAILABLE
 from bot.models.meter import Account, Meter
@@ -84,9 +84,8 @@ async def _storage_and_models(settings: Settings) -> AsyncIterator[Finding]:
             yield Finding(
                 "problem", f"Its disk has only {free // 10**6} MB free. Make room: erasing needs a copy."
             )
-        limits = Limits(settings.scene_budget, settings.community_budget, settings.daily_budget)
         allowed = configured_models(settings.models, settings.variables, _SECONDS_FOR_A_WORD)
-        meter = Meter(Budgets(store, limits))
+        meter = Meter(Budgets(store, settings))
         async for finding in _findings_of(*(partial(_model, meter, *each) for each in allowed)):
             yield finding
     names = [f"{provider.name}:{model}" for provider, model in allowed]

@@ -24,6 +24,7 @@ from storage.store import Store, StoredScene
 # Nothing that is easily misread when an id is typed.
 _ID_LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"
 _MANY_EVENTS = 200
+# With backoff, a few minutes for a scene to learn of its thread.
 _LOOKS = 9
 
 T = TypeVar("T")
@@ -108,6 +109,7 @@ class Scenes:
         while not (found := await self._store.directory.scene_at(*channel, place.thread)) and place.thread:
             # People can write in a new thread before its scene has heard that the thread was made.
             if not (await self._store.directory.is_opening_in(*channel) and (wait := next(waits, None))):
+                # It may have heard between our two questions.
                 return await self._store.directory.scene_at(*channel, place.thread)
             await asyncio.sleep(wait)
         return found

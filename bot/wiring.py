@@ -13,7 +13,7 @@ from bot.digests import Digests
 from bot.gate import Gate
 from bot.housekeeping import keep_house
 from bot.library.files import load_stock
-from bot.models.budgets import Budgets, Limits
+from bot.models.budgets import Budgets
 from bot.models.catalog import Catalog
 from bot.models.meter import Meter
 from bot.models.providers import configured_models
@@ -54,8 +54,7 @@ async def assemble(settings: Settings, platforms: Sequence[Platform]) -> AsyncIt
         notes = [TRIAL_NOTE, *skipped] if catalog.is_trial else skipped
         for note in notes:
             log.warning("%s", note)
-        limits = Limits(settings.scene_budget, settings.community_budget, settings.daily_budget)
-        meter = Meter(Budgets(store, limits), Trace(settings.trace) if settings.trace else None)
+        meter = Meter(Budgets(store, settings), Trace(settings.trace) if settings.trace else None)
         writers = Writers(catalog, meter, HouseRules(settings.rules, settings.banned_words))
         scenes = Scenes(store, {platform.name: platform for platform in platforms}, settings.seed)
         chores: list[Chore] = [

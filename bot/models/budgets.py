@@ -9,9 +9,9 @@ import time
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
-from typing import NamedTuple
 
-from bot.models.prices import UNKNOWN_PRICE
+from bot.models.prices import against_budgets
+from bot.settings import Settings
 from personas.refusal import Refusal
 from storage.allowances import Allowance, Standing, correction
 from storage.errors import Conflict
@@ -29,14 +29,6 @@ _SPENT = {
 }
 
 
-class Limits(NamedTuple):
-    """US dollars a day."""
-
-    scene: float
-    community: float
-    bot: float
-
-
 @dataclass(eq=False)
 class Bill:
     purses: Sequence[Allowance]
@@ -46,11 +38,8 @@ class Bill:
 
     @property
     def dollars(self) -> float:
-        if (call := self.call) is None:
-            return 0
-        return (
-            (call.input_tokens + call.output_tokens) * UNKNOWN_PRICE if call.dollars is None else call.dollars
-        )
+        call = self.call
+        return against_budgets(call.dollars, call.input_tokens + call.output_tokens) if call else 0
 
 
 def today() -> float:
@@ -59,8 +48,8 @@ def today() -> float:
 
 
 class Budgets:
-    def __init__(self, store: Store, limits: Limits) -> None:
-        self._store, self._limits = store, limits
+    def __init__(self, store: Store, settings: Settings) -> None:
+        self._store, self._settings = store, settings
         self._under_way: set[Bill] = set()
         self._waiting_for_room = asyncio.Lock()
         self._released = asyncio.Event()
@@ -71,7 +60,7 @@ class Budgets:
         bill = Bill([] if most is None else self._purses(community, scene), most or 0)
         if bill.purses and not await self._hold(bill):
             async with self._waiting_for_room:
-                await self._hold_when_there_is_room(bill)
+                await self._hold_when_there_is_room(bill, community, scene)
         try:
             yield bill
         finally:
@@ -99,12 +88,12 @@ class Budgets:
 
     def _purses(self, community: str, scene: str) -> list[Allowance]:
         """The widest first: so processes lock them in one order, and a refusal names the one that matters."""
-        day, limits = today(), self._limits
+        day, settings = today(), self._settings
         shared = [
-            Allowance(day, "bot", "", limits.bot),
-            Allowance(day, "community", community, limits.community),
+            Allowance(day, "bot", "", settings.daily_budget),
+            Allowance(day, "community", community, settings.community_budget),
         ]
-        return [*shared, Allowance(day, "scene", scene, limits.scene)] if scene else shared
+        return [*shared, Allowance(day, "scene", scene, settings.scene_budget)] if scene else shared
 
     async def _hold(self, bill: Bill) -> bool:
         taking = self._store.allowances.take(bill.held, *bill.purses)
@@ -118,8 +107,7 @@ class Budgets:
         self._under_way.add(bill)
         return True
 
-    async def _hold_when_there_is_room(self, bill: Bill) -> None:
-        community, scene = bill.purses[1].owner, "".join(purse.owner for purse in bill.purses[2:])
+    async def _hold_when_there_is_room(self, bill: Bill, community: str, scene: str) -> None:
         while True:
             released, bill.purses = self._released, self._purses(community, scene)
             if await self._hold(bill):

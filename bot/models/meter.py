@@ -94,7 +94,7 @@ def _most(model: Model, prompt: Prompt, size: int) -> float | None:
     # At worst the reply runs to its cap, and the whole prompt is written to the cache.
     output = quirks_of(model.provider, model.id).most_output(prompt.reply_tokens)
     dollars = prices.dollars(model.provider, model.id, Usage(size, output, cache_write_tokens=size))
-    return (size + output) * prices.UNKNOWN_PRICE if dollars is None else dollars
+    return prices.against_budgets(dollars, size + output)
 
 
 def _record(account: Account, model: Model, size: int, completion: Completion) -> CallRecord:

@@ -39,6 +39,10 @@ def dollars(provider: Provider, model: str, usage: Usage) -> float | None:
     )
 
 
+def against_budgets(price: float | None, tokens: int) -> float:
+    return tokens * UNKNOWN_PRICE if price is None else price
+
+
 def window(provider: Provider, model: str) -> int | None:
     if provider.price_list is None:
         return provider.window

@@ -1,6 +1,6 @@
 """A hosted model's call: one JSON request, answered by a stream of server-sent events.
 
-The providers' SDKs take longer to import than all the rest of a start, and more CPU than all the rest of a turn.
+The providers' SDKs are slow to import, and their work on each chunk was most of a turn's CPU.
 So they are only a reference: a test compares our requests with theirs.
 """
 
