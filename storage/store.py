@@ -18,7 +18,9 @@ _this_scene = scenes.c.id == bindparam("scene")
 
 _ADD_SCENE, _ADD_EVENT, _ADD_RECEIPT = insert(scenes), insert(events), insert(receipts)
 # An update sets the columns that its parameters name, so each purpose has a statement of its own.
-_WAKE, _SETTLE, _MARK_READ, _MARK_PLAYING = (update(scenes).where(_this_scene) for _ in range(4))
+_WAKE, _MARK_READ, _MARK_PLAYING = (update(scenes).where(_this_scene) for _ in range(3))
+# A process that froze must not overwrite what a later runner has noted.
+_SETTLE = update(scenes).where(_this_scene, scenes.c.woken <= bindparam("head"))
 _WRITES: tuple[Statement, ...] = (
     *(_ADD_SCENE, _ADD_EVENT, _ADD_RECEIPT, _WAKE, _SETTLE, _MARK_READ, _MARK_PLAYING),
     *posts.WRITES,
@@ -103,8 +105,8 @@ class Store:
         await self._database.write([(_ADD_RECEIPT, receipt._asdict())])
 
     async def settle(self, scene: str, head: int, activity: str, now: float) -> None:
-        """Note that nothing up to `head` needs any more work."""
-        row = {"scene": scene, "settled": head, "activity": activity, "active_at": now}
+        """Note that nothing up to `head` needs any more work, unless a later event has woken the scene."""
+        row = {"scene": scene, "head": head, "settled": head, "activity": activity, "active_at": now}
         await self._database.write([(_SETTLE, row)])
 
     async def mark_playing(self, scene: str) -> bool:

@@ -90,6 +90,29 @@ async def test_an_archived_thread_reopens_and_a_deleted_webhook_is_remade(discor
     assert (len(thread.story), metadata.archived, len(discord.backend.webhooks)) == (4, False, 1)
 
 
+async def test_a_late_copy_of_an_earlier_post_is_not_taken_for_one_that_failed(discord):
+    thread = await discord.play(DEBATE)
+    earlier = thread.raw[1]
+    discord.backend.create_message(
+        thread.id, earlier.author_id, earlier.content, webhook_id=earlier.webhook_id, author_name="Contrarian"
+    )
+    discord.bridge.faults.append(Fault(WEBHOOK_POST, 503))
+    discord.model.will("This must not be lost.")
+
+    await thread.say("Ada", "Anybody?")
+
+    assert [message.text for message in thread.story].count("This must not be lost.") == 1
+
+
+async def test_a_post_is_taken_back_through_whichever_of_our_webhooks_sent_it(discord):
+    thread = await discord.play(DEBATE)
+    discord.use_another_webhook(discord.gateway.platform)
+
+    await thread.command("Host", "/scene undo")
+
+    assert thread.speakers == ["Contrarian"]
+
+
 async def test_a_post_that_automod_refuses_is_reported_and_the_next_goes_out(discord):
     discord.bridge.faults.append(Fault(WEBHOOK_POST, 400, 200000))
 

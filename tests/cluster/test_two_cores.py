@@ -99,6 +99,8 @@ async def test_a_process_that_lost_its_scene_removes_its_late_post(cluster, monk
     [(scene,)] = cluster.rows("SELECT id FROM scenes")
     await successor._run_here(await cluster.core.services.scenes.open(scene))
     story = thread.story
+    if cluster.name == "discord":
+        cluster.use_another_webhook(platform)
 
     thaw.set()
     await eventually(lambda: len(thread.story) == 3)

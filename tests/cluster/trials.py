@@ -82,9 +82,13 @@ class Trials:
         return time.monotonic() - began
 
     async def end(self):
-        # For late posts to be removed.
-        await asyncio.sleep(3)
         await self.soak.bring_to_rest()
+        # For late posts to be removed. One that never is stays for the last audit to count.
+        for _ in range(10):
+            if (await self.soak.audit())["doubled"]:
+                await asyncio.sleep(1)
+            else:
+                break
         for process in self.processes.values():
             process.terminate()
         assert [await process.wait() for process in self.processes.values()] == [0] * len(ROLES)

@@ -78,6 +78,16 @@ async def test_a_wake_is_not_lost_to_a_late_settling(store):
     assert await store.directory.scenes_to_revisit("discord", active_since=2) == ["a"]
 
 
+async def test_a_process_that_thaws_cannot_settle_a_scene_that_has_moved_on(store):
+    await store.append("a", [event(2)], wake=True)
+    await store.settle("a", 2, "over", 2)
+
+    await store.settle("a", 1, "resting", 3)
+
+    record = await store.record("a")
+    assert (record.settled, record.activity) == (2, "over")
+
+
 async def test_a_channels_latest_scene_is_never_a_private_one(store):
     await store.create(scene("b", "t2", private=True, at=2), [event(1)])
 

@@ -74,6 +74,11 @@ class DiscordTable(Table):
     async def next_scene(self):
         return self.thread(self.channel.threads[-1].id)
 
+    def use_another_webhook(self, platform):
+        """Like a process that made its webhook at the moment when another did."""
+        hook = self.backend.create_webhook(self.channel.id, "Greenroom", self.backend.bot_user.id)
+        platform.webhooks._channels[str(self.channel.id)].webhook = hook.id, hook.token
+
     def fail_next_read(self):
         self.bridge.faults.append(Fault(r"GET /channels/\d+/messages$", 503))
 

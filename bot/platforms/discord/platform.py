@@ -16,7 +16,7 @@ from bot.platforms.buttons import read_button
 from bot.platforms.discord import rendering
 from bot.platforms.discord.failures import failure, translated
 from bot.platforms.discord.once import Once
-from bot.platforms.discord.reading import NAME, TYPED, is_ours, message_of
+from bot.platforms.discord.reading import NAME, TYPED, is_ours, message_of, shows
 from bot.platforms.discord.servers import Servers
 from bot.platforms.discord.webhooks import NoWebhook, Webhooks
 from bot.platforms.lanes import Lane
@@ -107,7 +107,7 @@ class DiscordPlatform(Platform):
             try:
                 return await self.webhooks.send(place, envelope.post)
             except NoWebhook as problem:
-                note = "" if place.thread in self._told_of_labels else f"\n-# {problem}"
+                note = "" if place.thread in self._told_of_labels else f"{rendering.SMALL_PRINT}{problem}"
                 self._told_of_labels.add(place.thread)
                 arguments["content"] = rendering.content(envelope.post, labelled=True) + note
         with translated("Attach Files" if envelope.post.file else "Send Messages in Threads"):
@@ -119,35 +119,35 @@ class DiscordPlatform(Platform):
             await self._thread(place).get_partial_message(int(message)).edit(**arguments)
 
     async def remove(self, place: Place, message: str) -> None:
+        with translated("View Channel and Read Message History"):
+            sent = await self._thread(place).fetch_message(int(message))
         # Without Manage Messages, a message can be deleted only by whoever sent it.
-        if not await self.webhooks.remove(place, message):
+        if not (sent.webhook_id and await self.webhooks.remove(place, sent.webhook_id, sent.id)):
             with translated("Send Messages in Threads"):
-                await self._thread(place).get_partial_message(int(message)).delete()
+                await sent.delete()
 
     async def find(self, place: Place, envelope: Envelope, after: str | None) -> str | None:
-        # A webhook's post can carry no marker. But only one send is ever in flight in a thread,
-        # so anything of ours after the last confirmed message is this post.
-        is_speech = envelope.post.kind == "speech"
-        webhook = await self.webhooks.id_in(place) if is_speech else None
         async for message in self._newest_first(place, int(after or 0)):
-            ours = is_ours(message, self._client) or (webhook and message.webhook_id == webhook)
-            fits = (
-                message.type in TYPED and not message.flags.silent and (is_speech or not message.webhook_id)
-            )
+            if message.webhook_id:
+                # It can carry no marker, and may be another process's late copy of an earlier post.
+                fits = shows(message, envelope.post)
+            else:
+                # One post is in flight in a thread, and its wording may have changed with an upgrade.
+                fits = is_ours(message, self._client) and message.type in TYPED and not message.flags.silent
             # In a thread that was there before the scene, our earlier posts aren't this scene's.
-            if ours and fits and (after or self._opens(message, envelope.scene)):
+            if fits and (after or self._opens(message, envelope.scene)):
                 return str(message.id)
         return None
 
     async def copies(self, place: Place, envelope: Envelope, original: str, after: str | None) -> list[str]:
         if place.thread is None:
             return []  # Discord has dropped the repeat by its nonce.
-        looks = {
-            str(message.id): (message.author.id, message.author.name, message.content)
-            async for message in self._newest_first(place, int(after or 0))
-        }
         return [
-            message for message, look in looks.items() if message != original and look == looks.get(original)
+            str(message.id)
+            async for message in self._newest_first(place, int(after or 0))
+            if str(message.id) != original
+            and is_ours(message, self._client)
+            and shows(message, envelope.post)
         ]
 
     async def read(self, place: Place, since: float) -> list[Message]:

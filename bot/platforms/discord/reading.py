@@ -5,8 +5,10 @@ from dataclasses import replace
 
 import discord
 
+from bot.platforms.discord import rendering
 from bot.platforms.protocol import Message, Place
 from personas.events import Person
+from personas.posts import Post
 from personas.text import one_line
 
 NAME = "discord"
@@ -33,6 +35,11 @@ def is_ours(message: discord.Message, client: discord.Client) -> bool:
     return message.author == client.user
 
 
+def shows(message: discord.Message, post: Post) -> bool:
+    labelled = post.kind == "speech" and not message.webhook_id
+    return _wording(message.content) == _wording(rendering.content(post, labelled=labelled))
+
+
 def message_of(message: discord.Message, place: Place, client: discord.Client) -> Message | None:
     """None for our own posts, and for those that Discord makes up."""
     if message.type not in TYPED or is_ours(message, client):
@@ -54,3 +61,8 @@ def _as_typed(message: discord.Message) -> str:
     names |= {f"#{channel.id}": f"#{channel.name}" for channel in message.channel_mentions}
     text = _REFERENCE.sub(lambda found: names.get(found[1].replace("!", ""), found[0]), message.content)
     return _CUSTOM_EMOJI.sub(r"\1", text)
+
+
+def _wording(content: str) -> list[str]:
+    """Without what Discord may trim or rewrite, or the small print that only one attempt may have had."""
+    return re.findall(r"\w+", _CUSTOM_EMOJI.sub(r"\1", content.partition(rendering.SMALL_PRINT)[0]))

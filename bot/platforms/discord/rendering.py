@@ -14,6 +14,7 @@ from personas.posts import File, Post
 from personas.text import literal
 
 MOST_CHOICES = 25
+SMALL_PRINT = "\n-# "
 
 _TWEMOJI = "https://cdn.jsdelivr.net/gh/jdecked/twemoji@16.0.1/assets/72x72"
 _MENTION = re.compile(r"@(?=everyone|here)|(?<=<)@(?=[!&]?\d)")

@@ -1,6 +1,7 @@
 """Posting under personas' names, through one webhook for each parent channel."""
 
 import time
+from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -34,28 +35,19 @@ class _Channel:
 class Webhooks:
     def __init__(self, client: discord.Client, once: Once) -> None:
         self._client, self._once = client, once
-        self._channels: dict[str, _Channel] = {}
+        self._channels: defaultdict[str, _Channel] = defaultdict(_Channel)
 
-    async def id_in(self, place: Place) -> int | None:
-        channel = self._channels.setdefault(place.channel, _Channel())
-        async with channel.lane.turn:
-            try:
-                return (await self._webhook(place, channel))[0]
-            except NoWebhook:
-                return None
-
-    async def remove(self, place: Place, message: str) -> bool:
-        """False if it is not the webhook's message."""
-        if await self.id_in(place) is None or (found := self._channels[place.channel].webhook) is None:
-            return False
-        with translated("Manage Webhooks"), suppress(discord.NotFound):
-            webhook = discord.Webhook.partial(*found, session=self._once.session)
-            await webhook.delete_message(int(message), thread=discord.Object(int(place.thread or 0)))
-            return True
+    async def remove(self, place: Place, sender: int, message: int) -> bool:
+        """False if we can't use the webhook that sent it. Processes that start together can each make one."""
+        with translated("Manage Webhooks"), suppress(discord.NotFound, discord.Forbidden):
+            if token := (await self._ours(int(place.channel))).get(sender):
+                webhook = discord.Webhook.partial(sender, token, session=self._once.session)
+                await webhook.delete_message(message, thread=discord.Object(int(place.thread or 0)))
+                return True
         return False
 
     async def send(self, place: Place, post: Post) -> str:
-        channel = self._channels.setdefault(place.channel, _Channel())
+        channel = self._channels[place.channel]
         body = {
             "content": rendering.content(post),
             "username": rendering.webhook_name(post.speaker),
@@ -95,11 +87,16 @@ class Webhooks:
         return channel.webhook
 
     async def _find_or_create(self, channel_id: int) -> tuple[int, str]:
-        http, me = self._client.http, str(self._client.user and self._client.user.id)
-        existing = await http.channel_webhooks(channel_id)
-        ours = [
-            hook for hook in existing if hook.get("token") and "user" in hook and hook["user"]["id"] == me
-        ]
-        hook = min(ours, key=lambda hook: int(hook["id"])) if ours else None
-        hook = hook or await http.create_webhook(channel_id, name="Greenroom")
+        if ours := await self._ours(channel_id):
+            return min(ours.items())
+        hook = await self._client.http.create_webhook(channel_id, name="Greenroom")
         return int(hook["id"]), str(hook.get("token"))
+
+    async def _ours(self, channel_id: int) -> dict[int, str]:
+        """Their tokens, by id."""
+        me = str(self._client.user and self._client.user.id)
+        return {
+            int(hook["id"]): token
+            for hook in await self._client.http.channel_webhooks(channel_id)
+            if (token := hook.get("token")) and "user" in hook and hook["user"]["id"] == me
+        }
