@@ -2,11 +2,11 @@ PYTHON ?= python3
 SCENE ?= /debate Should cities ban cars?
 
 BIN := .venv/bin
-CLUSTER_TRIALS := tests/cluster/test_processes.py
+PYTEST := $(BIN)/pytest -q -n 3 --dist worksteal -rs
 UV := $(shell command -v uv)
 INSTALL := $(if $(UV),uv pip install --python $(BIN)/python,$(BIN)/python -m pip install --quiet)
 
-.PHONY: play run test test-cluster bench lint format constraints
+.PHONY: play run test test-slow bench lint format constraints
 
 play: .venv/.app
 	@$(BIN)/greenroom play "$(SCENE)"
@@ -15,11 +15,10 @@ run: .venv/.app
 	@$(BIN)/greenroom run
 
 test: .venv/.dev
-	$(BIN)/pytest -q -n 4 --dist worksteal -rs --ignore $(CLUSTER_TRIALS)
+	$(PYTEST) -m 'not slow'
 
-# Apart, because they spend a minute killing and freezing processes.
-test-cluster: .venv/.dev
-	$(BIN)/pytest -q -n 2 -rs $(CLUSTER_TRIALS)
+test-slow: .venv/.dev
+	$(PYTEST) -m slow
 
 bench: .venv/.bench
 	$(BIN)/python -m benchmarks $(ONLY)

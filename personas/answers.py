@@ -1,6 +1,7 @@
 """Structured answers: flat schemas, described in the prompt and validated here."""
 
 import json
+from functools import lru_cache
 from typing import Any, Protocol, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError, field_validator
@@ -41,6 +42,7 @@ class InvalidAnswer(Exception):
     """The message tells the model what to put right."""
 
 
+@lru_cache(maxsize=256)
 def json_schema(schema: type[Answer]) -> dict[str, Any]:
     """The schema in the strict form: every field required, and no others."""
     properties = {

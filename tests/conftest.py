@@ -5,6 +5,7 @@ from functools import partial
 import pytest
 from hypothesis import settings
 
+from bot.collector import calm_garbage_collector
 from tests.processes.program import Greenroom
 from tests.standins.model import ScriptedModel
 from tests.standins.postgres import INITDB, running_postgres
@@ -17,6 +18,10 @@ settings.load_profile("seeded")
 
 CHAT_TABLES = [DiscordTable, SlackTable]
 TABLES = [TerminalTable, *CHAT_TABLES]
+
+
+def pytest_collection_finish():
+    calm_garbage_collector()
 
 
 @pytest.fixture(autouse=True)

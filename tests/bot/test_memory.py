@@ -33,6 +33,7 @@ async def imported(terminal, tmp_path, texts):
     return await terminal.play(f"/scene import file:{saved(tmp_path, json.dumps(said))}")
 
 
+@pytest.mark.slow
 async def test_planted_facts_come_back_although_no_digest_kept_them(terminal):
     random, model = Random(1), terminal.model
     facts = {

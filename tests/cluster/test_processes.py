@@ -5,6 +5,8 @@ import json
 import shutil
 from contextlib import AsyncExitStack
 
+import pytest
+
 from bot.settings import Settings
 from tests.cluster.trials import Trials
 from tests.conftest import set_table
@@ -13,6 +15,8 @@ from tests.released.keep import HERE, contents
 from tests.standins.serving import eventually
 from tests.tables.discord import DiscordTable
 from tests.tables.slack import SlackTable
+
+pytestmark = pytest.mark.slow
 
 
 async def test_a_kill_a_database_restart_and_a_freeze_lose_double_and_reorder_nothing(

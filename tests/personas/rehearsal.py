@@ -19,7 +19,6 @@ class RandomWriter:
 
     def __init__(self, random, words, garbage=0.1):
         self.random, self.words, self.garbage = random, words, garbage
-        self._schemas = {}
 
     async def write(self, prompt):
         return self.random.choice(self.words)
@@ -28,9 +27,8 @@ class RandomWriter:
         return self.fill(schema)
 
     def fill(self, schema):
-        if schema not in self._schemas:
-            self._schemas[schema] = json_schema(schema)["properties"]
-        raw = json.dumps({name: self._value(field) for name, field in self._schemas[schema].items()})
+        fields = json_schema(schema)["properties"]
+        raw = json.dumps({name: self._value(field) for name, field in fields.items()})
         if self.random.random() < self.garbage:
             raw = self.random.choice(
                 [raw[: len(raw) // 2], "null", "[]", '{"kind": 7}', raw.replace("1", "-9e99")]

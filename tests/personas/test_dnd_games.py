@@ -110,7 +110,9 @@ async def play(seed):
     return game
 
 
-@pytest.mark.parametrize("first_seed", range(0, 1000, 250))
+@pytest.mark.parametrize(
+    "first_seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in (250, 500, 750))]
+)
 async def test_no_game_crashes_sticks_or_leaves_its_ranges_and_each_replays_alike(first_seed):
     outcomes = Counter()
     for seed in range(first_seed, first_seed + 250):
