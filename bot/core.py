@@ -6,7 +6,9 @@ from bot.background import Background
 from bot.commands.command import Services
 from bot.commands.dispatch import dispatch
 from bot.commands.suggesting import suggest
-from bot.inbox import Inbox
+from bot.inbox.arrivals import Arrivals
+from bot.inbox.backlog import Backlog
+from bot.inbox.typed import TypedCommands
 from bot.platforms.protocol import Invocation, Message, Place, Platform, Reply
 from personas.options import Option
 
@@ -17,20 +19,22 @@ class Core:
         # What the operator should know about this start.
         self.notes = notes
         self.background = Background()
-        self._inbox = Inbox(services, self.background)
+        typed = TypedCommands(services, self.background)
+        self._backlog = Backlog(services, self.background, typed)
+        self._arrivals = Arrivals(services, typed, self._backlog)
 
     async def command(self, invocation: Invocation) -> Reply | None:
-        return await dispatch(self.services, invocation, self._inbox.before_command)
+        return await dispatch(self.services, invocation, self._backlog.before_command)
 
     async def message(self, message: Message) -> None:
-        await self._inbox.receive(message)
+        await self._arrivals.receive(message)
 
     async def amended(self, place: Place, message: str, text: str = "") -> None:
         """A message was edited; or, with no text, deleted."""
-        await self._inbox.amend(place, message, text)
+        await self._arrivals.amend(place, message, text)
 
     async def has_scene(self, place: Place) -> bool:
-        return await self._inbox.has_scene(place)
+        return await self._arrivals.has_scene(place)
 
     async def suggestions(self, place: Place, option: Option, typed: str) -> list[str]:
         return await suggest(self.services, place, option, typed)
@@ -43,7 +47,7 @@ class Core:
     def connected(self, platform: Platform) -> None:
         """The platform has begun to listen, and may have missed messages before."""
         self.services.scheduler.serve(platform.name)
-        self.background.start(self._inbox.revisit(platform))
+        self.background.start(self._backlog.revisit(platform))
 
     async def close(self) -> None:
         await self.background.close()

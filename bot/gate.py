@@ -2,9 +2,11 @@
 
 from collections.abc import Set
 from dataclasses import dataclass
+from typing import Self
 
 from bot.live import LiveScene
 from bot.platforms.protocol import Place, Platform, Rejected, Unreachable, Unsure
+from bot.settings import Settings
 from personas.events import Person
 
 
@@ -15,15 +17,18 @@ class Gate:
     channels: Set[str]
     roles: Set[str]
 
+    @classmethod
+    def of(cls, settings: Settings) -> Self:
+        return cls(settings.communities, settings.channels, settings.roles)
+
+    async def serves(self, platform: Platform, community: str) -> bool:
+        return community in self.communities if self.communities else await platform.trusts(community)
+
     async def objection(self, platform: Platform, place: Place) -> str | None:
         """Why this place isn't served, if it isn't."""
         if platform.is_the_operators:
             return None
-        if not (
-            place.community in self.communities
-            if self.communities
-            else await platform.trusts(place.community)
-        ):
+        if not await self.serves(platform, place.community):
             return (
                 "This Greenroom doesn't serve this community. "
                 f"Its operator can add `{place.community}` to `GREENROOM_COMMUNITIES`."

@@ -33,6 +33,12 @@ class Scheduler:
         if self._runner.is_due(live):
             self.wake(live)
 
+    async def post_opening(self, live: LiveScene) -> None:
+        """Return when the scene's first message is posted, or can't be."""
+        outbox = live.outbox
+        self.wake(live)
+        await self.until(live, lambda: outbox.last_message or outbox.blocked or not outbox.pending)
+
     async def until(self, live: LiveScene, condition: Callable[[], object]) -> None:
         """Wait for something that the scene's runner does."""
         await live.until(condition)

@@ -64,7 +64,7 @@ async def assemble(settings: Settings, platforms: Sequence[Platform]) -> AsyncIt
             Whispers(writers),
         ]
         runner = Runner([*chores, Digests(writers), Indexing(), Cards(), Snapshots()])
-        gate = Gate(settings.communities, settings.channels, settings.roles)
+        gate = Gate.of(settings)
         quotas = Quotas(
             store, settings.commands_per_minute, settings.scenes_per_person, settings.scenes_per_community
         )

@@ -42,6 +42,19 @@ _EVENTS = (
     .where(events.c.scene == bindparam("scene"), events.c.seq > bindparam("after"))
     .order_by(events.c.seq)
 )
+# Sought from the end, so that a long log isn't read.
+_LAST_BEFORE = (
+    select(events.c.seq)
+    .where(events.c.scene == bindparam("scene"), events.c.at < bindparam("since"))
+    .order_by(events.c.seq.desc())
+    .limit(1)
+)
+_SOURCES = (
+    select(events.c.source, func.min(events.c.seq))
+    .where(events.c.scene == bindparam("scene"), events.c.source.is_not(None))
+    .where(events.c.seq > func.coalesce(_LAST_BEFORE.correlate(None).scalar_subquery(), 0))
+    .group_by(events.c.source)
+)
 _LAST_POST = posts.NEWEST_FIRST.limit(1)
 _LAST_MESSAGE = posts.NEWEST_FIRST.where(column("message").is_not(None)).limit(1)
 _RECEIPTS = select(receipts.c.message).where(
@@ -166,6 +179,10 @@ class Store:
         query = select(func.min(events.c.seq)).where(events.c.scene == scene, events.c.source == message)
         seq: int | None = (await self._database.rows(query))[0][0]
         return seq
+
+    async def sources(self, scene: str, logged_since: float) -> dict[str, int]:
+        """The same, for each message that was logged since a time."""
+        return dict(map(tuple, await self._database.rows(_SOURCES, scene=scene, since=logged_since)))
 
     async def seen(self, channel: str, messages: Sequence[str]) -> set[str]:
         """Those of the messages that have a receipt."""

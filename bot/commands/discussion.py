@@ -10,7 +10,6 @@ from personas.events import Briefed
 from personas.hearing import overhear
 from personas.refusal import Refusal
 from personas.text import printable
-from storage.records import Receipt
 
 
 @dataclass(frozen=True)
@@ -43,7 +42,7 @@ async def brief_on_latecomers(call: Call, scene_id: str, since: float) -> None:
 
 
 async def _add(live: LiveScene, message: Message) -> None:
-    await live.append(lambda _: _as_brief(message), Receipt(live.place.channel_key, message.id))
+    await live.append(lambda _: _as_brief(message), message.receipt)
 
 
 def _as_brief(message: Message) -> list[Briefed]:

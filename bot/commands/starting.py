@@ -91,10 +91,7 @@ async def open_scene(
     try:
         # Counted once it is stored, so that scenes which start together see one another.
         await call.require_room(scene_id)
-        services.scheduler.wake(live)
-        await services.scheduler.until(
-            live, lambda: live.outbox.last_message or live.outbox.blocked or not live.outbox.pending
-        )
+        await services.scheduler.post_opening(live)
         if live.outbox.last_message is None:
             raise Refusal(live.outbox.blocked or "The opening message was refused.")
     except Refusal:

@@ -10,6 +10,7 @@ from typing import Literal
 from personas.events import Person
 from personas.persona import Persona
 from personas.posts import File, Post
+from storage.records import Receipt
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,11 @@ class Message:
     moderator: bool = False
     mentioned: tuple[Person, ...] = ()
     attachments: tuple[Attachment, ...] = ()
+    edited: bool = False
+
+    @property
+    def receipt(self) -> Receipt:
+        return Receipt(self.place.channel_key, self.id)
 
 
 @dataclass(frozen=True)
@@ -190,6 +196,10 @@ class Platform(ABC):
     async def copies(self, place: Place, envelope: Envelope, original: str, after: str | None) -> list[str]:
         """Our other messages, later than `after`, that repeat the post whose message is `original`."""
         return []
+
+    def sent_at(self, message: str) -> float:
+        """The time that a message's id stands for. Without one, no read is taken to show that it was deleted."""
+        return math.nan
 
     def link(self, place: Place, message: str) -> str | None:
         """The address of a message in a thread."""

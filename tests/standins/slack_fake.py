@@ -132,7 +132,10 @@ class FakeSlack:
             self.messages[channel].remove(message)
             event |= {"subtype": "message_deleted", "deleted_ts": message["ts"]}
         else:
-            message["text"] = as_stored(typed)
+            message |= {
+                "text": as_stored(typed),
+                "edited": {"user": message["user"], "ts": f"{time.time():.6f}"},
+            }
             event |= {"subtype": "message_changed", "message": message}
         self.send("events_api", {"type": "event_callback", "team_id": TEAM, "event": event})
 

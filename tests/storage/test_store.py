@@ -69,6 +69,14 @@ async def test_a_message_is_stored_once(store):
     assert await store.seen("c", ["m", *map(str, range(1200))]) == {"m"}
 
 
+async def test_the_messages_logged_since_a_time_are_listed_with_their_first_events(store):
+    sources = {2: "old", 3: "m", 4: "m", 5: None}
+    await store.append("a", [event(seq)._replace(at=seq * 10, source=id_) for seq, id_ in sources.items()])
+
+    assert await store.sources("a", logged_since=25) == {"m": 3}
+    assert await store.sources("a", logged_since=0) == {"old": 2, "m": 3}
+
+
 async def test_a_wake_is_not_lost_to_a_late_settling(store):
     await asyncio.gather(store.append("a", [event(2)], wake=True), store.settle("a", 1, "resting", 2))
     assert await store.directory.scenes_to_revisit("discord", active_since=99) == ["a"]

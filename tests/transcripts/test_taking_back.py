@@ -96,6 +96,25 @@ async def test_a_persons_edit_and_deletion_are_honoured(chat):
     assert "in town" not in exported
 
 
+async def test_an_edit_and_a_deletion_made_while_the_bot_is_down_are_honoured_too(chat, monkeypatch):
+    monkeypatch.setattr("bot.inbox.backlog.SHOWN_WITHIN_SECONDS", 0)
+    thread = await chat.conversation("Bob", "Is tea better than cocoa?")
+    await thread.call("Host", "/debate Tea? rounds:1")
+    for text in ("I live in Zebra Road.", "My code is 4711.", "I like lapsang."):
+        await thread.say("Ada", f"{chat.mention} {text}")
+    address, code, _ = (message for message in thread.story if message.speaker == "Ada")
+    await chat.shut_down()
+
+    await thread.edit(address, "I live in town.")
+    await thread.delete(code)
+    chat.give_up_on_redelivery()
+    await chat.boot()
+    await thread.press("Host", "Continue")
+
+    words = ("cocoa", "Zebra", "in town", "4711", "lapsang")
+    assert [word for word in words if word in chat.model.last.text] == ["cocoa", "in town", "lapsang"]
+
+
 async def test_a_proxys_deletion_of_the_original_takes_nothing_back(discord):
     thread = await discord.play(DEBATE)
     await thread.say("Ada", "k: Zebras!")

@@ -74,7 +74,7 @@ class DiscordGateway(discord.Client):
             raise Refusal(BAD_TOKEN) from None
 
     def examine(self) -> AsyncIterator[Finding]:
-        return examine(self, self.platform.servers, self._settings)
+        return examine(self, self.platform, self._settings)
 
     async def close(self) -> None:
         await self.platform.close()

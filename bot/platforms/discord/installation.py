@@ -4,8 +4,10 @@ from collections.abc import AsyncIterator
 
 import discord
 
+from bot.gate import Gate
 from bot.platforms.discord.failures import translated
-from bot.platforms.discord.servers import Servers, lacking
+from bot.platforms.discord.platform import DiscordPlatform
+from bot.platforms.discord.servers import lacking
 from bot.platforms.protocol import Finding
 from bot.settings import Settings
 from personas.refusal import Refusal
@@ -38,7 +40,9 @@ def login_wait(remaining: int, total: int, seconds_to_reset: float) -> float:
     return 0 if remaining * 2 > total else seconds_to_reset / max(remaining - total * _RESERVED_SHARE, 1)
 
 
-async def examine(client: discord.Client, servers: Servers, settings: Settings) -> AsyncIterator[Finding]:
+async def examine(
+    client: discord.Client, platform: DiscordPlatform, settings: Settings
+) -> AsyncIterator[Finding]:
     with translated("View Channel"):
         try:
             await client.login(settings.discord_token or "")
@@ -54,14 +58,14 @@ async def examine(client: discord.Client, servers: Servers, settings: Settings) 
         if not guilds:
             yield Finding("problem", "The bot is in no Discord server. Open the link above.")
         for guild in guilds:
-            yield await _examine_server(str(guild.id), one_line(guild.name), servers, settings)
+            yield await _examine_server(str(guild.id), one_line(guild.name), platform, Gate.of(settings))
 
 
-async def _examine_server(server: str, name: str, servers: Servers, settings: Settings) -> Finding:
-    if not (server in settings.communities if settings.communities else await servers.has_an_owner(server)):
+async def _examine_server(server: str, name: str, platform: DiscordPlatform, gate: Gate) -> Finding:
+    if not await gate.serves(platform, server):
         return Finding(
             "note", f"The server {name} isn't served. To serve it, add {server} to GREENROOM_COMMUNITIES."
         )
-    if missing := lacking((await servers.us_in(server)).guild_permissions, PERMISSIONS):
+    if missing := lacking((await platform.servers.us_in(server)).guild_permissions, PERMISSIONS):
         return Finding("problem", f"In {name}, give the bot's role {missing}, or open the link above again.")
     return Finding("ok", f"In {name}, the bot's role has its permissions.")

@@ -10,7 +10,7 @@ from typing import Any, Final
 
 import discord
 from discord.http import handle_message_parameters
-from discord.utils import time_snowflake
+from discord.utils import snowflake_time, time_snowflake
 
 from bot.platforms.buttons import read_button
 from bot.platforms.discord import rendering
@@ -75,6 +75,9 @@ class DiscordPlatform(Platform):
 
     def size(self, text: str) -> int:
         return len(rendering.disarm(text))
+
+    def sent_at(self, message: str) -> float:
+        return snowflake_time(int(message)).timestamp()
 
     def link(self, place: Place, message: str) -> str:
         return f"https://discord.com/channels/{place.community}/{place.thread}/{message}"

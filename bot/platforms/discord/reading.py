@@ -48,7 +48,8 @@ def message_of(message: discord.Message, place: Place, client: discord.Client) -
     # Mentioning the role that Discord makes for a bot looks just like mentioning the bot.
     roles = (role.tags.bot_id for role in message.role_mentions if role.tags)
     mentions_us = client.user is not None and client.user.id in (*message.raw_mentions, *roles)
-    read = Message(str(message.id), place, person, _as_typed(message), at, mentions_us=mentions_us)
+    text, edited = _as_typed(message), message.edited_at is not None
+    read = Message(str(message.id), place, person, text, at, mentions_us=mentions_us, edited=edited)
     if message.webhook_id and message.application_id == _PLURALKIT:
         # Every alias shares the proxy's webhook, and so its id.
         return replace(read, by="proxy", person=Person(id=f"alias:{person.name}", name=person.name))

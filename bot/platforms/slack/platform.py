@@ -55,6 +55,9 @@ class SlackPlatform(Platform):
     def size(self, text: str) -> int:
         return len(rendering.escaped(text))
 
+    def sent_at(self, message: str) -> float:
+        return float(message)
+
     def link(self, place: Place, message: str) -> str:
         address = f"{self.address}archives/{place.channel}/p{message.replace('.', '')}"
         return address if message == place.thread else f"{address}?thread_ts={place.thread}"

@@ -84,6 +84,7 @@ class Reader:
                 Attachment(file["name"], file["size"], partial(self._api.download, file["url_private"]))
                 for file in files
             ),
+            edited="edited" in raw,
         )
 
     async def typed(

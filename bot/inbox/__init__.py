@@ -1,0 +1,1 @@
+"""Taking in what people write: each message once, including those sent while we were away."""

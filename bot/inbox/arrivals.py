@@ -1,0 +1,60 @@
+"""Messages, edits and deletions as they arrive: one at a time in each thread."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from functools import partial
+from weakref import WeakValueDictionary
+
+from bot.commands.command import Services
+from bot.inbox.backlog import Backlog
+from bot.inbox.hearing import log_change, log_message
+from bot.inbox.retrying import PATIENCE_SECONDS, persist
+from bot.inbox.typed import TypedCommands, holds_command
+from bot.platforms.protocol import Message, Place, Rejected, Unreachable
+
+
+class Arrivals:
+    def __init__(self, services: Services, typed: TypedCommands, backlog: Backlog) -> None:
+        self._services, self._typed, self._backlog = services, typed, backlog
+        self._turns: WeakValueDictionary[Place, asyncio.Lock] = WeakValueDictionary()
+
+    async def receive(self, message: Message) -> None:
+        """Return once the message is in the log, if it belongs there."""
+        if message.by != "bot":
+            await self._in_order(message.place, partial(self._receive, message))
+
+    async def amend(self, place: Place, message: str, text: str) -> None:
+        await self._in_order(place, partial(self._amend, place, message, text))
+
+    async def has_scene(self, place: Place) -> bool:
+        return await persist(partial(self._services.scenes.id_at, place)) is not None
+
+    async def _in_order(self, place: Place, work: Callable[[], Awaitable[None]]) -> None:
+        async with self._turns.setdefault(place, asyncio.Lock()):
+            await persist(work)
+
+    async def _receive(self, message: Message) -> None:
+        services = self._services
+        live = await services.scenes.at(message.place) if message.place.thread else None
+        if message.command is not None and (holds_command(message) if live else message.mentions_us):
+            await self._typed.obey(message, self._backlog.before_command)
+        elif live and (message.mentions_us or not live.scene.away) and await services.gate.still_serves(live):
+            # Earlier messages go first. If we die while we wait for them, the next read finds this one too.
+            with suppress(Unreachable, Rejected):
+                await self._backlog.catch_up(live, recalled=message.mentions_us and live.scene.away)
+            is_late = time.time() - message.at > PATIENCE_SECONDS
+            if not is_late or await services.less_the_forgotten(message.place, [message]):
+                await log_message(services, live, message)
+
+    async def _amend(self, place: Place, message: str, text: str) -> None:
+        scenes, store = self._services.scenes, self._services.store
+        if (
+            (scene_id := await scenes.id_at(place))
+            and (seq := await store.event_from(scene_id, message))
+            and (live := await scenes.open(scene_id))
+        ):
+            # After any read that is on its way, which may have older words.
+            async with live.reading:
+                await log_change(self._services, live, seq, text)

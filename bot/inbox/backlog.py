@@ -1,0 +1,112 @@
+"""Reading back what happened in a thread while we weren't listening, or its cast was away."""
+
+import asyncio
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+
+from bot.background import Background
+from bot.commands.command import Services
+from bot.inbox.hearing import log_change, log_message
+from bot.inbox.retrying import PATIENCE_SECONDS, persist
+from bot.inbox.typed import TypedCommands, holds_command, recalls_cast
+from bot.live import LiveScene
+from bot.platforms.protocol import CLOCK_SKEW_SECONDS, Message, Platform
+
+_RECENT_SECONDS = 7 * 24 * 3600
+_THREADS_AT_ONCE = 8
+# A platform may announce a message a moment before a read shows it.
+SHOWN_WITHIN_SECONDS = 5.0
+
+
+@dataclass(frozen=True)
+class Backlog:
+    services: Services
+    background: Background
+    typed: TypedCommands
+
+    async def revisit(self, platform: Platform) -> None:
+        """After a start or a gap in the connection, read what was missed and wake what has work to do."""
+        turn = asyncio.Semaphore(_THREADS_AT_ONCE)
+        directory = self.services.store.directory
+        for scene in await directory.scenes_to_revisit(platform.name, time.time() - _RECENT_SECONDS):
+            await turn.acquire()
+            visit = self.background.start(persist(partial(self._revisit, scene)))
+            visit.add_done_callback(lambda _: turn.release())
+
+    async def before_command(self, live: LiveScene, recalls_cast: bool) -> None:
+        if recalls_cast and live.scene.away:
+            # A failure is the command's, since the cast would otherwise act on half the discussion.
+            await self.catch_up(live, recalled=True)
+        else:
+            await self._try_to_catch_up(live, PATIENCE_SECONDS)
+            # A worker hears nothing, so it can't do this as it posts.
+            await live.keep_up()
+
+    async def catch_up(self, live: LiveScene, *, recalled: bool) -> None:
+        async with live.reading:
+            if live.place.thread is None or (not recalled and (live.caught_up or live.scene.over)):
+                return
+            now, since = time.time(), live.read_at - CLOCK_SKEW_SECONDS
+            logged = await self._logged_between(live, since, now - SHOWN_WITHIN_SECONDS)
+            messages = await live.platform.read(live.place, since)
+            await self._log_changes(live, logged, messages)
+            missed = await self._missed(live, messages)
+            left_alone = live.scene.away and not recalled and not any(map(recalls_cast, missed))
+            for message in missed:
+                if holds_command(message):
+                    await self.typed.obey(message, None)
+                elif not left_alone:
+                    await log_message(self.services, live, message)
+            if not left_alone:
+                await live.mark_read(now)
+
+    async def _revisit(self, scene_id: str) -> None:
+        services = self.services
+        live = await services.scenes.open(scene_id)
+        if live and live.platform.hears(live.place.community) and await services.gate.still_serves(live):
+            if live.place.thread is None:
+                # Its thread may be there, and written in, although we died before we learnt of it.
+                await services.scheduler.post_opening(live)
+            await self._try_to_catch_up(live, patience=None)
+            services.scheduler.wake_if_due(live)
+
+    async def _try_to_catch_up(self, live: LiveScene, patience: float | None) -> None:
+        """Put earlier messages first if that can be done promptly, and go on trying if not."""
+        tried = asyncio.Event()
+
+        async def read() -> None:
+            try:
+                await self.catch_up(live, recalled=False)
+            finally:
+                tried.set()
+
+        if not live.caught_up:
+            self.background.start(persist(read))
+            with suppress(TimeoutError):
+                await asyncio.wait_for(tried.wait(), patience)
+
+    async def _missed(self, live: LiveScene, messages: list[Message]) -> list[Message]:
+        seen = await live.store.seen(live.place.channel_key, [message.id for message in messages])
+        unseen = [message for message in messages if message.id not in seen and message.by != "bot"]
+        return await self.services.less_the_forgotten(live.place, unseen)
+
+    async def _logged_between(self, live: LiveScene, since: float, until: float) -> dict[str, int]:
+        """The events of the messages that were sent then, by the message's id."""
+        sources = await live.store.sources(live.id, logged_since=since)
+        return {
+            source: seq
+            for source, seq in sources.items()
+            # The message that a thread was started from may be outside it.
+            if source != live.place.thread and since + 1 < live.platform.sent_at(source) < until
+        }
+
+    async def _log_changes(
+        self, live: LiveScene, logged: Mapping[str, int], shown: Sequence[Message]
+    ) -> None:
+        by_id = {message.id: message for message in shown}
+        for source, seq in logged.items():
+            if (message := by_id.get(source)) is None or message.edited:
+                await log_change(self.services, live, seq, message.text if message else "")

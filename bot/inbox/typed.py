@@ -1,0 +1,57 @@
+"""Commands that are typed as messages. Slack sends a mention twice, and not always to one process."""
+
+import asyncio
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+
+from bot.background import Background
+from bot.commands import COMMANDS
+from bot.commands.command import Services
+from bot.commands.dispatch import CatchUp, dispatch, invocation_in, refused
+from bot.commands.text import command_named, is_command
+from bot.inbox.retrying import PATIENCE_SECONDS, persist
+from bot.platforms.protocol import Message
+from personas.refusal import Refusal
+from storage.errors import Conflict, StorageError
+
+
+def holds_command(message: Message) -> bool:
+    """In a scene, "!nice" and "@Greenroom what now?" are just talk."""
+    return message.command is not None and is_command(message.command)
+
+
+def recalls_cast(message: Message) -> bool:
+    if not holds_command(message):
+        return message.mentions_us
+    found = command_named(message.command or "")
+    return found is not None and COMMANDS[found[0]].recalls_cast
+
+
+@dataclass(frozen=True)
+class TypedCommands:
+    services: Services
+    background: Background
+
+    async def obey(self, message: Message, catch_up: CatchUp | None) -> None:
+        """A quick command is done when this returns. One that needs a model goes on in the background."""
+        task = self.background.start(persist(partial(self._obey_alone, message, catch_up)))
+        await asyncio.wait([task], timeout=PATIENCE_SECONDS)
+
+    async def _obey_alone(self, message: Message, catch_up: CatchUp | None) -> None:
+        store, receipt = self.services.store, message.receipt
+        async with store.claims.trying(" ".join(receipt), everywhere=store.is_shared) as is_ours:
+            if is_ours and not await store.seen(receipt.channel, [receipt.message]):
+                await self._carry_out(message, catch_up)
+
+    async def _carry_out(self, message: Message, catch_up: CatchUp | None) -> None:
+        services = self.services
+        try:
+            reply = await dispatch(services, invocation_in(message), catch_up)
+        except Refusal as refusal:
+            reply = refused(refusal)
+        # A command that added to a log has written its receipt with its events.
+        with suppress(Conflict, StorageError):
+            await services.store.add_receipt(message.receipt)
+        if reply:
+            await services.scenes.platform(message.place).tell(message.place, message.person, reply)
