@@ -6,6 +6,7 @@ The stand-ins run on that loop too, so both are upper bounds.
 
 import asyncio
 import json
+import re
 import time
 from collections import defaultdict
 from collections.abc import AsyncIterator
@@ -13,12 +14,15 @@ from contextlib import asynccontextmanager
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 from benchmarks.measuring import report
 from benchmarks.paced_model import PacedModel, words
 from bot.commands import COMMANDS
+from bot.commands.dispatch import refused
 from bot.commands.text import parse
 from bot.live import stamp
+from bot.platforms.protocol import Reply
 from bot.transcripts import FORMATS
 from personas.events import Digested, Resumed, Spoke
 from tests import cards
@@ -28,90 +32,39 @@ from tests.tables.table import Table, Thread
 from tests.tables.terminal import TerminalTable
 
 _TURNS = 5000
-# How each scene starts, and what the host then does in it. A line with no slash is a message.
+# How each scene starts, and what is then done in it: by the host, unless the line begins with "Ada: ".
 _PLAYS = {
-    "/debate Cars? rounds:1": (
-        *(
-            "/scene status",
-            "/usage",
-            "/roll 2d6",
-            "What was said about {word}?",
-            "And what about {word}, again?",
-        ),
-        *(
-            "/summary",
-            "/critique",
-            "/judge",
-            "/scene retry",
-            "/scene undo",
-            "/scene note Be kind.",
-            "/scene step",
-        ),
-        *(
-            "/scene resume",
-            "/scene extend",
-            "/whisper Contrarian psst",
-            "/secrets",
-            "/join Peacemaker",
-            "/scene step",
-        ),
-        *(
-            "/scene skip",
-            "/leave",
-            "/scene halt",
-            "/scene export json",
-            "/scene export html",
-            "/scene export markdown",
-        ),
-        *(
-            "/scene export sillytavern",
-            "/scene resume",
-            "/scene pause",
-            "/scene host @Mod",
-            "/scene admit 1",
-            "/forget",
-        ),
-        *("/scene restart", "/scene stop", "/scene fork", "/scene delete"),
-    ),
-    "/dnd start The bell role:dm": (
-        *("/join Dungeon Master", "/sheet", "You reach a gate.", "/dnd check stealth", "/dnd damage all 1"),
-        *("/dnd heal all 1", "/dnd give all rope", "/dnd rest", "/dnd suggest", "/dnd milestone"),
-        *("/dnd fight 3 goblins", "The goblins snarl."),
-    ),
-    "/council Who pays? cast:Auditor,Dreamer paused:yes": (
-        "/join Auditor",
-        "/propose All shall pay.",
-        "/vote accept",
-    ),
+    "/debate Cars? rounds:1": """
+        /scene status | /usage | /roll 2d6 | What was said about {word}? | And what about {word}, again? | /summary
+        /critique | /judge | /scene retry | /scene undo | /scene note Be kind. | /scene step | /scene resume
+        /scene extend | /whisper | /secrets | Ada: /join Contrarian | /scene admit 1 | /join Peacemaker
+        /scene step | /scene skip | /leave | Ada: /leave | /scene halt | /scene export json | /scene export html
+        /scene export markdown | /scene export sillytavern | /scene resume | /scene pause | /scene host @Ada | /forget
+        /scene restart | /scene stop | /scene fork | /scene delete
+    """,
+    "/dnd start The bell role:dm": """
+        /sheet | You reach a gate. | /dnd check stealth | /dnd damage all 1 | /dnd heal all 1 | /dnd give all rope
+        /dnd rest | /dnd suggest | /dnd milestone | /dnd fight 3 goblins | The goblins snarl.
+    """,
+    "/council Who pays? cast:Auditor,Dreamer paused:yes": "/join Auditor | /propose All shall pay. | /vote accept",
 }
-_ANYWHERE = (
-    *(
-        "/help",
-        "/chat Hello. rounds:1",
-        "/worldbuild Ice rounds:1",
-        "/island 3 steps:30",
-        "/dnd start role:watch rounds:1",
-    ),
-    *(
-        "/persona create a ferryman",
-        "/persona import {card}",
-        "/persona list",
-        "/persona show Zoë",
-        "/persona export Zoë",
-    ),
-    *(
-        "/debate Lore? cast:Zoë,Kid rounds:1",
-        "/persona delete Zoë",
-        "/scenario",
-        "/persona adopt",
-        "/move up",
-    ),
-)
+# These end by themselves, and so are never long.
+_SHORT_PLAYS = {"/worldbuild Ice rounds:1": "/persona adopt", "/island 3 seat:castaway": "/move up"}
+_ANYWHERE = """
+    /help | /chat Hello. rounds:1 | /island 3 steps:30 | /dnd start role:watch rounds:1 | /persona create a ferryman
+    /persona import {card} | /persona list | /persona show Zoë | /persona export Zoë
+    /debate Lore? cast:Zoë,Kid rounds:1 | /persona delete Zoë | /scenario
+"""
 
 
 class Stopwatch:
     def __init__(self) -> None:
         self.rows: dict[str, dict[str, str]] = defaultdict(dict)
+        self._refusals: list[object] = []
+
+    def refused(self, reason: object) -> Reply:
+        self._refusals.append(reason)
+        return refused(reason)
 
     @asynccontextmanager
     async def timing(self, row: str, column: str) -> AsyncIterator[None]:
@@ -129,14 +82,17 @@ class Stopwatch:
         took = time.perf_counter() - began
         await asyncio.sleep(0.005)
         ticking.cancel()
+        assert not self._refusals, f"{row} was refused, so its time says nothing: {self._refusals}"
         self.rows[row].setdefault(column, f"{1000 * took:.0f} ({1000 * max(stalls):.0f})")
 
 
 async def commands(_model: PacedModel) -> None:
-    tried = {parse(line[1:])[0] for line in (*_PLAYS, *sum(_PLAYS.values(), _ANYWHERE)) if line[0] == "/"}
+    plays = _PLAYS | _SHORT_PLAYS
+    everything = _lines("|".join([*plays, *plays.values(), _ANYWHERE]))
+    tried = {parse(line[1:])[0] for line in everything if line[0] == "/"}
     assert {*tried, "scene import"} == set(COMMANDS), set(COMMANDS) - tried
     watch = Stopwatch()
-    with TemporaryDirectory() as temporary:
+    with TemporaryDirectory() as temporary, patch("bot.commands.dispatch.refused", watch.refused):
         folder = Path(temporary)
         (card := folder / "card.json").write_text(json.dumps(_card_with_a_great_lorebook()))
         archives = {start: await _lengthened(start, folder / f"long{n}") for n, start in enumerate(_PLAYS)}
@@ -146,22 +102,24 @@ async def commands(_model: PacedModel) -> None:
                 set_table(kind, model, folder / kind.name) as table,
             ):
                 model.responder = partial(_forgetfully, model)
-                for line in _ANYWHERE:
+                for line in _lines(_ANYWHERE):
                     async with watch.timing(line, f"{kind.name} new"):
                         await table.command("Mod", line.format(card=card))
                         await table.rest()
-                for start, lines in _PLAYS.items():
-                    await _play(watch, table, start, lines, archives[start])
+                for start, script in plays.items():
+                    await _play(watch, table, start, _lines(script), archives.get(start))
     columns = [f"{kind.name} {size}" for size in ("new", "long") for kind in TABLES]
     report("", " | ".join(columns))
     for row, cells in watch.rows.items():
         report(row, " | ".join(cells.get(column, "") for column in columns))
 
 
-async def _play(watch: Stopwatch, table: Table, start: str, lines: tuple[str, ...], archive: Path) -> None:
+async def _play(watch: Stopwatch, table: Table, start: str, lines: list[str], archive: Path | None) -> None:
     async with watch.timing(start, f"{table.name} new"):
         thread = await table.play(start, by="Mod")
     await _act(watch, thread, lines, f"{table.name} new")
+    if archive is None:
+        return
     async with watch.timing(f"/scene import, of {start.split()[0]}", f"{table.name} long"):
         if table.name == "slack":
             await table.command("Mod", f"/scene import {archive}")
@@ -169,18 +127,28 @@ async def _play(watch: Stopwatch, table: Table, start: str, lines: tuple[str, ..
         else:
             thread = await table.start(f"/scene import {archive}", by="Mod")
         await table.rest()
+    if "role:dm" in start:
+        # An import frees every seat.
+        await thread.command("Mod", "/join Dungeon Master")
     await _act(watch, thread, lines, f"{table.name} long")
 
 
-async def _act(watch: Stopwatch, thread: Thread, lines: tuple[str, ...], column: str) -> None:
+async def _act(watch: Stopwatch, thread: Thread, lines: list[str], column: str) -> None:
     for line in lines:
-        async with watch.timing(line, column):
-            if line.startswith("/whisper"):
-                await thread.press("Mod", "Whisper", {"seat": "Contrarian", "text": "psst"})
-            elif line.startswith("/"):
-                await thread.command("Mod", line)
+        who, text = ("Ada", line.removeprefix("Ada: ")) if line.startswith("Ada: ") else ("Mod", line)
+        async with watch.timing(text, column):
+            if text == "/whisper":
+                await thread.press(who, "Whisper", {"seat": "Contrarian", "text": "psst"})
+            elif text.startswith("/scene admit"):
+                await thread.press(who, "Approve")
+            elif text.startswith("/"):
+                await thread.command(who, text)
             else:
-                await thread.say("Mod", line.format(word=" ".join(words(3))))
+                await thread.say(who, text.format(word=" ".join(words(3))))
+
+
+def _lines(script: str) -> list[str]:
+    return [line.strip() for line in re.split(r"[|\n]", script) if line.strip()]
 
 
 def _forgetfully(model: ScriptedModel, _request: object) -> None:

@@ -51,6 +51,9 @@ class Delivery:
 
     async def _post(self, live: LiveScene, part: Part) -> str | None:
         envelope = part.envelope(live.id)
+        if file := part.post.file:
+            # It may have to be drawn.
+            await asyncio.to_thread(lambda: file.content)
         if part.post.removes and part.number == 0:
             for message in await live.store.posts.of_events(live.id, part.post.removes):
                 # The post that follows says what happened, so one that can't be removed is at least marked.

@@ -1,6 +1,8 @@
 """What a thread is shown, in no platform's terms."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 from personas.events import Button, Person
@@ -13,7 +15,12 @@ NARRATOR = "Greenroom"
 @dataclass(frozen=True)
 class File:
     name: str
-    content: bytes
+    # Or a function that makes it, if that is too slow to do wherever the event is folded.
+    source: bytes | Callable[[], bytes]
+
+    @cached_property
+    def content(self) -> bytes:
+        return self.source() if callable(self.source) else self.source
 
 
 @dataclass(frozen=True)

@@ -126,7 +126,7 @@ async def _export(call: Call, options: NameOptions) -> Reply:
 
 async def _delete(call: Call, options: NameOptions) -> Reply:
     name = await call.library.discard(
-        "persona", options.name, call.person, moderator=call.invocation.moderator
+        "persona", castable(options.name), call.person, moderator=call.invocation.moderator
     )
     return Reply(f"Deleted {literal(name)}. Scenes that have them in their cast keep them.")
 

@@ -98,7 +98,8 @@ class Island(Play):
     def posts(self, scene: Scene, event: Event) -> list[Post]:
         if not isinstance(event, Finished):
             return []
-        return [Post("file", "🗺️ The route", file=File("route.png", pictures.route_picture(self.walk)))]
+        picture = File("route.png", partial(pictures.route_picture, self.walk))
+        return [Post("file", "🗺️ The route", file=picture)]
 
     def hear(self, scene: Scene, person: Person, heard: list[Event]) -> list[Event]:
         action = folded(heard[0].text) if heard and scene.seat_of(person) else None
