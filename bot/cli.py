@@ -10,7 +10,7 @@ from collections.abc import Coroutine
 from contextlib import aclosing, suppress
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -19,6 +19,9 @@ from bot.settings import Settings, data_folder, default_database
 from personas.refusal import Refusal
 from personas.text import one_line, shorten
 from storage.errors import StorageError
+
+if TYPE_CHECKING:
+    from storage.store import Store
 
 if sys.platform == "win32":
     from asyncio import run as run_loop
@@ -88,6 +91,12 @@ def export(
 ) -> None:
     """Write a scene's whole transcript, secrets included, to standard output."""
     _run(_export(scene, form))
+
+
+@app.command()
+def delete(scene: Annotated[str, typer.Argument(metavar="ID")]) -> None:
+    """Erase a scene for good, such as one whose thread is gone."""
+    _run(_delete(scene))
 
 
 @app.command()
@@ -166,19 +175,33 @@ async def _serve(*, listening: bool) -> None:
 async def _export(scene: str, form: str) -> None:
     from bot.codec import from_record
     from bot.transcripts import FORMATS
-    from storage.store import Store
 
-    async with aclosing(Store(Settings.load().database_url)) as store:
-        log = await store.events(scene.strip().lower(), decode=from_record)
-    if not log:
-        raise Refusal(f'There is no scene "{scene}": `greenroom scenes` lists them.')
+    async with _opened_store() as store:
+        log = await store.events(await _stored_id(store, scene), decode=from_record)
     sys.stdout.write(FORMATS[form].write(log))
 
 
-async def _list_scenes(as_json: bool) -> None:
+async def _delete(scene: str) -> None:
+    async with _opened_store() as store:
+        await store.erasures.delete(await _stored_id(store, scene))
+        await store.erasures.scrub()
+    print("The scene is erased. Its forks are kept.")
+
+
+def _opened_store() -> aclosing["Store"]:
     from storage.store import Store
 
-    async with aclosing(Store(Settings.load().database_url)) as store:
+    return aclosing(Store(Settings.load().database_url))
+
+
+async def _stored_id(store: "Store", typed: str) -> str:
+    if record := await store.record(typed.strip().lower()):
+        return record.id
+    raise Refusal(f'There is no scene "{typed}": `greenroom scenes` lists them.')
+
+
+async def _list_scenes(as_json: bool) -> None:
+    async with _opened_store() as store:
         stored = await store.directory.listing()
     for record, opening in stored:
         mode = json.loads(opening.data)["mode"]

@@ -4,6 +4,7 @@ import asyncio
 import logging
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
 from bot.backoff import backoff
 from bot.live import LiveScene
@@ -68,7 +69,9 @@ class Delivery:
             instead = f"⚠️ A post by {literal(part.post.speaker)} is missing here. {refusal_text(str(reason))}"
         try:
             return await _until_sure(live, replace(envelope, post=notice(instead)))
-        except Rejected:
+        except Rejected as reason:
+            # If nothing gets through, nobody should pay for more turns.
+            await live.append(partial(stall, cause=str(reason)), wake=False)
             return None
 
     def _reading_time(self, text: str) -> float:

@@ -15,6 +15,7 @@ from bot.models.embedded import UNAVAILABLE
 from bot.models.meter import Account, Meter
 from bot.models.protocol import Usage
 from bot.models.providers import Provider, configured_models
+from bot.models.trace import Trace
 from bot.models.writer import MeteredWriter
 from bot.platforms.protocol import Finding, Rejected, Unreachable, Unsure
 from bot.serving import Connection, connections_for
@@ -70,6 +71,7 @@ async def _names(settings: Settings) -> AsyncIterator[Finding]:
             "problem", f"{name} is no setting. {f'Did you mean {likely}?' if likely else 'Remove it.'}"
         )
     if settings.trace:
+        Trace(settings.trace)
         yield Finding("note", f"{settings.trace} gets everybody's words, and /forget doesn't reach it.")
 
 

@@ -29,7 +29,7 @@ async def speak(
     unlike: Sequence[str] = (),
 ) -> str:
     """The checked words of a turn. `about` is what to recall, if not what the turn has to answer."""
-    voices, about = scene.voices(step.seat), question(scene) if about is None else about
+    voices, about = scene.voices(step.seat), question(scene, step.seat) if about is None else about
     recalled = await recall(live, scene, about)
     await _search_lore(scene, step.seat)
 

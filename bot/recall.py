@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 
 from bot.codec import from_record
 from bot.live import LiveScene
-from personas.events import Announced, Briefed, Event, Revised, Said, Spoke
+from personas.events import Announced, Briefed, Event, Revised, Said, Spoke, Stated
 from personas.keywords import roots
-from personas.memory import best_matches, merged, postings
+from personas.memory import best_matches, merged, postings, without_questions
 from personas.prompt import attribute
 from personas.scene import Scene
 from storage.records import EventRecord
@@ -79,7 +79,9 @@ async def _search(live: LiveScene, about: set[str], after: int, before: int) -> 
 
 
 def _indexed_text(event: Event) -> tuple[int, str] | None:
+    # A person's question holds no answer, and would match itself best when it is asked again.
+    text = without_questions(event.text) if event.author else event.text
     if isinstance(event, Revised):
-        return event.target, event.text
-    is_a_line = event.audience is None and isinstance(event, Spoke | Said | Briefed | Announced)
-    return (event.seq, event.text) if is_a_line else None
+        return event.target, text
+    is_a_line = event.audience is None and isinstance(event, Spoke | Said | Briefed | Announced | Stated)
+    return (event.seq, text) if is_a_line else None

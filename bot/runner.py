@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import time
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Protocol
@@ -53,7 +52,7 @@ class Runner:
                 bugs += 1
         if is_ours:
             with suppress(StorageError):
-                await live.store.settle(live.id, live.scene.head, "paused", time.time())
+                await live.store.settle(live.id, live.scene.head, "paused", live.scene.active_at)
 
     async def _work(self, live: LiveScene) -> None:
         while True:
@@ -68,7 +67,7 @@ class Runner:
                         break
                     await live.changed()
             head = live.scene.head
-            await live.store.settle(live.id, head, live.scene.activity, time.time())
+            await live.store.settle(live.id, head, live.scene.activity, live.scene.active_at)
             if live.scene.head == head and not self.is_due(live):
                 return
 

@@ -98,7 +98,7 @@ class Turns:
         match step:
             case Speak():
                 text = await speak(self.writers, live, scene, step, show=show)
-                return [Spoke(seat=step.seat, text=text, stale=is_stale(text, scene.recent()))]
+                return [Spoke(seat=step.seat, text=text, stale=is_stale(text, scene.recent(), scene.premise))]
             case Ask():
                 return await answer(self.writers, live, step)
             case Compose():

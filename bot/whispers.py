@@ -22,7 +22,7 @@ class Whispers:
         scene, whispered = live.scene, next(iter(live.scene.whispers_due.values()))
         reply = Confided(seat=whispered.to, asked=whispered.seq)
         try:
-            if ruling := scene.play.secret_step(scene, whispered):
+            if not scene.whisper_is_ruled and (ruling := scene.play.secret_step(scene, whispered)):
                 await self._add(live, whispered, *await answer(self.writers, live, ruling))
             step, about = answer_to(scene, whispered), keywords(whispered.text)
             reply = reply.model_copy(

@@ -14,6 +14,7 @@ from personas.persona import LONGEST_NAME, Persona
 from personas.refusal import Refusal
 from personas.seating import seat_cast
 from personas.showing import status
+from personas.story import is_an_ear
 from personas.text import folded, one_line, printable, shorten
 
 _DESCRIPTION = "Keep to the character and the voice that your earlier lines show."
@@ -95,8 +96,8 @@ def _disowned(log: Sequence[Event], models: Collection[str]) -> list[Event]:
                 return Person(id=strangers.setdefault(value.id, f"imported:{len(strangers) + 1}"), name=name)
             case Persona():
                 return value.within(models)
-            case Event() if value.audience and any(":" in each for each in value.audience):
-                seats = tuple(each for each in value.audience if ":" not in each)
+            case Event() if value.audience and any(map(is_an_ear, value.audience)):
+                seats = tuple(each for each in value.audience if not is_an_ear(each))
                 return disown(value.model_copy(update={"audience": seats}))
             case ev.Frozen():
                 return value.model_copy(update={name: disown(field) for name, field in value})

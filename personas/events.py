@@ -224,6 +224,12 @@ class Said(ByPerson, kind="said"):
     seat: str | None = None
 
 
+class Stated(Event):
+    """A seat put words on record outside its speech, such as a draft or an objection."""
+
+    seat: str
+
+
 class Reposted(ByPerson, kind="reposted"):
     """A proxy bot posted a person's message again, under an alias."""
 

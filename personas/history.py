@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from personas import events as ev
 from personas.events import Event
+from personas.story import is_an_ear
 
 _MADE_FROM_THE_STORY = (ev.Digested, ev.Reported, ev.Filed, ev.Confided)
 
@@ -21,17 +22,26 @@ def standing(log: Sequence[Event]) -> list[Event]:
     kept = []
     for event in log:
         about = event.target if isinstance(event, ev.Revised) else event.seq
-        outdated = isinstance(event, _MADE_FROM_THE_STORY) and any(
-            _outdates(*touch, event) for touch in touches
-        )
-        if event.seq in gone or about in gone or (outdated and isinstance(event, ev.Digested)):
+        if event.seq in gone or about in gone:
             continue
-        text = "" if outdated else words.get(about)
-        kept.append(event if text is None else event.model_copy(update={"text": text}))
+        if isinstance(event, _MADE_FROM_THE_STORY) and any(_outdates(*touch, event) for touch in touches):
+            kept.extend(_remains_of(event))
+        else:
+            kept.append(event.model_copy(update={"text": words[about]}) if about in words else event)
     if 2 in words and lender_of_premise(log):
         # A borrowed premise follows the message that it came from.
         kept[0] = kept[0].model_copy(update={"text": words[2][: len(kept[0].text)] or "(deleted)"})
     return kept
+
+
+def _remains_of(outdated: Event) -> list[Event]:
+    match outdated:
+        case ev.Digested():
+            return []
+        case ev.Confided(audience=tuple(audience)):
+            # People have read it, and can read it again. No seat's prompt has it any more.
+            return [outdated.model_copy(update={"audience": tuple(filter(is_an_ear, audience))})]
+    return [outdated.model_copy(update={"text": ""})]
 
 
 def _earliest_touched(revision: ev.Retracted | ev.Revised, told: set[int]) -> int:
@@ -42,8 +52,10 @@ def _earliest_touched(revision: ev.Retracted | ev.Revised, told: set[int]) -> in
 
 def _outdates(revision: Event, touched: int, made: Event) -> bool:
     """Whether something that was made from the story may hold words that were changed afterwards."""
-    if isinstance(made, ev.Confided) and not isinstance(revision, ev.Reworded):
+    if isinstance(made, ev.Confided) and isinstance(revision, ev.Amended):
         # It is a persona's reply, and replies outlast an edit of what they replied to.
+        return False
+    if revision.audience and not set(revision.audience) & set(made.audience or ()):
         return False
     return made.seq < revision.seq and touched <= (made.upto if isinstance(made, ev.Digested) else made.seq)
 

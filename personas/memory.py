@@ -5,6 +5,7 @@ import re
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence, Set
+from itertools import takewhile
 
 from personas.answers import Writer
 from personas.events import Digested, Event, Noted, Person
@@ -24,7 +25,7 @@ _MOST_RECALLED = 8
 # A word in more lines than this tells little, so only its earliest and latest lines are indexed.
 _MOST_POSTINGS = 64
 
-_QUESTION = re.compile(r"(?:(?<=[.!?。！？\n])|^)[^.!?。！？\n]*[?？]")
+_QUESTION = re.compile(r'(?:(?<=[.!?。！？\n"“「])|^)[^.!?。！？\n"“「]*[?？]')
 
 _DIGEST = """\
 Here is a conversation{about}.
@@ -69,18 +70,28 @@ def note(scene: Scene, person: Person, text: str | None, remove: int | None) -> 
     return [Noted(person=person, text=text or "", removes=remove)]
 
 
-def question(scene: Scene) -> set[str]:
-    """The keywords of what the next speaker has to answer: people's messages, or a persona's question."""
-    asking = [line for line in scene.story.lines[-1:] if "?" in line.text or "？" in line.text]
-    return set().union(*(keywords(line.text[:2000]) for line in scene.unanswered[-5:] or asking))
+def question(scene: Scene, seat: str) -> set[str]:
+    """The keywords of what a seat has to answer: people's messages since it spoke, or a persona's question."""
+    lines = scene.story.lines
+    since = takewhile(lambda line: line.seat != seat, reversed(lines[-len(scene.seats) * 3 :]))
+    messages = {*scene.unanswered[-5:], *(line for line in since if line.author and line.side)}
+    asking = [line for line in lines[-1:] if _asks(line.text)]
+    return set().union(*(keywords(line.text[:2000]) for line in messages or asking))
+
+
+def without_questions(text: str) -> str:
+    return _QUESTION.sub("", text) if _asks(text) else text
+
+
+def _asks(text: str) -> bool:
+    return "?" in text or "？" in text
 
 
 def postings(texts: Iterable[tuple[int, str]], among: Set[str] | None = None) -> dict[str, list[int]]:
     """For each keyword, the events whose text has it."""
     found: dict[str, list[int]] = {}
     for seq, text in texts:
-        # A question holds no answer, and would match itself best when it is asked again.
-        words = keywords(_QUESTION.sub("", text) if "?" in text or "？" in text else text)
+        words = keywords(text)
         for word in words if among is None else words & among:
             found.setdefault(word[:40], []).append(seq)
     return found

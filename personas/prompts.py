@@ -17,7 +17,7 @@ from personas.persona import Persona
 from personas.prompt import Prompt, Role, attribute, language_rule
 from personas.scene import Scene
 from personas.steps import Speak
-from personas.story import Line
+from personas.story import Line, Secret
 from personas.text import clip, one_line, tokens
 
 _SYSTEM = """\
@@ -48,7 +48,7 @@ def turn_prompt(
     seat, tenth = scene.seats[step.seat], room // 10
     system = _system(scene, seat, room)
     nudge = f" {staleness.NUDGE}" if scene.story.stale_turns >= staleness.NUDGE_AFTER else ""
-    closing = [_secrets(scene, seat, about, room // 8), clip(step.cue + nudge, room // 3)]
+    closing = [secrets_of(scene, seat.id, about, room // 8), clip(step.cue + nudge, room // 3)]
     spare = room * 3 // 4 - tokens(system) - sum(map(tokens, closing))
     closing.insert(0, _lore(scene, seat.persona, min(room // 6, spare)))
     # Rounded up, so that the window doesn't move with each cue's length.
@@ -77,6 +77,21 @@ def pinned_notes(scene: Scene, room: int) -> str:
     share = room // 8 // max(len(scene.story.notes), 1)
     notes = _listed(_NOTES, (clip(note, share) for note in scene.story.notes), room // 7)
     return f"\n\n{notes}" if notes else ""
+
+
+def secrets_of(scene: Scene, seat: str, about: Set[str], room: int) -> str:
+    """If not all fit: its brief, each person's latest whisper, those that bear on the question, then the latest."""
+    known = scene.story.secrets_of(seat)
+    if sum(tokens(secret.text) + 2 for secret in known) + tokens(_SECRETS) > room:
+        latest = {secret.audience: secret for secret in known if not secret.is_answer}.values()
+        first = {secret.seq for secret in latest}
+
+        def weight(secret: Secret) -> tuple[int, ...]:
+            bearing = len(about & keywords(secret.text))
+            return secret.pinned, secret.seq in first, bearing, not secret.is_answer, secret.seq
+
+        known.sort(key=weight, reverse=True)
+    return _listed(_SECRETS, (secret.text for secret in known), room)
 
 
 def scanned_for_lore(scene: Scene, lore: Lorebook) -> list[str]:
@@ -110,14 +125,6 @@ def _lore(scene: Scene, persona: Persona, room: int) -> str:
         return ""
     entries = persona.lore.called_for(scanned_for_lore(scene, persona.lore), room - tokens(_LORE))
     return "\n".join([_LORE, *entries]) if entries else ""
-
-
-def _secrets(scene: Scene, seat: Seat, about: Set[str], room: int) -> str:
-    """If not all fit: its brief, then those that bear on the question, then the latest."""
-    known = scene.story.secrets_of(seat.id)
-    if sum(tokens(secret.text) + 2 for secret in known) + tokens(_SECRETS) > room:
-        known.sort(key=lambda secret: (not secret.pinned, -len(about & keywords(secret.text)), -secret.seq))
-    return _listed(_SECRETS, (secret.text for secret in known), room)
 
 
 def _listed(heading: str, items: Iterable[str], room: int) -> str:

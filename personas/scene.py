@@ -43,10 +43,13 @@ class Scene:
     unanswered: list[Line] = field(default_factory=list)
     reports_due: dict[int, ev.ReportAsked] = field(default_factory=dict)
     whispers_due: dict[int, ev.Whispered] = field(default_factory=dict)
+    # Whether the first of those has had its roll.
+    whisper_is_ruled: bool = False
     seat_requests: dict[int, ev.SeatRequested] = field(default_factory=dict)
     retry_due: ev.RetryAsked | None = None
 
     head: int = 0
+    active_at: float = 0
     last_change: int = 0
     last_chatter: int = 0
 
@@ -98,6 +101,8 @@ class Scene:
                 return self.name_of(event)
             case ev.Briefed():
                 return self.label(event.person)
+            case ev.Stated():
+                return self.labels[event.author] if event.author else self.seats[event.seat].persona.name
         return ""
 
     def voices(self, seat: str) -> Voices:
@@ -126,8 +131,8 @@ class Scene:
             self.rounds_left = 1
 
     def apply(self, event: Event) -> None:
-        self.head = event.seq
-        if event.spoils is Spoils.ALWAYS and event.audience is None:
+        self.head, self.active_at = event.seq, event.at
+        if event.spoils is Spoils.ALWAYS and (event.audience is None or isinstance(event, ev.Retracted)):
             self.last_change = event.seq
         elif event.spoils is Spoils.AS_CHATTER:
             self.last_chatter = event.seq
@@ -176,7 +181,9 @@ class Scene:
         match event:
             case ev.Retracted():
                 self.story.revised.update(dict.fromkeys(event.seqs, ""))
-                self.paused = self.paused or event.pauses
+                self.paused = event.pauses or (self.paused and event.why == "undo")
+                # A step whose turn is gone must not be taken again.
+                self.stepping = False
             case ev.RetryAsked():
                 self.retry_due = event
             case ev.Revised():
@@ -192,14 +199,18 @@ class Scene:
                     self.whispers_due[event.seq] = event
             case ev.Confided():
                 self.whispers_due.pop(event.asked, None)
+                self.whisper_is_ruled = False
                 name = self.seats[event.seat].persona.name
                 text = (
                     f"{name} couldn't answer. {text}" if event.failed else f'{name} whispered back, "{text}"'
                 )
+            case ev.Announced():
+                self.whisper_is_ruled = True
             case ev.Entrusted():
                 text = f"{self.seats[event.seat].persona.name}'s private brief: {text}"
         if event.text:
-            self.story.secrets.append(Secret(event.seq, text, audience, isinstance(event, ev.Entrusted)))
+            is_brief, is_answer = isinstance(event, ev.Entrusted), isinstance(event, ev.Confided)
+            self.story.secrets.append(Secret(event.seq, text, audience, is_brief, is_answer))
 
     def _follow_seats(self, event: Event) -> None:
         match event:
@@ -235,7 +246,7 @@ class Scene:
                 if self.rounds_left is not None:
                     self.rounds_left += event.extra_rounds
             case ev.Stopped() | ev.Ended():
-                self.over = True
+                self.over, self.retry_due = True, None
             case ev.Limited():
                 self.rounds_left = self.rounds_at_a_time = event.rounds
             case ev.Carried() if event.hosts:

@@ -143,8 +143,14 @@ def _tell_control(scene: Scene, who: str, event: ev.ByPerson) -> Post | None:
 def _arrival(scene: Scene, who: str, carried: ev.Carried) -> Post:
     public = [line for line in scene.story.lines if line.speaker]
     latest = [f"**{literal(line.speaker)}:** {literal(shorten(line.text, 300))}" for line in public[-3:]]
-    text = "\n".join([f"{who} {carried.how}ed this scene.{' It left off with:' if latest else ''}", *latest])
-    return notice(text, *([CONTINUE] if scene.activity in ("paused", "resting") else []))
+    lines = [f"{who} {carried.how}ed this scene.{' It left off with:' if latest else ''}", *latest]
+    if scene.over:
+        lines.append("It has ended. `/scene undo` goes back to before the end.")
+    other_host = scene.host if scene.host.id != carried.person.id else None
+    if other_host:
+        lines.append(f"It holds secrets, so its host is still {literal(scene.label(other_host))}.")
+    buttons = [CONTINUE] if scene.activity in ("paused", "resting") else []
+    return notice("\n".join(lines), *buttons, mention=other_host)
 
 
 def roll_line(name: str, roll: ev.Rolled) -> str:

@@ -35,11 +35,17 @@ class Secret:
     audience: tuple[str, ...]
     # Never crowded out of its seat's prompts by later secrets.
     pinned: bool = False
+    # A persona's own answer, which it can best do without.
+    is_answer: bool = False
 
 
 def ear(person: Person) -> str:
     """How an audience names a person, as against a seat."""
     return f"person:{person.id}"
+
+
+def is_an_ear(listener: str) -> bool:
+    return listener.startswith("person:")
 
 
 @dataclass

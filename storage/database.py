@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any, TypeVar
 
-from sqlalchemy import Connection, Delete, Executable, Insert, Row, TextClause, Update, select
+from sqlalchemy import Connection, Delete, Executable, Insert, Row, TextClause, Update
 from sqlalchemy.exc import DBAPIError, IntegrityError
 
 from storage.dialects import Dialect, is_disk_full, open_dialect
@@ -42,7 +42,7 @@ class Database:
         self._locker = ThreadPoolExecutor(1, "database-lock")
         self._waiting: list[tuple[Write, asyncio.Future[None]]] = []
         self._committing: asyncio.Task[None] | None = None
-        self._last_failure: StorageError | None = None
+        self.last_write_failed = False
         self._is_closed = False
         self._scrubbing = asyncio.Lock()
         self._scrub_began = self._next_scrub = 0.0
@@ -79,12 +79,6 @@ class Database:
     def unlock(self, name: str) -> asyncio.Future[None]:
         return self._on(self._locker, partial(self.dialect.unlock, name))
 
-    async def check(self) -> None:
-        """Raise StorageError if the database can't be read, or the latest write failed."""
-        await self.rows(select(1))
-        if self._last_failure:
-            raise StorageError(str(self._last_failure))
-
     async def scrub(self) -> None:
         """Return when nothing that was deleted before this call can be found in the database's files."""
         asked = time.monotonic()
@@ -118,7 +112,7 @@ class Database:
         while self._waiting:
             batch, self._waiting = self._waiting, []
             errors = await loop.run_in_executor(self._writer, self._commit, [write for write, _ in batch])
-            self._last_failure = errors[-1] if isinstance(errors[-1], StorageError) else None
+            self.last_write_failed = isinstance(errors[-1], StorageError)
             for (_, done), error in zip(batch, errors, strict=True):
                 if not done.cancelled():
                     done.set_exception(error) if error else done.set_result(None)

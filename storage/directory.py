@@ -36,6 +36,12 @@ class Directory:
             for row in await self._database.rows(_AWAKE, platform=platform, community=community)
         ]
 
+    async def active_in(self, platform: str, community: str, channel: str, since: float) -> list[str]:
+        """The scenes that the whole channel can read, and that are playing or have played since then."""
+        query = _LATEST_IN_PUBLIC.limit(None).where(awake | (scenes.c.active_at >= since))
+        rows = await self._database.rows(query, platform=platform, community=community, channel=channel)
+        return [row.id for row in rows]
+
     async def awake_on(self, platform: str) -> list[str]:
         return [
             row.id

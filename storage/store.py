@@ -85,11 +85,16 @@ class Store:
         self.name, self.address, self.file = dialect.name, dialect.address, dialect.file
         # Whether other processes may be serving the same scenes.
         self.is_shared = self.file is None
-        self.check = self._database.check
         self.shelves = shelves.Shelves(self._database)
 
     async def aclose(self) -> None:
         await self._database.close()
+
+    async def check(self) -> None:
+        """Raise StorageError if the database can't be read, or still can't be written."""
+        await self._database.rows(select(1))
+        if self._database.last_write_failed:
+            await self.allowances.probe()
 
     async def create(
         self, scene: SceneRecord, log: Sequence[EventRecord], seen: Sequence[Receipt] = ()
@@ -117,9 +122,9 @@ class Store:
     async def add_receipt(self, receipt: Receipt) -> None:
         await self._database.write([(_ADD_RECEIPT, receipt._asdict())])
 
-    async def settle(self, scene: str, head: int, activity: str, now: float) -> None:
+    async def settle(self, scene: str, head: int, activity: str, active_at: float) -> None:
         """Note that nothing up to `head` needs any more work, unless a later event has woken the scene."""
-        row = {"scene": scene, "head": head, "settled": head, "activity": activity, "active_at": now}
+        row = {"scene": scene, "head": head, "settled": head, "activity": activity, "active_at": active_at}
         await self._database.write([(_SETTLE, row)])
 
     async def mark_playing(self, scene: str) -> bool:

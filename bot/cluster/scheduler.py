@@ -1,7 +1,7 @@
 """Waking scenes across processes: any may append to a scene, and the one that gets its job runs it."""
 
 import asyncio
-import time
+import logging
 from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
 
@@ -15,6 +15,8 @@ from bot.scheduler import Scheduler
 from bot.settings import Settings
 from storage.errors import StorageError
 from storage.store import Store
+
+log = logging.getLogger(__name__)
 
 _POLL_SECONDS = 0.1
 
@@ -84,11 +86,17 @@ class JobScheduler(Scheduler):
     async def _run_job(self, scene: str) -> None:
         # The sweep will give the scene another job.
         with suppress(StorageError, Deleted):
-            if live := await self._scenes.open(scene):
-                if await self._is_served(live):
-                    await self._run_here(live)
-                else:
-                    await self._store.settle(scene, live.scene.head, "paused", time.time())
+            try:
+                live = await self._scenes.open(scene)
+            except StorageError:
+                raise
+            except Exception:
+                log.exception("The scene %s can't be loaded", scene)
+                live = None
+            if live and await self._is_served(live):
+                await self._run_here(live)
+            elif record := await self._store.record(scene):
+                await self._store.settle(scene, record.woken, "paused", record.active_at)
 
     async def _run_here(self, live: LiveScene) -> None:
         # A runner that ends in good order leaves some other activity.

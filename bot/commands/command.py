@@ -1,7 +1,8 @@
 """A command, declared once for every platform, and what its handler is given."""
 
+import time
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from typing import Generic, TypeVar
 
@@ -75,6 +76,7 @@ class Call:
     access: Access
     # The scene that the command was given in or for, if there is one.
     found: LiveScene | None
+    began: float = field(default_factory=time.time)
 
     @property
     def person(self) -> Person:
@@ -132,9 +134,10 @@ class Call:
         self.services.scheduler.wake(self.live)
         return added
 
-    async def revise(self, decide: Revision) -> None:
-        await self.live.revise(decide, self.receipt)
+    async def revise(self, decide: Revision) -> list[Event]:
+        added = await self.live.revise(decide, self.receipt)
         self.services.scheduler.wake(self.live)
+        return added
 
 
 OptionsT = TypeVar("OptionsT", bound=Options)

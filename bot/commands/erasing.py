@@ -1,9 +1,11 @@
 """Stopping, and erasing: what anybody may ask for without giving a reason."""
 
 import time
+from dataclasses import replace
 from typing import Any
 
 from bot.commands.command import Access, Call, Command
+from bot.live import LiveScene
 from bot.platforms.protocol import Reply
 from personas import controls
 from personas.options import Options
@@ -11,6 +13,7 @@ from personas.refusal import Refusal
 from personas.text import counted
 from storage.errors import StorageError
 
+_IN_PLAY_SECONDS = 3600
 _FORGOTTEN = """\
 I have erased your words from {scenes} in this community, with the digests and reports that were made from them, and \
 I won't read your earlier messages again. The personas' replies and the state of each game remain. So do the messages \
@@ -18,24 +21,43 @@ in the threads themselves: you can delete yours there."""
 
 
 async def _halt(call: Call, _options: Options) -> Reply:
-    await call.append(controls.halt, anonymously=True)
-    is_exposed = call.invocation.source is not None
-    return Reply(
-        "The scene is paused. The Halt button does that without showing who asked."
-        if is_exposed
-        else "The scene is paused. Nobody is told who asked."
-    )
+    invocation = call.invocation
+    # Outside a thread nothing says which scene is meant, and it must not be the one that goes on.
+    meant = [] if invocation.scene or invocation.place.thread else await _in_play_in_channel(call)
+    for live in meant or [call.live]:
+        await replace(call, found=live, access=Access.PARTICIPANT).append(controls.halt, anonymously=True)
+    done = f"This channel's {len(meant)} scenes are paused." if len(meant) > 1 else "The scene is paused."
+    if invocation.source:
+        return Reply(f"{done} The Halt button does that without showing who asked.")
+    return Reply(f"{done} Nobody is told who asked.")
+
+
+async def _in_play_in_channel(call: Call) -> list[LiveScene]:
+    place, services = call.invocation.place, call.services
+    since = time.time() - _IN_PLAY_SECONDS
+    found = await services.store.directory.active_in(place.platform, place.community, place.channel, since)
+    return [live for scene in found if (live := await services.scenes.open(scene)) and not live.scene.over]
 
 
 async def _forget(call: Call, _options: Options) -> Reply:
-    services, place, person = call.services, call.invocation.place, call.person.id
+    changed, aliases = await _erase_words_of(call, call.person.id)
+    for alias in aliases:
+        changed |= (await _erase_words_of(call, alias))[0]
+    return await _scrubbed(call, _FORGOTTEN.format(scenes=counted(len(changed), "scene")))
+
+
+async def _erase_words_of(call: Call, person: str) -> tuple[set[str], set[str]]:
+    """The scenes that had any, and the aliases under which a proxy has posted for them."""
+    services, place = call.services, call.invocation.place
     await services.store.erasures.forget(place.community_key, person, time.time())
-    changed = 0
+    changed, aliases = set(), set()
     for scene in await services.store.erasures.scenes_with(place.platform, place.community, person):
         if live := await services.scenes.open(scene):
-            changed += await live.forget(person)
+            if await live.forget(person):
+                changed.add(scene)
+            aliases |= {alias for alias, owner in live.scene.aliases.items() if owner == person}
             services.scheduler.announce(live)
-    return await _scrubbed(call, _FORGOTTEN.format(scenes=counted(changed, "scene")))
+    return changed, aliases
 
 
 async def _delete(call: Call, _options: Options) -> Reply:
@@ -58,9 +80,7 @@ async def _scrubbed(call: Call, told: str) -> Reply:
 
 
 COMMANDS: list[Command[Any]] = [
-    Command(
-        "scene halt", "Pause the scene, anonymously", Options, Access.PARTICIPANT, _halt, is_a_right=True
-    ),
+    Command("scene halt", "Pause the scene, anonymously", Options, Access.OPEN, _halt, is_a_right=True),
     Command("scene delete", "Erase the scene for good", Options, Access.KEEPER, _delete),
     Command(
         "forget", "Erase your words from every scene here", Options, Access.OPEN, _forget, is_a_right=True

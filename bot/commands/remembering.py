@@ -6,7 +6,7 @@ from bot.commands.command import Access, Call, Command
 from bot.commands.starting import open_scene
 from bot.platforms.protocol import Reply
 from bot.scenes import new_scene_id
-from personas import memory, revising, secrets
+from personas import memory, revising, secrets, undoing
 from personas.options import Option, Options
 from personas.refusal import Refusal
 from personas.story import Secret
@@ -67,12 +67,13 @@ async def _retry(call: Call, options: RetryOptions) -> None:
     await call.revise(lambda scene, log: revising.ask_for_retry(scene, log, call.person, options.direction))
 
 
-async def _undo(call: Call, _options: Options) -> None:
-    await call.revise(lambda scene, log: revising.undo(scene, log, call.person))
+async def _undo(call: Call, _options: Options) -> Reply | None:
+    added = await call.revise(lambda scene, log: undoing.undo(scene, log, call.person))
+    return Reply("Your last whisper is taken back.") if any(event.audience for event in added) else None
 
 
 async def _restart(call: Call, _options: Options) -> None:
-    await call.revise(lambda scene, log: revising.restart(scene, log, call.person))
+    await call.revise(lambda scene, log: undoing.restart(scene, log, call.person))
 
 
 async def _fork(call: Call, _options: Options) -> Reply:

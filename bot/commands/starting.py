@@ -1,6 +1,5 @@
 """The commands that start a scene: one for each mode."""
 
-import time
 from collections.abc import Mapping, Sequence
 from functools import partial
 from random import Random
@@ -9,7 +8,7 @@ from typing import Any
 
 from bot.commands.command import Access, Call, Command
 from bot.commands.discussion import Discussion, brief_on_latecomers, read_discussion
-from bot.live import stamp
+from bot.live import LiveScene, stamp
 from bot.platforms.protocol import Place, Reply
 from bot.scenes import new_scene_id
 from bot.splitting import split
@@ -32,7 +31,6 @@ _BORROWED_PREMISE = 300
 async def start(mode: Mode[Any], call: Call, options: SceneOptions) -> Reply:
     services, scene_id, place = call.services, new_scene_id(), _where(call)
     await call.require_room(scene_id)
-    began = time.time()
     discussion = await read_discussion(call) if place.thread else Discussion([], [], [])
     bequeathed = _bequeathed(call, mode.name)
     brief = [*bequeathed, *discussion.said, *_from_file(call, options)]
@@ -52,6 +50,7 @@ async def start(mode: Mode[Any], call: Call, options: SceneOptions) -> Reply:
         "\n".join(each.text for each in brief),
         place.thread is not None,
         services.writers.catalog.names,
+        lends_premise=borrowed is not None,
     )
     opened, *rest = await mode.prepare(options, backstage)
     if any(isinstance(event, Spoke) and services.writers.rules.forbid(event.text) for event in rest):
@@ -67,7 +66,7 @@ async def start(mode: Mode[Any], call: Call, options: SceneOptions) -> Reply:
         dict(enumerate(discussion.sources, 2 + len(bequeathed))),
     )
     if place.thread:
-        await brief_on_latecomers(call, scene_id, since=began)
+        await brief_on_latecomers(call, scene_id, since=call.began)
     return reply
 
 
@@ -88,6 +87,7 @@ async def open_scene(
     live = await services.scenes.create(
         scene_id, place, events, [Receipt(place.channel_key, id_) for id_ in unseen], sources, call.person.id
     )
+    await _erase_the_newly_forgotten(call, live)
     try:
         # Counted once it is stored, so that scenes which start together see one another.
         await call.require_room(scene_id)
@@ -99,6 +99,14 @@ async def open_scene(
         raise
     elsewhere = live.place if place.thread is None else None
     return Reply("The scene has begun.", transient=True, started=scene_id, see=elsewhere)
+
+
+async def _erase_the_newly_forgotten(call: Call, live: LiveScene) -> None:
+    """A `/forget` that was given while the scene was being prepared couldn't find it."""
+    erasures = call.services.store.erasures
+    for person, at in (await erasures.forgotten(live.place.community_key)).items():
+        if at >= call.began and await live.forget(person):
+            await erasures.scrub()
 
 
 async def _personas_for(call: Call, options: SceneOptions) -> Mapping[str, Persona]:

@@ -49,6 +49,8 @@ class Backlog:
         async with live.reading:
             if live.place.thread is None or (not recalled and (live.caught_up or live.scene.over)):
                 return
+            if live.scene.over and await self.services.scenes.id_at(live.place) != live.id:
+                return  # The thread has a later cast, whose messages these are.
             now, since = time.time(), live.read_at - CLOCK_SKEW_SECONDS
             logged = await self._logged_between(live, since, now - SHOWN_WITHIN_SECONDS)
             messages = await live.platform.read(live.place, since)

@@ -37,10 +37,12 @@ class OpenAIBackend(StreamingBackend):
 
     def read(self, model: str, chunk: dict[str, Any], into: Completion) -> None:
         if usage := chunk.get("usage"):
-            cache = usage.get("prompt_tokens_details") or {}
+            cache, read = usage.get("prompt_tokens_details") or {}, usage.get("prompt_tokens") or 0
+            # Some providers count thinking, which they bill as output, only in the total.
+            written = max(usage.get("completion_tokens") or 0, (usage.get("total_tokens") or 0) - read)
             into.usage = Usage(
-                usage.get("prompt_tokens") or 0,
-                usage.get("completion_tokens") or 0,
+                read,
+                written,
                 cache.get("cached_tokens") or 0,
                 cache.get("cache_write_tokens") or 0,
             )

@@ -21,7 +21,7 @@ from personas.steps import Step, Wait
 from personas.text import folded, literal, one_line, shorten
 
 _SETTING = """\
-You are chatting with {others}. The conversation began with: "{opening}"
+You are chatting with {others}.
 Talk as people really do, and let it wander. You may put a short description of the scene, which is not spoken, \
 between double curly brackets."""
 
@@ -47,7 +47,7 @@ class Chat(Conversation):
     length = "Use one to three short sentences."
 
     def setting(self, scene: Scene, seat: Seat) -> str:
-        return _SETTING.format(others=company(scene, seat), opening=scene.premise)
+        return _SETTING.format(others=company(scene, seat))
 
     def task(self, scene: Scene, seat: Seat) -> str:
         return _TASKS[scene.rounds_played % len(_TASKS)].format(
@@ -55,7 +55,8 @@ class Chat(Conversation):
         )
 
     def next_step(self, scene: Scene) -> Step:
-        if len(self.order) == 1 and not (scene.unanswered or scene.stepping or scene.rounds_left == 0):
+        is_up = scene.unanswered or scene.stepping or not (self.spoken or scene.rounds_played)
+        if len(self.order) == 1 and not (is_up or scene.rounds_left == 0):
             return Wait(())
         return super().next_step(scene)
 
@@ -72,6 +73,9 @@ async def _prepare(options: ChatOptions, backstage: Backstage) -> list[Event]:
     opened = conversation.open_conversation(options, backstage, premise, seats, wishes)
     if len(seats) == 1 and not backstage.visiting:
         opened = opened.model_copy(update={"rounds": None})
+    if backstage.lends_premise:
+        # It is somebody's message, and the cast answers it.
+        return [opened]
     first = next(seat for seat in opened.seats if options.opening or seat.persona.greeting == line)
     if first.holder:
         return [opened, Said(person=first.holder, seat=first.id, text=line)]

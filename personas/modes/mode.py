@@ -35,6 +35,8 @@ class Backstage:
     visiting: bool = False
     # The names of those that the operator allows, the default first.
     models: Sequence[str] = ()
+    # The host gave no premise, and the one in the options is the start of the brief.
+    lends_premise: bool = False
 
     def opened(
         self,

@@ -4,6 +4,7 @@ import asyncio
 import logging
 
 import pytest
+from discord import Permissions
 from sqlalchemy import event
 
 from bot.platforms.discord.installation import login_wait
@@ -53,8 +54,9 @@ def remove_bot(discord):
         (lock, "The thread is locked"),
         (lambda discord, thread: discord.backend.delete_channel(thread.id), "was deleted"),
         (lambda discord, _: remove_bot(discord), "no longer in this server"),
+        (lambda discord, _: discord.grant(Permissions.none()), "Give me View Channel"),
     ],
-    ids=["locked", "deleted", "removed"],
+    ids=["locked", "deleted", "removed", "shut out"],
 )
 async def test_a_discord_thread_that_is_out_of_reach_ends_the_spending(discord, spoil, cause):
     await interrupted(discord, lambda thread: spoil(discord, thread))
@@ -62,6 +64,16 @@ async def test_a_discord_thread_that_is_out_of_reach_ends_the_spending(discord, 
     assert len(discord.model.requests) <= 2
     [(text,)] = discord.rows("SELECT text FROM events WHERE kind = 'stalled'")
     assert cause in text
+
+
+async def test_trying_a_deleted_thread_again_at_a_start_does_not_put_off_its_retention(discord):
+    await interrupted(discord, lambda thread: discord.backend.delete_channel(thread.id))
+    before = discord.rows("SELECT active_at FROM scenes")
+
+    await discord.restart()
+    await discord.rest()
+
+    assert discord.rows("SELECT active_at FROM scenes") == before
 
 
 async def test_an_unlocked_thread_gets_the_post_that_it_missed(discord):
@@ -143,6 +155,24 @@ async def test_a_slack_thread_that_is_out_of_reach_ends_the_spending(slack, erro
 
     assert len(slack.model.requests) <= 2
     assert slack.rows("SELECT activity FROM scenes") == [("paused",)]
+
+
+async def test_a_bot_that_is_removed_from_a_slack_channel_stays_out(slack):
+    channel = slack.slack.channels["C1"]
+
+    await interrupted(slack, lambda _: setattr(channel, "joined", False))
+    await slack.restart()
+    await slack.rest()
+
+    assert (len(slack.model.requests) <= 2, channel.joined) == (True, False)
+
+
+async def test_a_thread_that_refuses_every_post_ends_the_spending(slack):
+    refusals = [slack_fake.Fault("chat.postMessage", "message_limit_exceeded") for _ in range(100)]
+
+    await interrupted(slack, lambda _: slack.slack.faults.extend(refusals))
+
+    assert len(slack.model.requests) <= 2
 
 
 async def test_a_deleted_slack_thread_does_not_spill_into_its_channel(slack):

@@ -10,6 +10,7 @@ from personas.modes import MODES, replay
 from personas.text import tokens
 from tests.standins.model import Fails, Held
 from tests.standins.serving import eventually
+from tests.transcripts.test_dnd import DungeonMaster
 from tests.transcripts.test_exports import MIDWAY, saved
 
 CAST = ("Contrarian", "Peacemaker")
@@ -85,6 +86,52 @@ async def test_recall_works_without_spaces_between_words(terminal, tmp_path, fac
     assert any(
         fact in request.messages[-1][1] for request in terminal.model.requests[-3:] if not is_digest(request)
     )
+
+
+async def test_a_dungeon_master_recalls_a_name_from_a_question_although_a_companion_answers_first(terminal):
+    random, master = Random(1), DungeonMaster()
+    await terminal.restart(GREENROOM_CONTEXT_TOKENS="2500")
+    terminal.model.responder = lambda asked: (
+        "Nothing." if is_digest(asked) else master(asked) or prose(random, 90)
+    )
+    thread = await terminal.play("/dnd start")
+    terminal.model.will({"kind": "none"}, 'The innkeeper, Gormund, looks up and asks, "What will it be?"')
+    for _ in range(10):
+        await thread.say("Host", f"I walk on. {prose(random, 80)}")
+    assert "Gormund" not in terminal.model.last.text
+    terminal.model.requests.clear()
+
+    await thread.say("Host", "Bram and I go back to the innkeeper.")
+
+    told = [request for request in terminal.model.requests if request.speaker == "Dungeon Master"]
+    assert "Gormund" in told[-1].text
+
+
+async def test_a_councils_objection_is_recalled(terminal):
+    random, objections = Random(1), iter(["The contractor Zebulon is bankrupt."])
+    await terminal.restart(GREENROOM_CONTEXT_TOKENS="2500")
+
+    def respond(request):
+        if request.schema and "vote" in request.schema["properties"]:
+            return {"vote": "reject", "objection": next(objections, "No.")}
+        return (
+            {"text": "Build the bridge."}
+            if request.schema
+            else "Nothing."
+            if is_digest(request)
+            else prose(random, 60)
+        )
+
+    terminal.model.responder = respond
+    thread = await terminal.play("/council A bridge? rounds:40 paused:yes")
+    for _ in range(40):
+        await thread.command("Host", "/scene step")
+    await thread.say("Ada", "Which contractor was bankrupt?")
+    terminal.model.requests.clear()
+
+    await thread.command("Host", "/scene step")
+
+    assert any('said, "The contractor Zebulon' in request.text for request in terminal.model.requests)
 
 
 async def test_a_turn_never_waits_for_a_digest_and_a_failed_one_stops_nothing(terminal):

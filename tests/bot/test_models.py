@@ -109,6 +109,18 @@ async def test_one_scene_mixes_protocols_and_every_call_is_metered(terminal, tmp
     ]
 
 
+async def test_thinking_that_shows_only_in_the_total_is_metered(terminal, monkeypatch):
+    def stream(reply):
+        yield None, {"choices": [{"delta": {"content": reply.text}, "finish_reason": "stop"}]}
+        yield None, {"usage": {"prompt_tokens": 100, "completion_tokens": 20, "total_tokens": 920}}
+
+    monkeypatch.setattr("tests.standins.model._openai", stream)
+
+    await terminal.play("/debate Tea? rounds:1")
+
+    assert terminal.rows("SELECT DISTINCT output_tokens FROM calls") == [(820,)]
+
+
 async def test_a_discarded_draft_is_metered_by_estimate(terminal):
     draft = terminal.model.hold()
     thread = await terminal.start(DEBATE)

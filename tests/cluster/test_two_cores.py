@@ -1,9 +1,11 @@
 """What crosses from the process that hears a person to the one that runs their scene."""
 
 import asyncio
+from unittest.mock import Mock
 
 import pytest
 
+from tests.bot.test_faults import expecting_errors
 from tests.standins.serving import eventually
 
 DEBATE = "/debate Should cities ban cars? rounds:1"
@@ -108,3 +110,12 @@ async def test_a_process_that_lost_its_scene_removes_its_late_post(cluster, monk
 
     assert [message.text for message in thread.story] == [message.text for message in story]
     assert cluster.rows("SELECT count(*) FROM events WHERE kind = 'spoke'") == [(2,)]
+
+
+async def test_a_scene_that_cannot_be_loaded_is_reported_once_and_left(cluster, monkeypatch, caplog):
+    thread = await cluster.play(DEBATE)
+    monkeypatch.setattr(cluster.worker.services.scenes, "open", Mock(side_effect=KeyError))
+
+    await thread.say("Ada", "Anybody?")
+
+    assert ["can't be loaded" in record.getMessage() for record in expecting_errors(caplog)] == [True]

@@ -63,10 +63,13 @@ async def test_a_mistake_gives_one_sentence(greenroom, arguments, variables, sen
     assert finished.err.count("\n") == 1
 
 
-async def test_a_councils_files_have_paths_and_the_operator_can_export_it(greenroom):
+async def test_a_councils_files_have_paths_and_the_operator_can_export_and_delete_it(greenroom):
     played = await greenroom.run("play", "/council A bridge? rounds:1", "--json")
 
     files = [post for post in map(json.loads, played.out.splitlines()) if post["kind"] == "file"]
     assert [Path(file["path"]).read_text()[:11] for file in files] == ["# A bridge?"] * 3
     exported = await greenroom.run("export", files[0]["scene"], "--format", "json")
     assert json.loads(exported.out)["events"][-1]["kind"] == "ended"
+
+    assert (await greenroom.run("delete", files[0]["scene"])).out.startswith("The scene is erased.")
+    assert "There is no scene" in (await greenroom.run("export", files[0]["scene"])).err

@@ -2,6 +2,7 @@ import asyncio
 import sqlite3
 import stat
 from contextlib import aclosing, closing
+from unittest.mock import Mock
 
 import pytest
 from alembic.autogenerate import compare_metadata
@@ -10,7 +11,7 @@ from sqlalchemy import text
 
 from storage.allowances import Allowance
 from storage.dialects import open_dialect
-from storage.errors import Conflict, StorageError
+from storage.errors import Conflict, DiskFull, StorageError
 from storage.migrations import HEAD, _upgrade
 from storage.records import CallRecord, EventRecord, PostRecord, Receipt, SceneRecord, Snapshot
 from storage.shelves import Item, Label
@@ -254,3 +255,14 @@ def test_a_database_from_a_later_version_is_refused(tmp_path):
 
     with pytest.raises(StorageError, match="newer Greenroom"):
         Store(f"sqlite:///{tmp_path}/later.db")
+
+
+async def test_the_check_fails_for_as_long_as_writes_do(store, monkeypatch):
+    with monkeypatch.context() as full:
+        full.setattr(store._database.dialect, "commit", Mock(side_effect=DiskFull("Full.")))
+        with pytest.raises(DiskFull):
+            await store.append("a", [event(2)])
+        with pytest.raises(DiskFull):
+            await store.check()
+
+    assert await store.check() is None

@@ -1,5 +1,6 @@
 """Halting, forgetting and deleting. Every word that must go contains "zqx"."""
 
+import asyncio
 import time
 
 import pytest
@@ -42,6 +43,20 @@ async def test_anybody_can_halt_a_scene_and_nothing_says_who(table):
     assert b"Shy" not in on_disk(table)
     await thread.press("Host", "Continue")
     assert len(thread.story) > 1
+
+
+async def test_a_halt_from_the_channel_stops_every_scene_that_may_be_meant(chat):
+    draft = chat.model.hold()
+    playing = await chat.start(DEBATE)
+    await draft.reached()
+    await chat.start("/debate Coffee? paused:yes", by="Bob")
+    await (await chat.start("/debate Cocoa? paused:yes")).command("Host", "/scene stop", wait=False)
+
+    reply = await chat.command("Shy", "/scene halt")
+    draft.release()
+    await chat.rest()
+
+    assert (reply, playing.story) == ("This channel's 2 scenes are paused. Nobody is told who asked.", [])
 
 
 async def test_forget_leaves_no_word_in_any_scene_fork_cache_prompt_or_file(table, monkeypatch):
@@ -130,6 +145,37 @@ async def test_nothing_that_reads_the_thread_brings_forgotten_words_back(chat):
     assert not any("zqx" in request.text for request in chat.model.requests)
     assert "But this is new." in "".join(request.text for request in chat.model.requests)
     assert b"zqx" not in on_disk(chat)
+
+
+async def test_a_proxys_repost_of_forgotten_words_is_not_read_by_a_later_cast(discord):
+    talk = await discord.conversation("Bob", "Tea?")
+    await talk.call("Bob", f"{DEBATE} paused:yes")
+    await talk.say("Ada", "k: Mind zqxword.")
+    original = talk.last
+    discord.bridge.post_by_webhook(talk.id, "Kit", "Mind zqxword.", pluralkit=True)
+    await talk.delete(original)
+    await talk.call("Bob", "/scene stop")
+
+    await talk.call("Ada", "/forget")
+    await talk.call("Bob", "/chat Hello. rounds:1")
+
+    assert b"zqx" not in on_disk(discord)
+
+
+async def test_forget_reaches_a_scene_that_is_still_being_prepared(discord):
+    talk = await discord.conversation("Ada", "I have zqxillness.")
+    # With no usable plan, code writes the opening.
+    discord.model.responder = lambda request: "nonsense" if request.schema else None
+    invention = discord.model.hold("nonsense")
+    starting = asyncio.create_task(talk.call("Bob", "/dnd start"))
+    await invention.reached()
+
+    await discord.slash("Ada", talk.handle, "/forget")
+    invention.release()
+    await starting
+
+    assert talk.speakers[-1] == "Dungeon Master"
+    assert b"zqx" not in on_disk(discord)
 
 
 async def test_a_draft_and_a_snapshot_made_before_forgetting_do_not_outlive_it(terminal):

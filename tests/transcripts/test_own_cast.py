@@ -92,6 +92,12 @@ async def test_an_import_never_replaces_a_namesake_and_a_bad_file_changes_nothin
     assert terminal.rows("SELECT name FROM shelves ORDER BY name") == [("Zoë",), ("Zoë (2)",)]
 
 
+async def test_a_name_with_a_comma_is_deleted_as_it_was_typed(terminal):
+    await terminal.command("Ada", '/persona create "Smith, John" description:Quiet')
+
+    assert "Deleted Smith John." in await terminal.command("Ada", '/persona delete "Smith, John"')
+
+
 async def test_a_persona_is_invented_from_one_line(terminal):
     terminal.model.will({"name": "Agnes", "description": "She hates gulls and visitors.", "emoji": "🏮"})
 

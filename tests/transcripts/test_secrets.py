@@ -1,7 +1,10 @@
+import asyncio
+
 import pytest
 
 from bot.transcripts import FORMATS
 from tests.transcripts.test_dnd import DungeonMaster
+from tests.transcripts.test_island import thinking
 
 DEBATE = "/debate Should cities ban cars? rounds:1"
 
@@ -101,3 +104,53 @@ async def test_a_whisper_typed_in_a_slack_thread_is_not_passed_off_as_secret(sla
 
     assert "Everybody can read" in await thread.command("Ada", "/whisper Contrarian I own a zebra.")
     assert told(slack, "zebra") == set()
+
+
+async def test_a_secret_roll_stands_although_its_answer_is_written_again(terminal):
+    terminal.model.responder = DungeonMaster()
+    thread = await terminal.play("/dnd start")
+    terminal.model.will({"kind": "check", "skill": "stealth"})
+    answer = terminal.model.hold()
+    whispering = asyncio.create_task(whisper(thread, "Host", "dm", "I sneak the zebra into my bag."))
+    await answer.reached()
+
+    whispering.cancel()
+    await terminal.restart()
+    await terminal.rest()
+
+    secrets = await thread.press("Host", "Secrets")
+    assert (secrets.count("🎲"), secrets.count("whispered back")) == (1, 1)
+
+
+async def test_what_would_change_the_card_cannot_be_done_in_secret(terminal):
+    terminal.model.responder = DungeonMaster()
+    thread = await terminal.play("/dnd start")
+    terminal.model.will({"kind": "pay", "number": 5})
+
+    reply = await whisper(thread, "Host", "dm", "I slip the guard 5 gold.")
+
+    assert ("can't fight, cast or spend in secret" in reply, "🎲" in reply) == (True, False)
+
+
+async def test_one_persons_many_whispers_do_not_crowd_out_anothers(terminal):
+    await terminal.restart(GREENROOM_CONTEXT_TOKENS="2000")
+    thread = await terminal.play(DEBATE)
+    await whisper(thread, "Ada", "Contrarian", "I own a zebra.")
+
+    for _ in range(20):
+        await whisper(thread, "Bob", "Contrarian", terminal.model.sentence())
+
+    assert "zebra" in terminal.model.last.text
+
+
+async def test_the_castaway_chooses_with_its_whispers_and_whole_notes(terminal):
+    thread = await terminal.play("/island seed:3 steps:5 paused:yes")
+    await whisper(thread, "Ada", "Castaway", "Mind the zebra.")
+    notes = [" ".join(terminal.model.sentence() for _ in range(3)) for _ in range(4)]
+    for note in notes:
+        await thread.command("Host", f"/scene note {note}")
+    thinking(terminal.model, coin="A")
+
+    await thread.command("Host", "/scene step")
+
+    assert [text for text in ("zebra", *notes) if text not in terminal.model.last.text] == []

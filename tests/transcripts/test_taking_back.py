@@ -1,5 +1,9 @@
+import pytest
+
+from tests.standins.model import Fails
 from tests.transcripts.test_council import ACCEPT, deciding
 from tests.transcripts.test_dnd import DungeonMaster
+from tests.transcripts.test_island import thinking
 
 DEBATE = "/debate Should cities ban cars? rounds:1"
 ROUND = ["Contrarian", "Peacemaker"]
@@ -31,36 +35,52 @@ async def test_retry_changes_the_words_and_not_the_dice(table):
     assert "okapi" not in later
 
 
-async def test_undo_rewinds_story_hit_points_and_posts_together(table):
-    table.model.responder = DungeonMaster()
-    thread = await table.play("/dnd start")
-    card = thread.card
-    await thread.say("Host", "I charge the zebra.")
-    assert "Fight, round" in thread.card
+async def test_a_retried_opening_line_is_in_no_later_prompt(terminal):
+    thread = await terminal.play("/chat A zebra walked in. cast:Dreamer")
 
-    await thread.command("Host", "/scene undo")
+    await thread.command("Host", "/scene retry")
+    await thread.say("Host", "Hello.")
 
-    assert (thread.card, thread.rolls) == (card, [])
-    assert thread.speakers == ["Dungeon Master", "Host"]
-    assert "undid the last exchange" in thread.last.text
-    await thread.say("Host", "I wait.")
-    assert "zebra" not in table.model.last.text
+    assert "zebra" not in terminal.model.last.text
 
 
-async def test_undo_takes_back_one_turn_at_a_time_with_its_vote(table):
-    deciding(table.model, {"text": "Build a bridge."}, ACCEPT, ACCEPT, {"vote": "reject"})
-    thread = await table.play("/council A bridge? rounds:1")
-    assert thread.last.text.startswith("Agreement")
+async def test_a_retried_thought_leaves_the_islands_card(terminal):
+    thinking(terminal.model, coin="A")
+    thread = await terminal.play("/island seed:3 paused:yes")
+    terminal.model.will({"thought": "A zebra guards that coin.", "coin": "A"}, "Off I go, then.")
+    await thread.command("Host", "/scene step")
 
-    await thread.command("Host", "/scene undo")
-    assert thread.speakers == ["Auditor", "Organizer"]
-    await thread.press("Host", "Continue")
-    assert thread.last.text.startswith("No agreement")
+    await thread.command("Host", "/scene retry")
 
-    for _ in range(3):
-        await thread.command("Host", "/scene undo")
-    assert thread.story == []
-    assert "nothing to undo" in await thread.command("Host", "/scene undo")
+    assert "Off I go, then." in thread.card
+    assert "zebra" not in await thread.export("Ada", "json")
+
+
+async def test_a_stop_ends_a_retry_that_is_failing(terminal):
+    thread = await terminal.play(DEBATE)
+    draft = terminal.model.hold(Fails(401))
+    await thread.command("Host", "/scene retry", wait=False)
+    await draft.reached()
+
+    await thread.command("Host", "/scene stop")
+    await terminal.restart()
+    await terminal.rest()
+
+    assert len(terminal.model.requests) == 3
+
+
+async def test_a_fork_says_so_if_it_has_ended_or_has_another_host(terminal):
+    deciding(terminal.model, {"text": "Build a bridge."}, ACCEPT, ACCEPT)
+    thread = await terminal.play('/council A bridge? rounds:1 secrets:"Auditor: no money"')
+
+    await thread.command("Ada", "/scene fork")
+
+    arrival = (await terminal.next_scene()).last
+    assert arrival.text.splitlines()[-2:] == [
+        "It has ended. /scene undo goes back to before the end.",
+        "It holds secrets, so its host is still Host.",
+    ]
+    assert arrival.pinged == ("Host",)
 
 
 async def test_a_fork_goes_its_own_way(table):
@@ -115,6 +135,20 @@ async def test_an_edit_and_a_deletion_made_while_the_bot_is_down_are_honoured_to
     assert [word for word in words if word in chat.model.last.text] == ["cocoa", "in town", "lapsang"]
 
 
+@pytest.mark.parametrize("cast", ["Dreamer", "Dreamer,Farmer"])
+async def test_a_chat_answers_the_message_that_it_starts_from_and_keeps_no_copy(chat, cast):
+    thread = await chat.conversation("Ada", "My address is 5 Zebra Road.")
+    await thread._say("Bob", "Nice place.")
+    await chat.heard()
+    await thread.call("Host", f"/chat rounds:1 cast:{cast}")
+    assert "Zebra" in chat.model.last.text
+
+    await thread.delete(thread.messages[0])
+    await thread.say("Bob", f"{chat.mention} And now?")
+
+    assert ("And now?" in chat.model.last.text, "Zebra" in chat.model.last.text) == (True, False)
+
+
 async def test_a_proxys_deletion_of_the_original_takes_nothing_back(discord):
     thread = await discord.play(DEBATE)
     await thread.say("Ada", "k: Zebras!")
@@ -152,3 +186,17 @@ async def test_a_scene_that_circles_is_nudged_and_then_rests(table):
     table.model.responder = lambda _: None
     await thread.press("Host", "Continue")
     assert len(thread.story) == 40
+
+
+@pytest.mark.parametrize(
+    ("topic", "words"),
+    [
+        ("Old age", "We take care of them."),
+        ("Vaccines", "Thanks to science."),
+        ("Why say thank you?", "Thank you."),
+    ],
+)
+async def test_words_that_only_look_like_pleasantries_are_not_stale(terminal, topic, words):
+    terminal.model.responder = lambda _: f"{words} {terminal.model.sentence()}"
+
+    assert len((await terminal.play(f"/debate {topic} rounds:5")).story) == 10

@@ -155,3 +155,17 @@ async def test_a_text_file_briefs_the_cast(table, tmp_path):
 
     assert 'Host said, "Café budget: €9,000"' in table.model.last.text
     assert "photo.png is not a text file" in await table.command("Host", f"/debate Why? brief:{picture}")
+
+
+async def test_an_earlier_casts_summary_takes_no_message_from_the_present_cast(chat):
+    talk = await chat.conversation("Ada", "Tea or coffee?")
+    await talk.call("Bob", "/debate Tea? rounds:1")
+    earlier = next(message for message in reversed(talk.messages) if "Summary" in message.buttons)
+    await talk.call("Bob", "/chat Hello. rounds:1")
+    await talk.say("Ada", "I am allergic to oolong.")
+
+    await talk._press("Bob", earlier, "Summary", {})
+    await chat.rest()
+    await talk.press("Bob", "Continue")
+
+    assert "oolong" in chat.model.last.text

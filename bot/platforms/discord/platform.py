@@ -40,7 +40,8 @@ _TYPING_LASTS_SECONDS = 9
 _TYPING_GAP_SECONDS = 0.1
 
 _TO_READ = discord.Permissions(view_channel=True, read_message_history=True)
-_TO_POST = _TO_READ | discord.Permissions(send_messages=True, send_messages_in_threads=True)
+_TO_SPEAK = discord.Permissions(view_channel=True, send_messages_in_threads=True)
+_TO_POST = _TO_READ | _TO_SPEAK | discord.Permissions(send_messages=True)
 _TO_OPEN = _TO_POST | discord.Permissions(create_public_threads=True)
 
 
@@ -105,8 +106,9 @@ class DiscordPlatform(Platform):
     async def send(self, place: Place, envelope: Envelope) -> str:
         arguments = _arguments(envelope)
         if envelope.post.kind == "speech":
-            # A webhook may outlive our membership, and the scene must not go on spending through it.
-            await self.servers.us_in(place.community)
+            # A webhook outlives our membership and permissions, and the scene must not go on spending through it.
+            with translated("View Channel"):
+                await self.servers.require_lately(place, _TO_SPEAK)
             try:
                 return await self.webhooks.send(place, envelope.post)
             except NoWebhook as problem:

@@ -2,6 +2,7 @@
 
 import time
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import discord
@@ -22,6 +23,7 @@ class Servers:
         # By server: whether an owner is in it, and until when that answer holds.
         self._owned: dict[str, tuple[bool, float]] = {}
         self._asked_for_us = alru_cache(maxsize=4096, ttl=60)(self._ask_for_us)
+        self._asked_for_channel = alru_cache(maxsize=4096, ttl=60)(self.channel)
         self.roles_of = alru_cache(maxsize=4096, ttl=60)(self._ask_for_roles)
 
     async def us_in(self, server: str) -> discord.Member:
@@ -31,6 +33,12 @@ class Servers:
     async def channel(self, place: Place) -> Any:
         guild = (await self.us_in(place.community)).guild
         return guild.get_channel(int(place.channel)) or await guild.fetch_channel(int(place.channel))
+
+    async def require_lately(self, place: Place, needed: discord.Permissions) -> None:
+        """For every post. Without the gateway, the answer may be a minute old."""
+        guild = (await self.us_in(place.community)).guild
+        channel = guild.get_channel(int(place.channel))
+        await self.require(channel or await self._asked_for_channel(replace(place, thread=None)), needed)
 
     async def require(self, channel: discord.abc.GuildChannel, needed: discord.Permissions) -> None:
         granted = channel.permissions_for(await self.us_in(str(channel.guild.id)))

@@ -1,9 +1,9 @@
 """Calling Slack's Web API, with its errors in the core's terms."""
 
 from collections import defaultdict
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import contextmanager, nullcontext
-from typing import Any
+from typing import Any, TypeVar
 
 import aiohttp
 from slack_sdk.errors import SlackApiError
@@ -15,9 +15,7 @@ from bot.platforms.protocol import Rejected, Unreachable, Unsure
 
 _INVITE = "I'm not in this channel. Invite me with `/invite @Greenroom`, then try again."
 _UNREACHABLE = {
-    **dict.fromkeys(
-        ("not_in_channel", "channel_not_found", "method_not_supported_for_channel_type"), _INVITE
-    ),
+    **dict.fromkeys(("channel_not_found", "method_not_supported_for_channel_type"), _INVITE),
     **dict.fromkeys(
         (
             "invalid_auth",
@@ -40,6 +38,12 @@ _SLOW_DOWN = ("ratelimited", "rate_limited")
 _FORMS = ("conversations.", "users.", "usergroups.", "files.getUpload")
 _PAGE = 200
 
+T = TypeVar("T")
+
+
+class _Outside(Unreachable):
+    pass
+
 
 class SlackApi:
     def __init__(self, token: str, address: str | None) -> None:
@@ -54,24 +58,26 @@ class SlackApi:
         self._lanes: defaultdict[tuple[str, str], Lane] = defaultdict(Lane)
 
     async def call(self, method: str, **arguments: Any) -> Any:
-        """Waits out rate limits, and joins a public channel if it must."""
+        """Waits out rate limits."""
         # Posts queue for their channel's limit. Each other method has one limit for the whole workspace.
         posting = method == "chat.postMessage"
         lane = self._lanes[method, arguments["channel"] if posting else ""]
-        may_join = method != "conversations.join"
         while True:
             async with lane.turn if posting else nullcontext():
                 await lane.clear()
                 answer = await self._once(lane, method, arguments)
             if answer.get("ok"):
                 return answer
-            if answer["error"] == "not_in_channel" and may_join:
-                await self.call(
-                    "conversations.join", channel=arguments.get("channel") or arguments["channel_id"]
-                )
-                may_join = False
-            elif answer["error"] not in _SLOW_DOWN:
+            if answer["error"] not in _SLOW_DOWN:
                 raise _failure(answer)
+
+    async def joining(self, channel: str, work: Callable[[], Awaitable[T]]) -> T:
+        """Join a public channel if need be. Only at a person's request, so that removing the bot holds."""
+        try:
+            return await work()
+        except _Outside:
+            await self.call("conversations.join", channel=channel)
+            return await work()
 
     async def scopes(self) -> set[str]:
         """Those that the bot's token has. Slack lists them in a header."""
@@ -134,6 +140,8 @@ def _failure(answer: dict[str, Any]) -> Exception:
     error = answer["error"]
     if error in _PASSING:
         return Unsure(f"Slack answered {error}")
+    if error == "not_in_channel":
+        return _Outside(_INVITE)
     if error == "missing_scope":
         return Unreachable(
             f"The app lacks the {answer.get('needed')} scope. Add it, and install the app again."

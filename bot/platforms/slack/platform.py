@@ -3,6 +3,7 @@
 import logging
 from collections.abc import AsyncIterator, Set
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from async_lru import alru_cache
@@ -65,9 +66,12 @@ class SlackPlatform(Platform):
     async def open_thread(
         self, place: Place, title: str, envelope: Envelope, sent_after: float | None
     ) -> str:
-        if sent_after and (found := await self._marked(self._channel_since(place, sent_after), envelope)):
-            return found[0]
-        return await self.send(place, envelope)
+        async def post() -> str:
+            if sent_after and (found := await self._marked(self._channel_since(place, sent_after), envelope)):
+                return found[0]
+            return await self.send(place, envelope)
+
+        return await self._api.joining(place.channel, post)
 
     async def send(self, place: Place, envelope: Envelope) -> str:
         post = envelope.post
@@ -115,14 +119,9 @@ class SlackPlatform(Platform):
         return [message for message in await self._marked(messages, envelope) if message != original]
 
     async def read(self, place: Place, since: float) -> list[Message]:
-        # Each page repeats the thread's first message, whatever its age.
-        raws: dict[str, dict[str, Any]] = {}
-        async for raw in self._replies(place, f"{max(since, 0):.6f}"):
-            if float(raw["ts"]) >= since and self._reader.is_from_others(raw):
-                raws[raw["ts"]] = raw
-            if len(raws) > MOST_MESSAGES:
-                raise Unreachable(TOO_MANY_MESSAGES)
-        return [await self._reader.message(raws[ts], place, patience=None) for ts in sorted(raws, key=float)]
+        reading = partial(self._read, place, since)
+        # Only a command has a whole thread read.
+        return await (reading() if since else self._api.joining(place.channel, reading))
 
     async def tell(self, place: Place, person: Person, reply: Reply) -> None:
         try:
@@ -136,10 +135,20 @@ class SlackPlatform(Platform):
     async def share(self, place: Place, text: str, file: File) -> Reply:
         """Slack has no private file, so it goes where the command was given."""
         try:
-            await self._upload(place, file)
+            await self._api.joining(place.channel, partial(self._upload, place, file))
         except (Unsure, Unreachable, Rejected) as error:
             return refused(f"I couldn't upload the file. {error}")
         return Reply(text)
+
+    async def _read(self, place: Place, since: float) -> list[Message]:
+        # Each page repeats the thread's first message, whatever its age.
+        raws: dict[str, dict[str, Any]] = {}
+        async for raw in self._replies(place, f"{max(since, 0):.6f}"):
+            if float(raw["ts"]) >= since and self._reader.is_from_others(raw):
+                raws[raw["ts"]] = raw
+            if len(raws) > MOST_MESSAGES:
+                raise Unreachable(TOO_MANY_MESSAGES)
+        return [await self._reader.message(raws[ts], place, patience=None) for ts in sorted(raws, key=float)]
 
     async def _withdraw_if_stray(self, place: Place, message: str) -> None:
         """A reply to a thread that was deleted can land in the channel instead."""

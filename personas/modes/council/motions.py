@@ -3,13 +3,12 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from personas.events import ERASED, Event, Person
+from personas.events import ERASED, Person, Stated
 
 Vote = Literal["accept", "reject", "abstain"]
 
 
-class Motion(Event):
-    seat: str
+class Motion(Stated):
     # Who made it, if not the seat's persona.
     person: Person | None = None
 

@@ -29,6 +29,7 @@ SHEET = Button(label="Sheet", command="sheet")
 _UNATTENDED_ROUNDS = 3
 _COMPANION_EVERY = 2
 _RESULTS_KEPT = 24
+_NOT_IN_SECRET = "🚫 {name} can't fight, cast or spend in secret, so nothing happens. Say it in the thread."
 
 
 @dataclass(frozen=True)
@@ -157,9 +158,11 @@ class Game(Play):
             return None
 
         def resolve(ruling: Ruling | None, random: Random) -> list[Event]:
-            # Anything but a check would change the status card, which everybody sees.
             if ruling is None or ruling.kind == "none":
                 return []
+            # Anything but a check would change the status card, which everybody sees.
+            if ruling.kind not in ("check", "save"):
+                return [ev.Announced(text=_NOT_IN_SECRET.format(name=hero.name))]
             referee = Referee(self.state, random)
             referee.check(hero, ruling.skill, min(max(ruling.difficulty, EASIEST), HARDEST))
             return [ev.Announced(text=referee.ruled().text)]

@@ -41,7 +41,7 @@ _PLAIN_OBJECTIVES = (
     "Face whoever is behind it",
 )
 _PLAIN_OPENING = (
-    "The party meets at a roadside inn at dusk, with one errand: {quest}. The innkeeper knows something."
+    "The party meets at a roadside inn at dusk, to begin its quest. The innkeeper knows something."
 )
 
 
@@ -127,7 +127,7 @@ async def prepare(options: DndOptions, backstage: Backstage) -> list[Event]:
     opened = backstage.opened(
         options, quest, seats, options.rounds or (_WATCHED_ROUNDS if watched else None), setup
     )
-    return [opened, Spoke(seat=DM, text=_opening(plan, quest, seats))]
+    return [opened, Spoke(seat=DM, text=_opening(plan, seats))]
 
 
 async def _plan(quest: str, options: DndOptions, backstage: Backstage) -> Plan | None:
@@ -163,8 +163,8 @@ def _villain(plan: Plan | None) -> str:
     )
 
 
-def _opening(plan: Plan | None, quest: str, seats: list[Seat]) -> str:
+def _opening(plan: Plan | None, seats: list[Seat]) -> str:
     voices = Voices(_DM_NAME, tuple(seat.persona.name for seat in seats[1:]))
     # A model that ran into the schema's limit stopped in mid-sentence.
     checked = check_reply(plan.opening, "length", voices) if plan else None
-    return checked if isinstance(checked, str) else _PLAIN_OPENING.format(quest=quest.rstrip("."))
+    return checked if isinstance(checked, str) else _PLAIN_OPENING

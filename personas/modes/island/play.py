@@ -44,6 +44,8 @@ class Island(Play):
             self.skipped = False
             scene.unanswered = [line for line in scene.unanswered if line.seq > event.heard]
             scene.stepping = scene.stepping and isinstance(event, Aimed)
+        elif isinstance(event, Spoke):
+            self.walk.thought = one_line(event.text)
         elif isinstance(event, Joined):
             self.walk.goal, self.walk.fruitless = None, 0
         elif isinstance(event, Skipped):
@@ -116,17 +118,20 @@ class Island(Play):
             told = "🤔 The castaway can't decide, and heads for the nearest coin"
             return [Announced(text=told), Aimed(coin=walk.nearest_coin(), heard=heard)]
         coin = walk.coins[choice.index % len(walk.coins)]
-        return [Aimed(coin=coin, text=one_line(choice.thought), heard=heard), *_aloud(scene, choice.thought)]
+        return _aloud(scene, Aimed(coin=coin, text=one_line(choice.thought), heard=heard))
 
     def _move(self, scene: Scene, heard: int, choice: MoveChoice | None, _random: Random) -> Sequence[Event]:
         if choice is None:
             return [self.walk.attempt(None, heard=heard)]
         walked = self.walk.attempt(choice.action, one_line(choice.thought), heard)
         is_a_moment = walked.new_coin or scene.unanswered or not self.walk.steps
-        return [walked, *(_aloud(scene, choice.thought) if is_a_moment else ())]
+        return _aloud(scene, walked) if is_a_moment else [walked]
 
 
-def _aloud(scene: Scene, thought: str) -> list[Event]:
-    """The thought as a post, unless it is unfit for one or has been said before."""
-    checked = check_reply(thought, "stop", scene.voices(CASTAWAY), scene.recent())
-    return [Spoke(seat=CASTAWAY, text=checked)] if isinstance(checked, str) else []
+def _aloud(scene: Scene, thought: Thought) -> list[Event]:
+    """With its words as a post, unless they are unfit for one or have been said before."""
+    checked = check_reply(thought.text, "stop", scene.voices(CASTAWAY), scene.recent())
+    if not isinstance(checked, str):
+        return [thought]
+    # They are kept once, so that a retry leaves no copy.
+    return [thought.model_copy(update={"text": ""}), Spoke(seat=CASTAWAY, text=checked)]

@@ -6,9 +6,9 @@ from pydantic import Field, field_validator
 
 from personas.answers import Answer
 from personas.modes.island.terrain import DIRECTIONS, Cell, beside
-from personas.modes.island.walk import Walk
+from personas.modes.island.walk import CASTAWAY, Walk
 from personas.prompt import Prompt, attribute
-from personas.prompts import pinned_notes
+from personas.prompts import pinned_notes, secrets_of
 from personas.scene import Scene
 from personas.text import clip, counted
 
@@ -70,7 +70,7 @@ def choosing_a_goal(scene: Scene, walk: Walk, room: int) -> Prompt:
         coins="\n".join(coins),
         advice=_advice(scene, room),
     )
-    return prompt(scene, cue)
+    return prompt(scene, cue, room)
 
 
 def choosing_a_move(scene: Scene, walk: Walk, circling: bool, room: int) -> Prompt:
@@ -84,19 +84,20 @@ def choosing_a_move(scene: Scene, walk: Walk, circling: bool, room: int) -> Prom
         warning=_WARNING * circling,
         advice=_advice(scene, room),
     )
-    return prompt(scene, cue)
+    return prompt(scene, cue, room)
 
 
-def prompt(scene: Scene, cue: str) -> Prompt:
+def prompt(scene: Scene, cue: str, room: int) -> Prompt:
     persona, language = scene.opened.seats[0].persona, scene.opened.language
     system = _SYSTEM.format(
         name=persona.name,
         description=clip(persona.description, 100),
         setting=SETTING,
-        notes=pinned_notes(scene, 1000),
+        notes=pinned_notes(scene, room),
         language=f" Think in {language}." if language else "",
     )
-    return Prompt(system, cue, reply_tokens=200)
+    secrets = secrets_of(scene, CASTAWAY, frozenset(), room // 8)
+    return Prompt(system, f"{secrets}\n\n{cue}".lstrip(), reply_tokens=200)
 
 
 def coins_in_sight(walk: Walk) -> str:
