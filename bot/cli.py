@@ -64,6 +64,15 @@ def worker() -> None:
 
 
 @app.command()
+def backup(file: Annotated[Path, typer.Argument(metavar="FILE")]) -> None:
+    """Copy the SQLite database into a new file. The bot may be running."""
+    from storage.copying import back_up
+
+    back_up(Settings.load().database_url, file)
+    print(f"Saved {file.stat().st_size:,} bytes in {file}")
+
+
+@app.command()
 def copy_from(
     source: Annotated[Path | None, typer.Argument(metavar="FILE", help="By default, the usual one.")] = None,
 ) -> None:
@@ -183,8 +192,11 @@ async def _export(scene: str, form: str) -> None:
 
 async def _delete(scene: str) -> None:
     async with _opened_store() as store:
-        await store.erasures.delete(await _stored_id(store, scene))
-        await store.erasures.scrub()
+        try:
+            await store.erasures.delete(await _stored_id(store, scene))
+        finally:
+            # If an earlier try got no further than this, the scene is gone but its traces are not.
+            await store.erasures.scrub()
     print("The scene is erased. Its forks are kept.")
 
 

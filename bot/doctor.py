@@ -60,16 +60,23 @@ async def _everything() -> AsyncIterator[Finding]:
     settings = Settings.load()
     log_to_stderr(settings.secrets)
     async for finding in _findings_of(
-        *(partial(check, settings) for check in (_names, _storage_and_models, _platforms))
+        *(partial(check, settings) for check in (_settings, _storage_and_models, _platforms))
     ):
         yield finding
 
 
-async def _names(settings: Settings) -> AsyncIterator[Finding]:
+async def _settings(settings: Settings) -> AsyncIterator[Finding]:
     for name, likely in settings.unknown_names().items():
         yield Finding(
             "problem", f"{name} is no setting. {f'Did you mean {likely}?' if likely else 'Remove it.'}"
         )
+    budgets = f"${settings.scene_budget:g} for a scene, ${settings.community_budget:g} for a community"
+    yield Finding("ok", f"A day's budgets are {budgets} and ${settings.daily_budget:g} in all.")
+    for name in ("communities", "channels", "roles"):
+        if listed := getattr(settings, name):
+            yield Finding("ok", f"The only {name} served are {', '.join(sorted(listed))}.")
+    if settings.rules:
+        yield Finding("ok", f"The content rules are: {settings.rules}")
     if settings.trace:
         Trace(settings.trace)
         yield Finding("note", f"{settings.trace} gets everybody's words, and /forget doesn't reach it.")

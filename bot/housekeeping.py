@@ -17,6 +17,7 @@ async def keep_house(services: Services, retention_days: float | None) -> None:
     while True:
         try:
             await services.store.allowances.expire(before=time.time() - 2 * DAY)
+            await services.store.erasures.finish_scrubbing()
             if retention_days:
                 await _erase_idle_scenes(services, since=time.time() - retention_days * DAY)
         except StorageError as error:

@@ -1,7 +1,9 @@
 """Limits that keep one person, or one community, from starving the rest."""
 
+import asyncio
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from weakref import WeakValueDictionary
 
 from bot.platforms.protocol import Invocation
 from personas.refusal import Refusal
@@ -19,6 +21,7 @@ class Quotas:
     commands_a_minute: int
     scenes_a_person: int
     scenes_a_community: int
+    _turns: WeakValueDictionary[str, asyncio.Lock] = field(default_factory=WeakValueDictionary)
 
     async def count_command(self, invocation: Invocation) -> None:
         minute, into_it = divmod(time.time(), 60)
@@ -32,6 +35,10 @@ class Quotas:
                 f"That's more than {counted(self.commands_a_minute, 'command')} in a minute. "
                 f"Try again in {counted(60 - int(into_it), 'second')}."
             ) from None
+
+    def turn_in(self, community: str) -> asyncio.Lock:
+        """Held from the check for room until the scene is awake, so that two can't take one place."""
+        return self._turns.setdefault(community, asyncio.Lock())
 
     async def require_room(self, invocation: Invocation, scene: str) -> None:
         """For this scene to play. If it is playing already, only those that began before it count."""

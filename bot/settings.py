@@ -7,21 +7,53 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Self
 
-from dotenv import dotenv_values
 from platformdirs import user_data_path
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+)
 from pydantic_core import PydanticCustomError
 
+from bot.env_file import read_env_file
 from personas.refusal import Refusal
 
+
+def _ids(typed: str) -> list[str]:
+    words = re.findall(r"\w+", typed)
+    # Some of Slack's older ids have no digit.
+    if not words or not all(re.search(r"\d|^[A-Z]{9,}$", word) for word in words):
+        raise PydanticCustomError("ids", "should list ids such as 1234567890 or C0123ABCD")
+    return [word.upper() for word in words]
+
+
+def _at_home(path: Path) -> Path:
+    try:
+        return path.expanduser()
+    except RuntimeError:
+        raise PydanticCustomError("home", "should start with ~/ for your home folder") from None
+
+
+_Ids = Annotated[frozenset[str], BeforeValidator(_ids)]
+_Path = Annotated[Path, AfterValidator(_at_home)]
 _Address = Annotated[str, Field(pattern=r"^(http|ws)s?://\S+$")]
 _Dollars = Annotated[float, Field(ge=0), BeforeValidator(lambda typed: typed.strip("$ "))]
-_Ids = Annotated[frozenset[str], BeforeValidator(lambda typed: re.findall(r"\w+", typed.upper()) or [typed])]
 _Numbers = Annotated[tuple[int, ...], BeforeValidator(lambda typed: typed.replace(",", " ").split())]
 _Words = Annotated[
     tuple[str, ...],
     BeforeValidator(lambda typed: [word.strip() for word in typed.split(",") if word.strip()]),
 ]
+
+
+def checked_key(name: str, key: str) -> str:
+    if not re.fullmatch(r"[!-~]+", key):
+        raise Refusal(f"{name} has a space or another character that no key has: paste it again.")
+    return key
 
 
 def data_folder() -> Path:
@@ -51,7 +83,7 @@ class Settings(BaseModel):
     context_tokens: int = Field(default=8000, ge=1000)
     database_url: str = Field(default_factory=lambda: f"sqlite:///{default_database()}", repr=False)
     pace: float | None = Field(default=None, ge=0)
-    personas: Path | None = None
+    personas: _Path | None = None
     seed: str | None = None
     deadline: float | None = Field(default=None, gt=0)
 
@@ -68,7 +100,7 @@ class Settings(BaseModel):
     rules: str = Field(default="", max_length=1000)
     banned_words: _Words = ()
     retention_days: float | None = Field(default=None, gt=0)
-    trace: Path | None = None
+    trace: _Path | None = None
     health_port: int | None = Field(default=None, ge=1, le=65535)
     health_host: str = "127.0.0.1"
     failover_seconds: float = Field(default=12, ge=1)
@@ -88,6 +120,11 @@ class Settings(BaseModel):
         strays = (name for name in self.variables if name.startswith("GREENROOM_") and name not in known)
         return {name: next(iter(get_close_matches(name, known, cutoff=0.85)), None) for name in strays}
 
+    @field_validator("discord_token", "slack_bot_token", "slack_app_token")
+    @classmethod
+    def _pasted_whole(cls, token: str, info: ValidationInfo) -> str:
+        return checked_key(str(info.field_name).upper(), token)
+
     @field_validator("slack_command")
     @classmethod
     def _slash_and_word(cls, name: str) -> str:
@@ -97,13 +134,9 @@ class Settings(BaseModel):
 
     @classmethod
     def load(cls) -> Self:
-        try:
-            saved = dotenv_values(".env", encoding="utf-8-sig", interpolate=False)
-        except UnicodeDecodeError:
-            raise Refusal("I can't read .env, because it is not saved as UTF-8.") from None
-        except OSError as error:
-            raise Refusal(f"I can't read .env: {error.strerror}.") from None
-        return cls.of({**_set(saved), **_set(os.environ)})
+        given = (*read_env_file(Path(".env")), *os.environ.items())
+        # A blank value means unset, as in a copy of `.env.example`.
+        return cls.of({name.upper(): value.strip() for name, value in given if value.strip()})
 
     @classmethod
     def of(cls, variables: Mapping[str, str]) -> Self:
@@ -115,8 +148,3 @@ class Settings(BaseModel):
             if problem["type"] == "string_pattern_mismatch":
                 wanted = "should be a full address, such as http://127.0.0.1:8000"
             raise Refusal(f'{problem["loc"][0]} {wanted}, not "{problem["input"]}".') from None
-
-
-def _set(variables: Mapping[str, str | None]) -> dict[str, str]:
-    """A blank value means unset, as in a copy of `.env.example`."""
-    return {name.upper(): value.strip() for name, value in variables.items() if value and value.strip()}

@@ -1,8 +1,9 @@
-"""Copying one database into another, whole or not at all."""
+"""Copying a database into another or into a backup, whole or not at all."""
 
 from contextlib import closing
+from pathlib import Path
 
-from sqlalchemy import func, insert, select, update
+from sqlalchemy import func, insert, inspect, select, update
 
 from storage.database import translating_errors
 from storage.dialects import Dialect, open_dialect
@@ -27,6 +28,26 @@ def copy(source_address: str, target_address: str, platforms: list[str]) -> dict
                 migrate(database)
         with translating_errors(target):
             return _copy_tables(source, target)
+
+
+def back_up(address: str, file: Path) -> None:
+    """A SQLite database as it is: in use or not, and of whichever version."""
+    with closing(open_dialect(address)) as source, translating_errors(source):
+        if source.file is None:
+            raise StorageError("Back up PostgreSQL with pg_dump.")
+        with source.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+            if not inspect(connection).has_table(scenes.name):
+                raise StorageError(f"The database {source.name} is empty. Check GREENROOM_DATABASE_URL.")
+            try:
+                file.touch(mode=0o600, exist_ok=False)
+            except OSError as error:
+                raise StorageError(f"I can't create {file}: {error.strerror}.") from None
+            try:
+                connection.exec_driver_sql("VACUUM INTO :file", {"file": str(file)})
+            except BaseException:
+                # Half a backup would pass for a whole one.
+                file.unlink()
+                raise
 
 
 def _copy_tables(source: Dialect, target: Dialect) -> dict[str, int]:

@@ -59,9 +59,11 @@ def open_dialect(address: str) -> Dialect:
     except (ArgumentError, ValueError):
         url = URL.create("none")
     if url.get_backend_name() in ("postgresql", "postgres"):
+        if "@" in (url.host or ""):
+            raise StorageError("In the database's address, write each @ of the password as %40.")
         return PostgreSQL(url)
     if url.get_backend_name() == "sqlite" and url.database not in (None, "", ":memory:"):
-        return SQLite(Path(str(url.database)).expanduser())
+        return SQLite(Path(str(url.database)))
     raise StorageError("The database's address must look like sqlite:///PATH or postgresql://USER@HOST/NAME.")
 
 
@@ -74,12 +76,15 @@ def is_disk_full(error: BaseException | None) -> bool:
 class SQLite(Dialect):
     def __init__(self, path: Path) -> None:
         try:
+            path = path.expanduser()
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             # SQLite gives its side files the permissions of this one.
             if not path.exists():
                 path.touch(mode=0o600)
         except OSError as error:
             raise StorageError(f"I can't create the database {path}: {error.strerror}.") from None
+        except RuntimeError:
+            raise StorageError("For your home folder, the database's path should start with ~/.") from None
         self.file = path.resolve()
         self.name, self.address = str(self.file), f"sqlite:///{self.file}"
         self.engine = create_engine(

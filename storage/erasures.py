@@ -29,6 +29,11 @@ class Erasures:
         self._database = database
         self.scrub = database.scrub
 
+    async def finish_scrubbing(self) -> None:
+        """If the last try failed."""
+        if self._database.is_scrub_owed:
+            await self.scrub()
+
     async def forget(self, community: str, person: str, at: float) -> None:
         await self._database.write([(_FORGET, {"community": community, "person": person, "at": at})])
 

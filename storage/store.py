@@ -127,6 +127,11 @@ class Store:
         row = {"scene": scene, "head": head, "settled": head, "activity": activity, "active_at": active_at}
         await self._database.write([(_SETTLE, row)])
 
+    async def set_aside(self, scene: str) -> None:
+        """Its work can't be done here and now, so it no longer counts as playing."""
+        if (record := await self.record(scene)) and record.woken > record.settled:
+            await self.settle(scene, record.woken, "paused", record.active_at)
+
     async def mark_playing(self, scene: str) -> bool:
         """Whether it was marked so already."""
         if (record := await self.record(scene)) and record.activity == "playing":

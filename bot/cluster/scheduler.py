@@ -95,8 +95,8 @@ class JobScheduler(Scheduler):
                 live = None
             if live and await self._is_served(live):
                 await self._run_here(live)
-            elif record := await self._store.record(scene):
-                await self._store.settle(scene, record.woken, "paused", record.active_at)
+            else:
+                await self._store.set_aside(scene)
 
     async def _run_here(self, live: LiveScene) -> None:
         # A runner that ends in good order leaves some other activity.

@@ -1,7 +1,8 @@
 """A command, declared once for every platform, and what its handler is given."""
 
 import time
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from typing import Generic, TypeVar
@@ -111,6 +112,12 @@ class Call:
     async def require_room(self, scene: str) -> None:
         if self.has_quotas:
             await self.services.quotas.require_room(self.invocation, scene)
+
+    @asynccontextmanager
+    async def setting_in_play(self) -> AsyncIterator[None]:
+        async with self.services.quotas.turn_in(self.invocation.place.community_key):
+            await self.require_room(self.live.id)
+            yield
 
     def is_in_charge(self, scene: Scene) -> bool:
         return self.invocation.moderator or scene.host.id == self.person.id

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from functools import partial
 from random import Random
 from typing import Annotated, Any
@@ -40,12 +41,13 @@ def _plain(
     access: Access,
     rule: Callable[[Scene, Person], Sequence[Event]],
     *,
-    recalls: bool = False,
+    plays: bool = False,
 ) -> Command[Options]:
     async def handler(call: Call, _options: Options) -> None:
-        await call.append(lambda scene: rule(scene, call.person))
+        async with call.setting_in_play() if plays else nullcontext():
+            await call.append(lambda scene: rule(scene, call.person))
 
-    return Command(name, about, Options, access, handler, recalls_cast=recalls)
+    return Command(name, about, Options, access, handler, recalls_cast=plays)
 
 
 async def _join(call: Call, options: JoinOptions) -> None:
@@ -80,11 +82,6 @@ def _of_a_mode(own: Move[Any] | Consultation[Any]) -> Command[Any]:
     return Command(own.name, own.help, own.options, Access.READER, partial(_consult, own))
 
 
-async def _resume(call: Call, _options: Options) -> None:
-    await call.require_room(call.live.id)
-    await call.append(lambda scene: controls.resume(scene, call.person))
-
-
 async def _skip(call: Call, _options: Options) -> None:
     await call.append(
         lambda scene: controls.skip(scene, call.person, in_charge=call.is_in_charge(scene), now=time.time())
@@ -110,10 +107,8 @@ COMMANDS: list[Command[Any]] = [
     Command("roll", "Roll dice", RollOptions, Access.OPEN, _roll),
     *(_of_a_mode(own) for mode in MODES.values() for own in mode.commands),
     _plain("scene pause", "Pause the scene", Access.HOST, controls.pause),
-    Command(
-        "scene resume", "Continue a paused or resting scene", Options, Access.HOST, _resume, recalls_cast=True
-    ),
-    _plain("scene step", "Play one turn, then pause", Access.HOST, controls.step, recalls=True),
+    _plain("scene resume", "Continue a paused or resting scene", Access.HOST, controls.resume, plays=True),
+    _plain("scene step", "Play one turn, then pause", Access.HOST, controls.step, plays=True),
     Command("scene skip", "Pass over whoever's turn it is", Options, Access.PARTICIPANT, _skip),
     _plain("scene stop", "End the scene for good", Access.HOST, controls.stop),
     Command("scene status", "Show the round and who holds each seat", Options, Access.READER, _status),

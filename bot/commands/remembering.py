@@ -73,7 +73,8 @@ async def _undo(call: Call, _options: Options) -> Reply | None:
 
 
 async def _restart(call: Call, _options: Options) -> None:
-    await call.revise(lambda scene, log: undoing.restart(scene, log, call.person))
+    async with call.setting_in_play():
+        await call.revise(lambda scene, log: undoing.restart(scene, log, call.person))
 
 
 async def _fork(call: Call, _options: Options) -> Reply:

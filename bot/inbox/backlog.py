@@ -68,12 +68,16 @@ class Backlog:
     async def _revisit(self, scene_id: str) -> None:
         services = self.services
         live = await services.scenes.open(scene_id)
-        if live and live.platform.hears(live.place.community) and await services.gate.still_serves(live):
-            if live.place.thread is None:
-                # Its thread may be there, and written in, although we died before we learnt of it.
-                await services.scheduler.post_opening(live)
-            await self._try_to_catch_up(live, patience=None)
-            services.scheduler.wake_if_due(live)
+        if not (live and live.platform.hears(live.place.community)):
+            return
+        if not await services.gate.still_serves(live):
+            await services.store.set_aside(scene_id)
+            return
+        if live.place.thread is None:
+            # Its thread may be there, and written in, although we died before we learnt of it.
+            await services.scheduler.post_opening(live)
+        await self._try_to_catch_up(live, patience=None)
+        services.scheduler.wake_if_due(live)
 
     async def _try_to_catch_up(self, live: LiveScene, patience: float | None) -> None:
         """Put earlier messages first if that can be done promptly, and go on trying if not."""

@@ -1,6 +1,7 @@
 """Commands that are typed as messages. Slack sends a mention twice, and not always to one process."""
 
 import asyncio
+import time
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -11,9 +12,13 @@ from bot.commands.command import Services
 from bot.commands.dispatch import CatchUp, dispatch, invocation_in, refused
 from bot.commands.text import command_named, is_command
 from bot.inbox.retrying import PATIENCE_SECONDS, persist
-from bot.platforms.protocol import Message
+from bot.platforms.protocol import Invocation, Message
 from personas.refusal import Refusal
 from storage.errors import Conflict, StorageError
+
+# Long enough for a restart.
+FRESH_SECONDS = 120
+_CALLING_A_HALT = ("scene pause", "scene stop")
 
 
 def holds_command(message: Message) -> bool:
@@ -47,7 +52,7 @@ class TypedCommands:
     async def _carry_out(self, message: Message, catch_up: CatchUp | None) -> None:
         services = self.services
         try:
-            reply = await dispatch(services, invocation_in(message), catch_up)
+            reply = await dispatch(services, _still_meant(message), catch_up)
         except Refusal as refusal:
             reply = refused(refusal)
         # A command that added to a log has written its receipt with its events.
@@ -55,3 +60,14 @@ class TypedCommands:
             await services.store.add_receipt(message.receipt)
         if reply:
             await services.scenes.platform(message.place).tell(message.place, message.person, reply)
+
+
+def _still_meant(message: Message) -> Invocation:
+    """An old command may be moot by now. After a restore from a backup, it has been obeyed already."""
+    invocation = invocation_in(message)
+    is_harmless = COMMANDS[invocation.command].is_a_right or invocation.command in _CALLING_A_HALT
+    if time.time() - message.at > FRESH_SECONDS and not is_harmless:
+        raise Refusal(
+            f"I was away when you typed `/{invocation.command}`. If you still want it, give it again."
+        )
+    return invocation

@@ -55,7 +55,7 @@ class Stock:
     def add_folder(self, folder: Path, check_model: Callable[[str | None], object]) -> list[str]:
         """Returns a sentence on each file that had to be skipped."""
         try:
-            paths = sorted(folder.expanduser().iterdir())
+            paths = sorted(folder.iterdir())
         except OSError as error:
             raise Refusal(f"I can't read the GREENROOM_PERSONAS folder {folder}: {error.strerror}.") from None
         skipped = []

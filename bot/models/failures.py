@@ -30,7 +30,11 @@ def failure(
     if _TOO_LONG.search(detail):
         return Overflow(f"The prompt is too long for {name}: lower `GREENROOM_CONTEXT_TOKENS`.", detail)
     if status == 404 or _NO_MODEL.search(detail):
-        return ModelError(f"The model {name} doesn't exist or is retired: check `GREENROOM_MODELS`.", detail)
+        # A wrong address gives a 404 that says nothing of models.
+        also = "" if "model" in detail.lower() else f" and `{provider.address_setting}`"
+        return ModelError(
+            f"The model {name} doesn't exist or is retired: check `GREENROOM_MODELS`{also}.", detail
+        )
     if status == 403:
         return ModelError(f"The key in `{provider.key_setting}` may not use {name}.", detail)
     if status == 429:

@@ -100,7 +100,9 @@ def _most(model: Model, prompt: Prompt, size: int) -> float | None:
 def _record(account: Account, model: Model, size: int, completion: Completion) -> CallRecord:
     usage = completion.usage or Usage(size, 0)
     if estimated := not usage.output_tokens:
-        usage = replace(usage, output_tokens=tokens(completion.text))
+        # Thinking is billed although it may never be shown, so it counts as all that the model may think.
+        output = quirks_of(model.provider, model.id).most_output(tokens(completion.text))
+        usage = replace(usage, output_tokens=output)
     return CallRecord(
         at=time.time(),
         model=model.name,

@@ -4,8 +4,10 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
-from urllib.parse import urlsplit
 
+from yarl import URL
+
+from bot.settings import checked_key
 from personas.refusal import Refusal
 from personas.text import listing
 
@@ -32,7 +34,7 @@ class Provider:
     @property
     def is_free(self) -> bool:
         """Whether it runs on the operator's own machine. Whatever takes a key is taken to send a bill."""
-        is_here = urlsplit(self.base_url).hostname in ("localhost", "127.0.0.1", "::1")
+        is_here = URL(self.base_url).host in ("localhost", "127.0.0.1", "::1")
         return self.protocol == "embedded" or (self.key is None and (is_here or self.name == "ollama"))
 
     @property
@@ -152,13 +154,25 @@ def _configured(name: str, variables: Mapping[str, str]) -> tuple[Provider, str]
         raise Refusal(f'There is no provider "{prefix}": use {known}, or set {provider.address_setting}.')
     if provider.cheap_model and not key and not address:
         raise Refusal(f"{name} needs a key: set {provider.key_setting} in the environment or in .env.")
-    if address and not re.fullmatch(r"https?://\S+", address):
-        raise Refusal(f"{provider.address_setting} should start with http:// or https://.")
-    if key and not re.fullmatch(r"[!-~]+", key):
-        raise Refusal(
-            f"{provider.key_setting} has a space or another character that no key has: paste it again."
-        )
+    if address:
+        _check_address(provider.address_setting, address, has_key=key is not None)
+    key = key and checked_key(provider.key_setting, key)
     return replace(provider, base_url=address or provider.base_url, key=key), model
+
+
+def _check_address(setting: str, address: str, *, has_key: bool) -> None:
+    if not re.fullmatch(r"https?://\S+", address):
+        raise Refusal(f"{setting} should start with http:// or https://.")
+    try:
+        url = URL(address)
+    except ValueError:
+        raise Refusal(
+            f"{setting} should be an address such as http://127.0.0.1:8000/v1. Check its port."
+        ) from None
+    if url.user and has_key:
+        raise Refusal(
+            f"{setting} has a user name and there is a key too. A request can carry only one of them."
+        )
 
 
 def _setting(provider: str, suffix: str) -> str:

@@ -14,7 +14,7 @@ log = logging.getLogger(__name__)
 
 class Trace:
     def __init__(self, path: Path) -> None:
-        self._path = path.expanduser()
+        self._path = path
         try:
             self._append("")
         except OSError as error:

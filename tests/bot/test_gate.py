@@ -100,6 +100,8 @@ async def test_a_person_and_a_community_have_only_so_many_scenes_playing(chat):
 
     assert "the limit for one person" in await chat.command("Host", DEBATE)
     assert "the limit for one person" in await resting.press("Host", "Continue", wait=False)
+    for command in ("/scene step", "/scene restart"):
+        assert "the limit for one person" in await resting.command("Host", command, wait=False)
     await chat.start(DEBATE, by="Ada")
     assert "This community has 2 scenes playing" in await chat.command("Mod", DEBATE)
 
@@ -119,3 +121,28 @@ async def test_scenes_that_start_at_one_moment_keep_to_the_limit(slack):
 
     assert slack.rows("SELECT count(*) FROM scenes") == [(2,)]
     assert len(slack.slack.messages["C1"]) == 2
+
+
+async def test_scenes_that_are_continued_at_one_moment_keep_to_the_limit(slack):
+    await slack.restart(GREENROOM_SCENES_PER_PERSON="2")
+    threads = [await slack.play(DEBATE) for _ in range(5)]
+    slack.model.responder = lambda _: Held()
+
+    for thread in threads:
+        slack.slack.click(slack.id_of("Host"), "C1", thread.last.handle, "Continue")
+    await slack.heard()
+
+    assert slack.rows("SELECT count(*) FROM scenes WHERE woken > settled") == [(2,)]
+
+
+async def test_a_scene_in_a_channel_that_is_no_longer_served_takes_up_no_place_and_can_come_back(slack):
+    slack.model.responder = lambda _: Held()
+    thread = await slack.start(DEBATE)
+
+    await slack.restart(GREENROOM_CHANNELS="C2")
+    assert slack.rows("SELECT 1 FROM scenes WHERE woken > settled") == []
+
+    slack.model.responder = lambda _: None
+    await slack.restart(GREENROOM_CHANNELS="C1")
+    await slack.rest()
+    assert len(thread.story) == 2

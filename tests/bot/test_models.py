@@ -109,6 +109,24 @@ async def test_one_scene_mixes_protocols_and_every_call_is_metered(terminal, tmp
     ]
 
 
+@pytest.mark.parametrize(
+    ("address", "complaint"),
+    [("http://127.0.0.1:PORT/v1", "Check its port"), ("http://me:pw@127.0.0.1", "only one")],
+)
+def test_an_address_that_no_request_could_use_is_refused(address, complaint):
+    with pytest.raises(Refusal, match=complaint):
+        configured_models("mine:small", {"MINE_BASE_URL": address, "MINE_API_KEY": "key"})
+
+
+async def test_a_thinking_model_that_is_cut_short_is_charged_for_all_that_it_may_have_thought(terminal):
+    await terminal.restart(GREENROOM_MODELS="openrouter:any", OPENROUTER_BASE_URL=f"{terminal.model.url}/v1")
+    terminal.model.will(Says("Cut", finish=None))
+
+    await terminal.play("/debate Tea? rounds:1")
+
+    assert terminal.rows("SELECT output_tokens / 1000 FROM calls WHERE estimated") == [(3,)]
+
+
 async def test_thinking_that_shows_only_in_the_total_is_metered(terminal, monkeypatch):
     def stream(reply):
         yield None, {"choices": [{"delta": {"content": reply.text}, "finish_reason": "stop"}]}

@@ -211,3 +211,17 @@ async def test_a_passing_fault_neither_loses_nor_doubles_a_post(slack, fault, po
     assert not slack.slack.faults
     assert thread.speakers == ROUND
     assert len(slack.slack.messages["C1"]) == 4
+
+
+async def test_a_command_typed_long_before_a_start_is_obeyed_only_if_it_stops_something(slack, monkeypatch):
+    thread = await slack.play(DEBATE)
+    await slack.shut_down()
+    for command in ("!scene delete", "!scene undo", "!scene pause"):
+        await thread.say("Host", command)
+    slack.give_up_on_redelivery()
+    monkeypatch.setattr("bot.inbox.typed.FRESH_SECONDS", 0)
+
+    await slack.boot()
+    await slack.rest()
+
+    assert slack.rows("SELECT kind FROM events WHERE seq > 3") == [("rested",), ("paused",)]

@@ -3,6 +3,9 @@
 import asyncio
 import json
 import logging
+import shutil
+import sqlite3
+from contextlib import closing
 
 import aiohttp
 import discord as discord_py
@@ -11,6 +14,7 @@ import pytest
 from bot.logs import Redacting
 from bot.settings import Settings
 from tests.processes.soak import Soak
+from tests.released.keep import HERE, contents
 from tests.standins.model import Fails, Held
 from tests.standins.serving import eventually, free_port
 
@@ -130,3 +134,17 @@ def test_no_secret_survives_in_a_message_or_a_traceback():
         line = Redacting(settings.secrets, structured=structured).format(record)
         assert line.count("[hidden]") == 12
         assert not any(word in line for word in ("ssword", "k3y", "t0ken", "aW50", "abc", "t1ck"))
+
+
+async def test_a_backup_is_whole_private_and_unmigrated_and_replaces_nothing(greenroom, tmp_path):
+    old = {"GREENROOM_DATABASE_URL": f"sqlite:///{shutil.copy(HERE / '0001.db', tmp_path)}"}
+    backup = tmp_path / "it's a backup.db"
+
+    first, second = [await greenroom.run("backup", backup.name, **old) for _ in range(2)]
+    of_nothing = await greenroom.run("backup", "empty.db")
+
+    assert (first.code, "File exists" in second.err, "is empty" in of_nothing.err) == (0, True, True)
+    assert backup.stat().st_mode & 0o777 == 0o600
+    with closing(sqlite3.connect(backup)) as saved:
+        assert saved.execute("SELECT * FROM alembic_version").fetchall() == [("0001",)]
+    assert await contents(f"sqlite:///{backup}") == json.loads((HERE / "0001.json").read_text())

@@ -266,3 +266,13 @@ async def test_the_check_fails_for_as_long_as_writes_do(store, monkeypatch):
             await store.check()
 
     assert await store.check() is None
+
+
+@pytest.mark.parametrize(
+    ("address", "fix"),
+    [("postgresql://me:S3cret@Tail@127.0.0.1/db", "as %40"), ("sqlite:///~no-such-user/db", "start with ~/")],
+)
+def test_a_mistyped_address_is_refused_without_being_quoted(address, fix):
+    with pytest.raises(StorageError, match=fix) as refusal:
+        Store(address)
+    assert "Tail" not in str(refusal.value)

@@ -2,9 +2,11 @@
 
 import asyncio
 import time
+from unittest.mock import Mock
 
 import pytest
 
+from storage.errors import StorageError
 from tests.standins.serving import eventually
 
 DEBATE = "/debate Tea? rounds:1"
@@ -251,3 +253,15 @@ async def test_talk_outside_a_scenes_thread_is_never_stored(chat):
     await talk.call("Bob", "/summary")
 
     assert b"zqx" not in on_disk(chat)
+
+
+async def test_a_scrub_that_failed_is_finished_by_housekeeping(terminal, monkeypatch):
+    monkeypatch.setattr("bot.housekeeping._EVERY_SECONDS", 0.01)
+    thread = await terminal.play("/debate Is zqxtopic fair? rounds:1")
+    await terminal.restart()
+    with monkeypatch.context() as busy:
+        busy.setattr("storage.dialects.SQLite.scrub", Mock(side_effect=StorageError("Busy.")))
+        assert "Traces may be left" in await thread.command("Host", "/scene delete")
+        assert b"zqx" in on_disk(terminal)
+
+    assert await eventually(lambda: b"zqx" not in on_disk(terminal))

@@ -1,6 +1,7 @@
 """The terminal as a platform: one scene on show, and several people at one keyboard."""
 
 import asyncio
+import os
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -195,7 +196,7 @@ class Table:
 
 
 def _file_at(given: str) -> Attachment:
-    path = Path(given).expanduser()
+    path = Path(os.path.expanduser(given))  # noqa: PTH111 (Path's own raises for an unknown user)
     if not path.is_file():
         raise Refusal(f"There is no file {given}.")
     return Attachment(path.name, path.stat().st_size, partial(asyncio.to_thread, path.read_bytes))
