@@ -96,6 +96,9 @@ def _disowned(log: Sequence[Event], models: Collection[str]) -> list[Event]:
                 return Person(id=strangers.setdefault(value.id, f"imported:{len(strangers) + 1}"), name=name)
             case Persona():
                 return value.within(models)
+            case ev.Retracted() if value.seqs:
+                # Those are gone already. What is left is its pause, or the mark of a restart.
+                return disown(value.model_copy(update={"seqs": ()}))
             case Event() if value.audience and any(map(is_an_ear, value.audience)):
                 seats = tuple(each for each in value.audience if not is_an_ear(each))
                 return disown(value.model_copy(update={"audience": seats}))
@@ -110,5 +113,5 @@ def _disowned(log: Sequence[Event], models: Collection[str]) -> list[Event]:
         return value
 
     # A report that was only asked for would be paid for by the importer.
-    unfinished = (ev.ReportAsked, ev.RetryAsked, ev.SeatRequested, ev.Retracted)
+    unfinished = (ev.ReportAsked, ev.RetryAsked, ev.SeatRequested)
     return [disown(event) for event in log if not isinstance(event, unfinished)]

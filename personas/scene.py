@@ -182,8 +182,8 @@ class Scene:
             case ev.Retracted():
                 self.story.revised.update(dict.fromkeys(event.seqs, ""))
                 self.paused = event.pauses or (self.paused and event.why == "undo")
-                # A step whose turn is gone must not be taken again.
-                self.stepping = False
+                # What was asked for before must not happen now by itself.
+                self.stepping, self.retry_due = False, None
             case ev.RetryAsked():
                 self.retry_due = event
             case ev.Revised():

@@ -26,12 +26,13 @@ def restart(scene: Scene, log: Sequence[Event], person: Person) -> list[Event]:
     }
     seqs = tuple(seq for seq in _story_in(events) if seq not in brief)
     unpause = [ev.Resumed(person=person)] if scene.opened.paused else []
-    return [ev.Retracted(person=person, seqs=seqs, why="restart"), *unpause, *_opening_lines(log, prelude)]
+    return [ev.Retracted(person=person, seqs=seqs, why="restart"), *unpause, *_opening_lines(scene, log)]
 
 
 def undo(scene: Scene, log: Sequence[Event], person: Person) -> list[Event]:
     """The retraction has an audience if what it takes back was secret."""
-    events = [event for event in standing(log) if event.seq > scene.opened.prelude]
+    opening = _end_of_opening(scene, log)
+    events = [event for event in standing(log) if event.seq > opening]
     if stops := tuple(event.seq for event in events if isinstance(event, ev.Stopped)):
         return [ev.Retracted(person=person, seqs=stops, why="undo", pauses=True)]
     story = [event for event in events if event.audience is None and not isinstance(event, _NO_STORY)]
@@ -46,14 +47,25 @@ def undo(scene: Scene, log: Sequence[Event], person: Person) -> list[Event]:
     return [ev.Retracted(person=person, seqs=_story_in(later, keeps_secrets=True), why="undo", pauses=pauses)]
 
 
-def _opening_lines(log: Sequence[Event], prelude: int) -> list[Event]:
+def _end_of_opening(scene: Scene, log: Sequence[Event]) -> int:
+    """The last event of the prelude; or, after a restart, of those that were written together with it."""
+    restart = _last_restart(log)
+    return max(event.seq for event in log if event.at == restart.at) if restart else scene.opened.prelude
+
+
+def _last_restart(log: Sequence[Event]) -> Event | None:
+    return next((e for e in reversed(log) if isinstance(e, ev.Retracted) and e.why == "restart"), None)
+
+
+def _opening_lines(scene: Scene, log: Sequence[Event]) -> list[Event]:
     """As they were last worded. Each restart says them again, and its copies may have been retried."""
-    lines = [event for event in log if isinstance(event, ev.Spoke | ev.Said)]
-    restarts = (event.seq for event in log if isinstance(event, ev.Retracted) and event.why == "restart")
-    began, count = max(restarts, default=0), sum(event.seq <= prelude for event in lines)
+    restart, end = _last_restart(log), _end_of_opening(scene, log)
     words = {event.target: event.text for event in log if isinstance(event, ev.Revised)}
-    latest = [event for event in lines if event.seq > began][:count]
-    return [event.model_copy(update={"text": words.get(event.seq, event.text)}) for event in latest]
+    return [
+        event.model_copy(update={"text": words.get(event.seq, event.text)})
+        for event in log
+        if isinstance(event, ev.Spoke | ev.Said) and (restart.seq if restart else 0) < event.seq <= end
+    ]
 
 
 def _story_in(events: Sequence[Event], *, keeps_secrets: bool = False) -> tuple[int, ...]:

@@ -37,6 +37,11 @@ class Access(Enum):
     KEEPER = auto()
 
 
+def within_thread(author: str, place: Place) -> str:
+    """How the forgotten are listed, if they are so in one thread only."""
+    return f"{author} in {place.thread}"
+
+
 @dataclass(frozen=True)
 class Services:
     store: Store
@@ -60,7 +65,12 @@ class Services:
 
     async def less_the_forgotten(self, place: Place, messages: list[Message]) -> list[Message]:
         until = await self.store.erasures.forgotten(place.community_key) if messages else {}
-        return [message for message in messages if message.at > until.get(message.person.id, -1)]
+
+        def is_kept(message: Message) -> bool:
+            author = message.person.id
+            return all(message.at > until.get(key, -1) for key in (author, within_thread(author, place)))
+
+        return list(filter(is_kept, messages))
 
     async def delete(self, scene: str) -> None:
         await self.scheduler.suspend(scene)

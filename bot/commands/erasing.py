@@ -4,7 +4,7 @@ import time
 from dataclasses import replace
 from typing import Any
 
-from bot.commands.command import Access, Call, Command
+from bot.commands.command import Access, Call, Command, within_thread
 from bot.live import LiveScene
 from bot.platforms.protocol import Reply
 from personas import controls
@@ -40,24 +40,32 @@ async def _in_play_in_channel(call: Call) -> list[LiveScene]:
 
 
 async def _forget(call: Call, _options: Options) -> Reply:
-    changed, aliases = await _erase_words_of(call, call.person.id)
-    for alias in aliases:
-        changed |= (await _erase_words_of(call, alias))[0]
+    erasures, community = call.services.store.erasures, call.invocation.place.community_key
+    await erasures.forget(community, call.person.id, time.time())
+    own = await _scenes_with(call, call.person.id)
+    found = [(live, call.person.id) for live in own]
+    # An alias is only a name, which in another thread may be somebody else's.
+    aliases = {
+        (alias, live.place)
+        for live in own
+        for alias, owner in live.scene.aliases.items()
+        if owner == call.person.id
+    }
+    for alias, place in aliases:
+        await erasures.forget(community, within_thread(alias, place), time.time())
+        found += [(live, alias) for live in await _scenes_with(call, alias) if live.place == place]
+    changed = set()
+    for live, author in found:
+        if await live.forget(author):
+            changed.add(live.id)
+            call.services.scheduler.announce(live)
     return await _scrubbed(call, _FORGOTTEN.format(scenes=counted(len(changed), "scene")))
 
 
-async def _erase_words_of(call: Call, person: str) -> tuple[set[str], set[str]]:
-    """The scenes that had any, and the aliases under which a proxy has posted for them."""
+async def _scenes_with(call: Call, author: str) -> list[LiveScene]:
     services, place = call.services, call.invocation.place
-    await services.store.erasures.forget(place.community_key, person, time.time())
-    changed, aliases = set(), set()
-    for scene in await services.store.erasures.scenes_with(place.platform, place.community, person):
-        if live := await services.scenes.open(scene):
-            if await live.forget(person):
-                changed.add(scene)
-            aliases |= {alias for alias, owner in live.scene.aliases.items() if owner == person}
-            services.scheduler.announce(live)
-    return changed, aliases
+    found = await services.store.erasures.scenes_with(place.platform, place.community, author)
+    return [live for scene in found if (live := await services.scenes.open(scene))]
 
 
 async def _delete(call: Call, _options: Options) -> Reply:

@@ -92,9 +92,14 @@ COMMANDS: list[Command[Any]] = [
     Command("scene note", "Pin a fact or a direction for the whole cast", NoteOptions, Access.HOST, _note),
     Command("scene admit", "Let somebody take a seat that holds secrets", AdmitOptions, Access.HOST, _admit),
     Command("scene retry", "Rewrite the last persona turn; the dice stay", RetryOptions, Access.HOST, _retry),
-    Command("scene undo", "Take back the last exchange", Options, Access.KEEPER, _undo),
+    Command("scene undo", "Take back the last exchange", Options, Access.KEEPER, _undo, recalls_cast=True),
     Command(
-        "scene restart", "Begin again from the opening, with the same cast", Options, Access.KEEPER, _restart
+        "scene restart",
+        "Begin again from the opening, with the same cast",
+        Options,
+        Access.KEEPER,
+        _restart,
+        recalls_cast=True,
     ),
     Command("scene fork", "Continue a copy in a new thread", Options, Access.READER, _fork),
 ]

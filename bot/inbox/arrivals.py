@@ -49,12 +49,8 @@ class Arrivals:
                 await log_message(services, live, message)
 
     async def _amend(self, place: Place, message: str, text: str) -> None:
-        scenes, store = self._services.scenes, self._services.store
-        if (
-            (scene_id := await scenes.id_at(place))
-            and (seq := await store.event_from(scene_id, message))
-            and (live := await scenes.open(scene_id))
-        ):
-            # After any read that is on its way, which may have older words.
+        if live := await self._services.scenes.at(place):
+            # After any read that is on its way, which may have the message, and its older words.
             async with live.reading:
-                await log_change(self._services, live, seq, text)
+                if seq := await live.store.event_from(live.id, message):
+                    await log_change(self._services, live, seq, text)

@@ -9,7 +9,7 @@ from functools import partial
 
 from bot.background import Background
 from bot.commands.command import Services
-from bot.inbox.hearing import log_change, log_message
+from bot.inbox.hearing import is_repost, log_change, log_message
 from bot.inbox.retrying import PATIENCE_SECONDS, persist
 from bot.inbox.typed import TypedCommands, holds_command, recalls_cast
 from bot.live import LiveScene
@@ -52,10 +52,16 @@ class Backlog:
             if live.scene.over and await self.services.scenes.id_at(live.place) != live.id:
                 return  # The thread has a later cast, whose messages these are.
             now, since = time.time(), live.read_at - CLOCK_SKEW_SECONDS
-            logged = await self._logged_between(live, since, now - SHOWN_WITHIN_SECONDS)
+            logged = await self._logged_between(
+                live, max(since, now - _RECENT_SECONDS), now - SHOWN_WITHIN_SECONDS
+            )
             messages = await live.platform.read(live.place, since)
-            await self._log_changes(live, logged, messages)
             missed = await self._missed(live, messages)
+            # A proxy deletes what it reposts, which takes nothing back once the repost is in the log.
+            for message in missed:
+                if is_repost(live.scene, message):
+                    await log_message(self.services, live, message)
+            await self._log_changes(live, logged, messages)
             left_alone = live.scene.away and not recalled and not any(map(recalls_cast, missed))
             for message in missed:
                 if holds_command(message):
@@ -100,14 +106,9 @@ class Backlog:
         return await self.services.less_the_forgotten(live.place, unseen)
 
     async def _logged_between(self, live: LiveScene, since: float, until: float) -> dict[str, int]:
-        """The events of the messages that were sent then, by the message's id."""
+        """The events of the messages that were sent then, by id. Slack can hide old ones, so ask only for recent."""
         sources = await live.store.sources(live.id, logged_since=since)
-        return {
-            source: seq
-            for source, seq in sources.items()
-            # The message that a thread was started from may be outside it.
-            if source != live.place.thread and since + 1 < live.platform.sent_at(source) < until
-        }
+        return {each: seq for each, seq in sources.items() if since + 1 < live.platform.sent_at(each) < until}
 
     async def _log_changes(
         self, live: LiveScene, logged: Mapping[str, int], shown: Sequence[Message]

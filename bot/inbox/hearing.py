@@ -30,6 +30,11 @@ async def log_change(services: Services, live: LiveScene, seq: int, text: str) -
         services.scheduler.wake(live)
 
 
+def is_repost(scene: Scene, message: Message) -> bool:
+    """Whether a proxy has posted again what is in the log already."""
+    return message.by == "proxy" and any(isinstance(event, Reposted) for event in _heard(scene, message))
+
+
 def _heard(scene: Scene, message: Message) -> Sequence[Event]:
     text = printable(message.text).strip()
     if scene.away and not message.mentions_us:

@@ -24,7 +24,7 @@ def entries_of(log: Sequence[Event]) -> tuple[Scene, list[Entry]]:
 
     def collect(scene: Scene, event: Event) -> None:
         at = datetime.fromtimestamp(event.at, UTC)
-        only_for = _names(scene, event.audience) if event.audience else ()
+        only_for = () if event.audience is None else _names(scene, event.audience) or ("nobody here",)
         entries.extend(Entry(post, at, only_for) for post in render(scene, event) if post.kind != "status")
 
     return replay(log, collect), entries

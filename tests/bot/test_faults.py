@@ -102,12 +102,13 @@ async def test_an_archived_thread_reopens_and_a_deleted_webhook_is_remade(discor
     assert (len(thread.story), metadata.archived, len(discord.backend.webhooks)) == (4, False, 1)
 
 
-async def test_a_late_copy_of_an_earlier_post_is_not_taken_for_one_that_failed(discord):
+async def test_neither_a_late_copy_nor_another_apps_post_is_taken_for_one_that_failed(discord):
     thread = await discord.play(DEBATE)
     earlier = thread.raw[1]
     discord.backend.create_message(
         thread.id, earlier.author_id, earlier.content, webhook_id=earlier.webhook_id, author_name="Contrarian"
     )
+    discord.bridge.post_by_webhook(thread.id, "Another app", "This must not be lost!")
     discord.bridge.faults.append(Fault(WEBHOOK_POST, 503))
     discord.model.will("This must not be lost.")
 

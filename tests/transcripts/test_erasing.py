@@ -158,10 +158,15 @@ async def test_a_proxys_repost_of_forgotten_words_is_not_read_by_a_later_cast(di
     await talk.delete(original)
     await talk.call("Bob", "/scene stop")
 
+    elsewhere = await discord.conversation("Bob", "Coffee?")
+    discord.bridge.post_by_webhook(elsewhere.id, "Kit", "I am another Kit.", pluralkit=True)
+    await elsewhere.call("Bob", DEBATE)
+
     await talk.call("Ada", "/forget")
     await talk.call("Bob", "/chat Hello. rounds:1")
 
     assert b"zqx" not in on_disk(discord)
+    assert b"I am another Kit." in on_disk(discord)
 
 
 async def test_forget_reaches_a_scene_that_is_still_being_prepared(discord):

@@ -1,5 +1,9 @@
+import asyncio
+
 import pytest
 
+from bot.inbox.arrivals import Arrivals
+from bot.platforms.discord.platform import DiscordPlatform
 from tests.standins.model import Fails
 from tests.transcripts.test_council import ACCEPT, deciding
 from tests.transcripts.test_dnd import DungeonMaster
@@ -127,12 +131,13 @@ async def test_an_edit_and_a_deletion_made_while_the_bot_is_down_are_honoured_to
 
     await thread.edit(address, "I live in town.")
     await thread.delete(code)
+    await thread.edit(thread.messages[0], "Is tea better than mate?")
     chat.give_up_on_redelivery()
     await chat.boot()
     await thread.press("Host", "Continue")
 
-    words = ("cocoa", "Zebra", "in town", "4711", "lapsang")
-    assert [word for word in words if word in chat.model.last.text] == ["cocoa", "in town", "lapsang"]
+    words = ("cocoa", "than mate", "Zebra", "in town", "4711", "lapsang")
+    assert [word for word in words if word in chat.model.last.text] == ["than mate", "in town", "lapsang"]
 
 
 @pytest.mark.parametrize("cast", ["Dreamer", "Dreamer,Farmer"])
@@ -158,6 +163,44 @@ async def test_a_proxys_deletion_of_the_original_takes_nothing_back(discord):
     await thread.press("Host", "Continue")
 
     assert "Zebras!" in discord.model.last.text
+
+
+async def test_a_repost_made_while_the_bot_is_down_is_no_deletion_and_no_second_message(discord, monkeypatch):
+    monkeypatch.setattr("bot.inbox.backlog.SHOWN_WITHIN_SECONDS", 0)
+    thread = await discord.play(DEBATE)
+    await thread.say("Ada", "k: Zebras!")
+    await discord.shut_down()
+    discord.bridge.post_by_webhook(thread.id, "Kit", "Zebras!", pluralkit=True)
+    await thread.delete(thread.story[2])
+
+    await discord.boot()
+    await discord.rest()
+
+    assert discord.rows("SELECT kind FROM events WHERE author IS NOT NULL") == [
+        ("opened",),
+        ("said",),
+        ("reposted",),
+    ]
+
+
+async def test_a_deletion_that_overtakes_the_read_back_of_its_message_is_honoured(discord, monkeypatch):
+    thread = await discord.play(DEBATE)
+    await discord.shut_down()
+    await thread.say("Ada", "My code is zebra.")
+    read, amend, deleted = DiscordPlatform.read, Arrivals._amend, asyncio.Event()
+
+    async def overtaken(*arguments):
+        messages = await read(*arguments)
+        discord.backend.delete_message(thread.id, int(messages[-1].id))
+        await deleted.wait()
+        return messages
+
+    monkeypatch.setattr(DiscordPlatform, "read", overtaken)
+    monkeypatch.setattr(Arrivals, "_amend", lambda *arguments: deleted.set() or amend(*arguments))
+    await discord.boot()
+    await thread.say("Bob", "And now?")
+
+    assert "zebra" not in discord.model.last.text
 
 
 async def test_a_note_is_pinned_for_the_whole_cast_until_it_is_dropped(table):

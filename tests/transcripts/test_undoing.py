@@ -2,8 +2,10 @@
 
 import pytest
 
+from bot.transcripts import FORMATS
 from tests.transcripts.test_council import ACCEPT, deciding
 from tests.transcripts.test_dnd import DungeonMaster
+from tests.transcripts.test_exports import saved
 from tests.transcripts.test_secrets import told, whisper
 
 DEBATE = "/debate Should cities ban cars? rounds:1"
@@ -132,3 +134,55 @@ async def test_every_restart_opens_with_the_openings_latest_words(terminal):
         for _ in range(2):
             await thread.command("Host", "/scene restart")
             assert thread.story[-1].text == words
+
+
+async def test_the_opening_outlasts_undos_and_forks_after_a_restart(terminal):
+    thread = await terminal.play("/chat A zebra walked in. rounds:1")
+    for command in ("restart", "undo"):
+        await thread.command("Host", f"/scene {command}")
+    assert "nothing to undo" in await thread.command("Host", "/scene undo")
+
+    await thread.command("Host", "/scene fork")
+    fork = await terminal.next_scene()
+    await fork.command("Host", "/scene restart")
+
+    assert fork.story[0].text == "A zebra walked in."
+
+
+async def test_undoing_a_stop_does_not_revive_the_retry_that_it_ended(terminal):
+    thread = await terminal.play(DEBATE)
+    draft = terminal.model.hold()
+    await thread.command("Host", "/scene retry", wait=False)
+    await draft.reached()
+
+    await thread.command("Host", "/scene stop")
+    await thread.command("Host", "/scene undo")
+
+    assert len(terminal.model.requests) == 3
+
+
+async def test_talk_after_a_visiting_casts_stop_stays_background_when_that_is_undone(chat):
+    talk = await chat.conversation("Bob", "Tea?")
+    await talk.call("Host", "/debate Tea? rounds:1 seat:Peacemaker")
+    await talk.call("Host", "/scene stop")
+    await talk.say("Host", "Off topic.")
+
+    await talk.call("Host", "/scene undo")
+    await chat.restart()
+
+    assert chat.rows("SELECT kind FROM events WHERE text = 'Off topic.'") == [("briefed",)]
+
+
+async def test_an_import_keeps_an_undos_pause_and_an_outdated_answers_privacy(terminal, tmp_path):
+    thread = await terminal.play("/debate Cars? paused:yes")
+    await thread.command("Host", "/scene step")
+    terminal.model.will("The password is okapi.")
+    await whisper(thread, "Ada", "Contrarian", "Well?")
+    await thread.command("Host", "/scene undo")
+    scenes = terminal.core.services.scenes
+    archive = FORMATS["json"].write(await (await scenes.open(thread.scene)).log())
+
+    copy = await terminal.play(f"/scene import file:{saved(tmp_path, archive)}")
+
+    assert copy.story == []
+    assert "nobody here" in FORMATS["markdown"].write(await (await scenes.open(copy.scene)).log())

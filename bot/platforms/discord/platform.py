@@ -135,7 +135,8 @@ class DiscordPlatform(Platform):
         async for message in self._newest_first(place, int(after or 0)):
             if message.webhook_id:
                 # It can carry no marker, and may be another process's late copy of an earlier post.
-                fits = shows(message, envelope.post)
+                named = message.author.name == rendering.webhook_name(envelope.post.speaker)
+                fits = (named or is_ours(message, self._client)) and shows(message, envelope.post)
             else:
                 # One post is in flight in a thread, and its wording may have changed with an upgrade.
                 fits = is_ours(message, self._client) and message.type in TYPED and not message.flags.silent
@@ -161,7 +162,7 @@ class DiscordPlatform(Platform):
             history.append(message)
             if len(history) > MOST_MESSAGES:
                 raise Unreachable(TOO_MANY_MESSAGES)
-        if not since and (starter := await self._starter(place)):
+        if self.sent_at(place.thread or "0") >= since and (starter := await self._starter(place)):
             history.append(starter)
         return [read for message in reversed(history) if (read := message_of(message, place, self._client))]
 

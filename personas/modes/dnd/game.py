@@ -210,7 +210,10 @@ class Game(Play):
             self.told_round = world.fight.round
             return
         personas = [scene.seats[hero.id] for hero in world.party if not scene.seats[hero.id].holder]
-        if isinstance(event, ev.Said):
+        if not event.text:
+            # It was deleted or erased, and with it whom it called on.
+            self.to_speak = {}
+        elif isinstance(event, ev.Said):
             called = addressed(event.text, personas)
             self.to_speak = {
                 seat.id: "asked" if called else "lead" for seat in ([called] if called else personas)
