@@ -13,7 +13,9 @@ _PROSE = ("GREENROOM_RULES", "GREENROOM_BANNED_WORDS")
 
 def read_env_file(path: Path) -> list[tuple[str, str]]:
     try:
-        text = path.read_text(encoding="utf-8-sig") if path.is_file() else ""
+        text = path.read_text(encoding="utf-8-sig")
+    except (FileNotFoundError, IsADirectoryError):
+        return []
     except UnicodeDecodeError:
         raise Refusal(f"I can't read {path}, because it is not saved as UTF-8.") from None
     except OSError as error:

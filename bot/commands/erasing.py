@@ -1,12 +1,13 @@
 """Stopping, and erasing: what anybody may ask for without giving a reason."""
 
 import time
+from collections.abc import AsyncIterator
 from dataclasses import replace
 from typing import Any
 
 from bot.commands.command import Access, Call, Command, within_thread
 from bot.live import LiveScene
-from bot.platforms.protocol import Reply
+from bot.platforms.protocol import Place, Reply
 from personas import controls
 from personas.options import Options
 from personas.refusal import Refusal
@@ -40,32 +41,34 @@ async def _in_play_in_channel(call: Call) -> list[LiveScene]:
 
 
 async def _forget(call: Call, _options: Options) -> Reply:
-    erasures, community = call.services.store.erasures, call.invocation.place.community_key
-    await erasures.forget(community, call.person.id, time.time())
-    own = await _scenes_with(call, call.person.id)
-    found = [(live, call.person.id) for live in own]
-    # An alias is only a name, which in another thread may be somebody else's.
-    aliases = {
-        (alias, live.place)
-        for live in own
-        for alias, owner in live.scene.aliases.items()
-        if owner == call.person.id
-    }
-    for alias, place in aliases:
-        await erasures.forget(community, within_thread(alias, place), time.time())
-        found += [(live, alias) for live in await _scenes_with(call, alias) if live.place == place]
-    changed = set()
-    for live, author in found:
+    erasures, person = call.services.store.erasures, call.person.id
+    changed: set[str] = set()
+
+    async def erase(live: LiveScene, author: str) -> None:
         if await live.forget(author):
             changed.add(live.id)
             call.services.scheduler.announce(live)
+
+    await erasures.forget(call.invocation.place.community_key, person, time.time())
+    aliases: set[tuple[str, Place]] = set()
+    async for live in _scenes_with(call, person):
+        await erase(live, person)
+        aliases |= {(alias, live.place) for alias, owner in live.scene.aliases.items() if owner == person}
+    # An alias is only a name, which in another thread may be somebody else's.
+    for alias, place in aliases:
+        await erasures.forget(place.community_key, within_thread(alias, place), time.time())
+        async for live in _scenes_with(call, alias):
+            if live.place == place:
+                await erase(live, alias)
     return await _scrubbed(call, _FORGOTTEN.format(scenes=counted(len(changed), "scene")))
 
 
-async def _scenes_with(call: Call, author: str) -> list[LiveScene]:
+async def _scenes_with(call: Call, author: str) -> AsyncIterator[LiveScene]:
+    """One at a time, since there may be too many to hold."""
     services, place = call.services, call.invocation.place
-    found = await services.store.erasures.scenes_with(place.platform, place.community, author)
-    return [live for scene in found if (live := await services.scenes.open(scene))]
+    for scene in await services.store.erasures.scenes_with(place.platform, place.community, author):
+        if live := await services.scenes.open(scene):
+            yield live
 
 
 async def _delete(call: Call, _options: Options) -> Reply:
