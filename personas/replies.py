@@ -4,6 +4,7 @@ import re
 from array import array
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from difflib import SequenceMatcher
 from enum import Enum
 from functools import lru_cache
 from typing import Literal
@@ -15,6 +16,8 @@ Finish = Literal["stop", "length"]
 _COPIED_SHARE = 0.7
 # A long line said again is a copy whatever is added to it. A short one may be quoted.
 _RESAID_SHARE, _LONG_LINE = 0.5, 30
+# Swapping one word in four breaks most phrases. So long lines that share a few have their words compared in order.
+_SUSPECT_SHARE, _PARAPHRASED_SHARE = 0.15, 0.5
 
 _TAG = "(?:think|thinking|thought|reasoning)"
 _THOUGHT = re.compile(rf"<{_TAG}>.*?(?:</{_TAG}>|\Z)", re.DOTALL | re.IGNORECASE)
@@ -92,17 +95,31 @@ def is_near_copy(text: str, recent: Iterable[str]) -> bool:
     # Anyone may say "I agree" twice.
     if len(own := set(phrases(text))) < 3:
         return False
-    return any(
-        (shared := len(own.intersection(other))) >= _COPIED_SHARE * len(own)
-        or (len(other) >= _LONG_LINE and shared >= _RESAID_SHARE * len(other))
-        for other in map(phrases, recent)
-    )
+    for earlier in recent:
+        shared = len(own.intersection(other := phrases(earlier)))
+        if shared >= _COPIED_SHARE * len(own) or (
+            len(other) >= _LONG_LINE and shared >= _RESAID_SHARE * len(other)
+        ):
+            return True
+        is_suspect = min(len(own), len(other)) >= _LONG_LINE and shared >= _SUSPECT_SHARE * max(
+            len(own), len(other)
+        )
+        if (
+            is_suspect
+            and SequenceMatcher(None, _words(text), _words(earlier), False).ratio() >= _PARAPHRASED_SHARE
+        ):
+            return True
+    return False
+
+
+def _words(text: str) -> list[str]:
+    return _WORD.findall(text.casefold())
 
 
 @lru_cache(maxsize=1024)
 def phrases(text: str) -> Sequence[int]:
     """Its distinct runs of three words. Each turn is compared with several later ones, so they are kept, packed."""
-    words = _WORD.findall(text.casefold())
+    words = _words(text)
     return array("q", set(map(hash, zip(words, words[1:], words[2:], strict=False))))
 
 
@@ -124,7 +141,9 @@ def _own_part(text: str, voices: Voices) -> tuple[str, bool]:
 def _without_self_address(text: str, name: str) -> str:
     """Weak models start by echoing the cue's "You are Vex", or the "Vex," with which others answer them."""
     name = re.escape(name)
-    address = re.match(rf"(?:You are {name}[,.](?: and)? |{name}, (?!(?:the|an?|who|of)\b))(?=\w)", text)
+    address = re.match(
+        rf"(?:You(?: are|['’]re) {name}[,.](?: and)? |{name}, (?!(?:the|an?|who|of)\b))(?=\w)", text
+    )
     text = text[address.end()].upper() + text[address.end() + 1 :] if address else text
     return re.sub(rf"\A(I (?:dis)?agree|No|Yes), {name}(?=[,.!])", r"\1", text)
 

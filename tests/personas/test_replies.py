@@ -9,6 +9,12 @@ from hypothesis import strategies as st
 from personas.replies import Flaw, Voices, check_reply, draft_so_far
 
 VEX = Voices("Vex", ("Mira", "Bram Stoker", "Host", "花子"))
+BIKES = """I would like to point out that by implementing bike-friendly design guidelines, the bike-sharing company \
+can attract more customers who might not have considered biking, which can lead to an increase in sales."""
+BIKES_REWORDED = """By providing bike-friendly design guidelines and making cycling more appealing, the bike-sharing \
+company could attract more customers who might not consider biking, which could lead to an increase in sales."""
+BIKES_ANSWERED = """You say that the bike-sharing company can attract more customers, but a city is no shop. Lanes \
+cost money, and the people who pay for them live on hills where nobody will ever ride in winter."""
 LONG = (
     "A toll would pay for new buses within three years, and the whole town would breathe better for it, "
     "even those who never leave their cars at home on a wet Monday morning."
@@ -31,6 +37,7 @@ SAMPLES = Path(__file__).parents[3] / "shared/samples/weak-model-replies.json"
         "Vex: Vex: No way.",
         "Vex, no way.",
         "You are Vex, and no way.",
+        "You're Vex, no way.",
         "😏 Vex: No way.",
         "Vex (to Mira): No way.",
         "**Vex**\nNo way.",
@@ -133,6 +140,8 @@ def test_a_reply_cut_by_the_cap_ends_at_its_last_whole_sentence(raw, kept):
             False,
         ),
         ("I agree.", "I agree.", False),
+        (BIKES, BIKES_REWORDED, True),
+        (BIKES, BIKES_ANSWERED, False),
         (LONG, f"{LONG.replace('whole', 'entire')} {' '.join(reversed(LONG.split()))}", True),
     ],
 )
