@@ -40,7 +40,7 @@ constraints:
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Greenroom needs Python 3.11 or later: make PYTHON=python3.12")'
-	$(if $(UV),uv venv --quiet --python $(PYTHON) .venv,$(PYTHON) -m venv .venv)
+	$(if $(UV),uv venv --quiet --seed --python $(PYTHON) .venv,$(PYTHON) -m venv .venv)
 
 .venv/.app: pyproject.toml constraints.txt | $(BIN)/python
 	@echo "Installing Greenroom into .venv…" >&2
