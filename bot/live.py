@@ -9,7 +9,7 @@ from random import Random
 from bot.background import uninterrupted
 from bot.codec import from_record, to_record
 from bot.outbox import Outbox
-from bot.platforms.protocol import Place, Platform
+from bot.platforms.protocol import Message, Place, Platform
 from personas.erasure import without_words_of
 from personas.events import REWRITES, Erased, Event, Retracted
 from personas.modes import replay, whole_story
@@ -206,6 +206,10 @@ class LiveScene:
         async with self.indexing:
             self.indexed = self.snapshot_at = 0
             await self.store.erasures.drop_caches(self.id)
+
+
+def receipt_for(message: Message) -> Receipt:
+    return Receipt(message.place.channel_key, message.id)
 
 
 def stamp(events: Iterable[Event], head: int) -> list[Event]:

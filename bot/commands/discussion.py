@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from bot.commands.command import Call
-from bot.live import LiveScene
+from bot.live import LiveScene, receipt_for
 from bot.platforms.protocol import Message, Unsure
 from personas.events import Briefed
 from personas.hearing import overhear
@@ -42,7 +42,7 @@ async def brief_on_latecomers(call: Call, scene_id: str, since: float) -> None:
 
 
 async def _add(live: LiveScene, message: Message) -> None:
-    await live.append(lambda _: _as_brief(message), message.receipt)
+    await live.append(lambda _: _as_brief(message), receipt_for(message))
 
 
 def _as_brief(message: Message) -> list[Briefed]:

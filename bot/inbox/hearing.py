@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from bot.commands.command import Services
-from bot.live import LiveScene
+from bot.live import LiveScene, receipt_for
 from bot.platforms.protocol import Message
 from personas.events import Event, Reposted
 from personas.hearing import hear, hear_repost, overhear
@@ -19,7 +19,7 @@ async def log_message(services: Services, live: LiveScene, message: Message) -> 
         # An alias has no roles, but its repost only stands in for a message that was admitted.
         return [event for event in _heard(scene, message) if is_admitted or isinstance(event, Reposted)]
 
-    if await live.append(decide, message.receipt):
+    if await live.append(decide, receipt_for(message)):
         services.scheduler.wake(live)
 
 

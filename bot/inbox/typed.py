@@ -12,6 +12,7 @@ from bot.commands.command import Services
 from bot.commands.dispatch import CatchUp, dispatch, invocation_in, refused
 from bot.commands.text import command_named, is_command
 from bot.inbox.retrying import PATIENCE_SECONDS, persist
+from bot.live import receipt_for
 from bot.platforms.protocol import Invocation, Message
 from personas.refusal import Refusal
 from storage.errors import Conflict, StorageError
@@ -44,7 +45,7 @@ class TypedCommands:
         await asyncio.wait([task], timeout=PATIENCE_SECONDS)
 
     async def _obey_alone(self, message: Message, catch_up: CatchUp | None) -> None:
-        store, receipt = self.services.store, message.receipt
+        store, receipt = self.services.store, receipt_for(message)
         async with store.claims.trying(" ".join(receipt), everywhere=store.is_shared) as is_ours:
             if is_ours and not await store.seen(receipt.channel, [receipt.message]):
                 await self._carry_out(message, catch_up)
@@ -57,7 +58,7 @@ class TypedCommands:
             reply = refused(refusal)
         # A command that added to a log has written its receipt with its events.
         with suppress(Conflict, StorageError):
-            await services.store.add_receipt(message.receipt)
+            await services.store.add_receipt(receipt_for(message))
         if reply:
             await services.scenes.platform(message.place).tell(message.place, message.person, reply)
 

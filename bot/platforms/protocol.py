@@ -10,7 +10,6 @@ from typing import Literal
 from personas.events import Person
 from personas.persona import Persona
 from personas.posts import File, Post
-from storage.records import Receipt
 
 
 @dataclass(frozen=True)
@@ -58,10 +57,6 @@ class Message:
     mentioned: tuple[Person, ...] = ()
     attachments: tuple[Attachment, ...] = ()
     edited: bool = False
-
-    @property
-    def receipt(self) -> Receipt:
-        return Receipt(self.place.channel_key, self.id)
 
 
 @dataclass(frozen=True)
