@@ -95,21 +95,21 @@ def is_near_copy(text: str, recent: Iterable[str]) -> bool:
     # Anyone may say "I agree" twice.
     if len(own := set(phrases(text))) < 3:
         return False
-    for earlier in recent:
-        shared = len(own.intersection(other := phrases(earlier)))
-        if shared >= _COPIED_SHARE * len(own) or (
-            len(other) >= _LONG_LINE and shared >= _RESAID_SHARE * len(other)
-        ):
-            return True
-        is_suspect = min(len(own), len(other)) >= _LONG_LINE and shared >= _SUSPECT_SHARE * max(
-            len(own), len(other)
-        )
-        if (
-            is_suspect
-            and SequenceMatcher(None, _words(text), _words(earlier), False).ratio() >= _PARAPHRASED_SHARE
-        ):
-            return True
-    return False
+    return any(_repeats(text, own, earlier) for earlier in recent)
+
+
+def _repeats(text: str, own: set[int], earlier: str) -> bool:
+    """`own` has the phrases of `text`."""
+    other = phrases(earlier)
+    shared = len(own.intersection(other))
+    is_copied = shared >= _COPIED_SHARE * len(own)
+    is_resaid = len(other) >= _LONG_LINE and shared >= _RESAID_SHARE * len(other)
+    if is_copied or is_resaid:
+        return True
+    shorter, longer = sorted((len(own), len(other)))
+    if shorter < _LONG_LINE or shared < _SUSPECT_SHARE * longer:
+        return False
+    return SequenceMatcher(None, _words(text), _words(earlier), autojunk=False).ratio() >= _PARAPHRASED_SHARE
 
 
 def _words(text: str) -> list[str]:
