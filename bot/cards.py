@@ -25,10 +25,10 @@ class Cards:
 
     async def do(self, live: LiveScene) -> None:
         outbox, loop = live.outbox, asyncio.get_running_loop()
+        # Where an edit prints the card again, it waits for the scene to rest.
+        due = outbox.next_card_edit if live.platform.edits_in_place else None
         with suppress(TimeoutError):
-            async with asyncio.timeout(
-                outbox.card_edited + live.platform.seconds_between_edits - loop.time()
-            ):
+            async with asyncio.timeout_at(due):
                 await live.until(lambda: next_work(live.scene) is None or outbox.blocked)
         if outbox.pending or outbox.card is None or (card := live.scene.play.card(live.scene)) is None:
             return
@@ -43,4 +43,4 @@ class Cards:
                 # Nothing is lost: /scene status shows the same.
                 log.warning("The status card can't be updated: %s", reason)
                 break
-        outbox.card_shown, outbox.card_edited = card, loop.time()
+        outbox.card_shown, outbox.next_card_edit = card, loop.time() + live.platform.seconds_between_edits

@@ -14,7 +14,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from bot.logs import log_to_stderr
+from bot import event_loop
+from bot.logs import log_to_stderr, noticing_bugs
 from bot.settings import Settings, data_folder, default_database
 from personas.refusal import Refusal
 from personas.text import one_line, shorten
@@ -22,11 +23,6 @@ from storage.errors import StorageError
 
 if TYPE_CHECKING:
     from storage.store import Store
-
-if sys.platform == "win32":
-    from asyncio import run as run_loop
-else:
-    from uvloop import run as run_loop
 
 app = typer.Typer(
     help="AI personas in chat threads.",
@@ -113,7 +109,7 @@ def doctor() -> None:
     """Check the settings, database, models and platforms, and name each problem with its fix."""
     from bot.doctor import report
 
-    if not asyncio.run(report()):
+    if not event_loop.run(report()):
         raise typer.Exit(1)
 
 
@@ -150,7 +146,7 @@ def _run(work: Coroutine[Any, Any, None]) -> None:
         await task
 
     with suppress(asyncio.CancelledError):
-        run_loop(until_terminated())
+        event_loop.run(until_terminated())
 
 
 async def _play(command: str, scene: str | None, as_json: bool) -> None:
@@ -170,7 +166,10 @@ async def _play(command: str, scene: str | None, as_json: bool) -> None:
         else:
             from bot.platforms.terminal.pipe import play_piped
 
-            await play_piped(table, command, scene, as_json)
+            with noticing_bugs() as bugs:
+                await play_piped(table, command, scene, as_json)
+            if bugs:
+                raise typer.Exit(1)
 
 
 async def _serve(*, listening: bool) -> None:

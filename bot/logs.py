@@ -3,6 +3,7 @@
 import json
 import logging
 import re
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -68,3 +69,15 @@ def held_logs() -> Iterator[None]:
         root.handlers = handlers
         for record in held.buffer:
             root.handle(record)
+
+
+@contextmanager
+def noticing_bugs() -> Iterator[list[logging.LogRecord]]:
+    """The bot survives its own bugs, and logs each with its traceback. This collects those records."""
+    noticed = BufferingHandler(capacity=sys.maxsize)
+    noticed.addFilter(lambda record: record.levelno >= logging.ERROR and bool(record.exc_info))
+    logging.getLogger().addHandler(noticed)
+    try:
+        yield noticed.buffer
+    finally:
+        logging.getLogger().removeHandler(noticed)

@@ -1,6 +1,5 @@
 """The posts that the log has promised and the thread has not confirmed."""
 
-import math
 from collections import deque
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
@@ -36,7 +35,8 @@ class Outbox:
     # The status card's message, and what it shows if we know.
     card: str | None = None
     card_shown: Post | None = None
-    card_edited: float = -math.inf
+    # On the event loop's clock.
+    next_card_edit: float = 0
     # The next post may be in the thread although nobody confirmed it.
     unsure: bool = False
     # Why nothing can be posted, until the scene is next woken.

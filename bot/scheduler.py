@@ -40,8 +40,8 @@ class Scheduler:
         await self.until(live, lambda: outbox.last_message or outbox.blocked or not outbox.pending)
 
     async def until(self, live: LiveScene, condition: Callable[[], object]) -> None:
-        """Wait for something that the scene's runner does."""
-        await live.until(condition)
+        """Wait for something that the scene's runner does, or for the runner to give up."""
+        await live.until(lambda: condition() or live.id not in self._tasks)
 
     async def at_rest(self, scene: str) -> None:
         while task := self._tasks.get(scene):
@@ -59,3 +59,4 @@ class Scheduler:
         # It is gone already if it is being suspended.
         if self._tasks.get(live.id) is asyncio.current_task():
             del self._tasks[live.id]
+            live.notify()

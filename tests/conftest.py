@@ -6,6 +6,7 @@ import pytest
 from hypothesis import settings
 
 from bot.collector import calm_garbage_collector
+from bot.event_loop import new_event_loop
 from tests.processes.program import Greenroom
 from tests.standins.model import ScriptedModel
 from tests.standins.postgres import INITDB, running_postgres
@@ -18,6 +19,10 @@ settings.load_profile("seeded")
 
 CHAT_TABLES = [DiscordTable, SlackTable]
 TABLES = [TerminalTable, *CHAT_TABLES]
+
+
+def pytest_asyncio_loop_factories(config, item):
+    return {"ours": new_event_loop}
 
 
 def pytest_collection_finish():

@@ -142,6 +142,7 @@ class Platform(ABC):
     tip = ""
     # Of one status card, while its scene plays.
     seconds_between_edits = 5.0
+    edits_in_place = True
     # Nobody else can use it, so no access list applies.
     is_the_operators = False
 
@@ -154,6 +155,10 @@ class Platform(ABC):
         return True
 
     async def has_role(self, place: Place, person: Person, roles: Set[str]) -> bool:
+        return False
+
+    async def is_moderator(self, place: Place, person: str) -> bool:
+        """For somebody known only by their id. A command says so itself."""
         return False
 
     def size(self, text: str) -> int:

@@ -1,8 +1,11 @@
 import asyncio
 import os
-import sys
+import shutil
+import sysconfig
 from asyncio.subprocess import PIPE
 from dataclasses import dataclass
+
+INSTALLED = shutil.which("greenroom", path=sysconfig.get_path("scripts"))
 
 
 @dataclass
@@ -22,7 +25,7 @@ class Greenroom:
 
     async def start(self, *arguments, **variables):
         process = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-m", "bot", *arguments),
+            *(INSTALLED, *arguments),
             env={**self.variables, **variables},
             cwd=self.folder,
             stdin=PIPE,

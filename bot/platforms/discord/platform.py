@@ -71,6 +71,9 @@ class DiscordPlatform(Platform):
             await self.servers.roles_of(place.community, person.id)
         )
 
+    async def is_moderator(self, place: Place, person: str) -> bool:
+        return person.isdecimal() and await self.servers.manages_threads(place, person)
+
     async def close(self) -> None:
         await self._once.session.close()
 

@@ -45,6 +45,12 @@ class Servers:
         if missing := lacking(granted, needed):
             raise Unreachable(f"I lack a permission in #{channel.name}. Give me {missing} there.")
 
+    async def manages_threads(self, place: Place, user: str) -> bool:
+        with translated("View Channel"), suppress(discord.NotFound):
+            channel = await self.channel(place)
+            return bool(channel.permissions_for(await channel.guild.fetch_member(int(user))).manage_threads)
+        return False
+
     async def has_an_owner(self, server: str) -> bool:
         """Anybody can add a public app to a server of their own."""
         present, until = self._owned.get(server, (False, 0))

@@ -53,6 +53,9 @@ class SlackPlatform(Platform):
                 return True
         return False
 
+    async def is_moderator(self, place: Place, person: str) -> bool:
+        return (await self._reader.member(person, patience=None)).moderator
+
     def size(self, text: str) -> int:
         return len(rendering.escaped(text))
 

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import math
 import sys
 import threading
 from collections.abc import AsyncIterator
@@ -50,8 +49,7 @@ class PipeView:
 
 async def play_piped(table: Table, command: str, scene: str | None, as_json: bool) -> None:
     view = table.platform.view = PipeView(table.platform, as_json, asyncio.Event())
-    # A card can't be edited in a pipe, so it is printed again only when the scene comes to rest.
-    table.platform.seconds_between_edits = math.inf
+    table.platform.edits_in_place = False
     tasks = [
         asyncio.create_task(_play(table, command, scene)),
         asyncio.create_task(view.reader_left.wait()),

@@ -62,6 +62,9 @@ class TerminalPlatform(Platform):
             post = replace(post, text=f"📄 {literal(str(path))}")
         self.view.show(scene, post, message)
 
+    async def is_moderator(self, place: Place, person: str) -> bool:
+        return person == OWNER.id
+
     async def open_thread(
         self, place: Place, title: str, envelope: Envelope, sent_after: float | None
     ) -> str:
