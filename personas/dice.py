@@ -1,22 +1,38 @@
-"""Dice notation: `2d20kh1+5`, `4d6dl1`, `d%`, `1D20 + 5 stealth`, `adv`."""
+"""Dice notation: `2d20kh1+5`, `4d6dl1`, `d%`, `1d8 slashing + 2d6 fire`, `adv`. All of it is read, or none."""
 
 import re
-import unicodedata
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from random import Random
+from typing import NamedTuple
 
 from personas.refusal import Refusal
+from personas.text import normalised
 
 MOST_DICE, MOST_SIDES, LARGEST_NUMBER = 100, 1000, 10_000
 
+_LONGEST_ROLL = 200
+
 _TERM = re.compile(
-    r"""\s*(?P<sign>[+-])?\s*
-        (?:(?P<count>\d*)d(?P<sides>\d+|%)(?:(?P<rule>kh|kl|dh|dl|k)(?P<amount>\d*))?|(?P<number>\d+))
-        (?![\w%])""",
-    re.IGNORECASE | re.VERBOSE | re.ASCII,
+    r"""(?P<sign>[+-])?[ ]?
+        (?:(?:(?P<count>\d+)[ ]?)?d(?P<sides>\d+|%)
+           (?:[ ]?(?P<rule>kh|kl|dh|dl|k|keep(?:[ ](?:high|low)est)?|drop[ ](?:high|low)est)(?:[ ]?(?P<amount>\d+))?)?
+          |(?P<number>\d+))
+        (?![a-z\d_%!])""",
+    re.IGNORECASE | re.VERBOSE,
 )
-_EDGE = re.compile(r"(?:\bwith )?\b(?:(adv|advantage)|dis|disadv|disadvantage)\b", re.IGNORECASE)
+# Only a label that is set apart, or a number to beat, may hold a digit. Any other could be meant as arithmetic.
+_LABEL = re.compile(
+    r"""\[(?P<apart>[^\[\]]*)\] | \#(?P<comment>.*) | (?P<target>(?:vs|dc|ac)\.?[ ]?\d+\b)
+      | (?P<word>(?:[^\s\d+\[\]\#-]|(?<=[^\W\d])-(?=[^\W\d]))+)""",
+    re.IGNORECASE | re.VERBOSE,
+)
+# What other dice bots would act on, and a label would pass over.
+_UNSUPPORTED = re.compile(r"[()*/×÷!<>=^%]+|reroll\w*|explod\w+|twice|halved|doubled|drop", re.IGNORECASE)
+_EDGE = re.compile(
+    r"(?:\bwith )?(?<![\w-])(?:(adv|advantage)|dis|disadv|disadvantage)(?![\w-])", re.IGNORECASE
+)
+_DASHES = dict.fromkeys(map(ord, "−‐‒–—―"), "-")
 
 
 @dataclass(frozen=True)
@@ -71,42 +87,77 @@ def signed(modifier: int) -> str:
     return f" {'+' if modifier > 0 else '-'} {abs(modifier)}" if modifier else ""
 
 
+class Part(NamedTuple):
+    """Terms with the label that they share, such as `2d6+3 fire`."""
+
+    notation: Notation
+    label: str = ""
+
+
 @lru_cache(maxsize=256)
 def dice(notation: str) -> Notation:
     """For the rules' own notation, which has no label."""
-    parsed, rest = _terms(notation)
-    assert not rest, notation
-    return parsed
+    [part] = read_parts(notation)
+    return part.notation
 
 
 def read_roll(typed: str) -> tuple[Notation, str, bool]:
     """What to roll (a d20 if no dice are named), its label, and whether it had any dice or number."""
-    text = unicodedata.normalize("NFKC", typed).replace("−", "-")
-    edge = _EDGE.search(text)
-    notation, label = _terms(_EDGE.sub("", text).strip())
-    if re.match(r"[-+*/x×!(]\s*[\d(d]|[-+*/!(]|\d*d[\d%]|\d", label, re.IGNORECASE):
-        raise Refusal(f'I can\'t read "{label[:40]}" as dice. Try `2d6+3`, `2d20kh1`, `4d6dl1` or `d%`.')
+    edges = {bool(edge[1]) for edge in _EDGE.finditer(typed)}
+    parts = read_parts(_EDGE.sub("", typed))
+    notation = sum((part.notation for part in parts), Notation(()))
     explicit = bool(notation.dice or notation.modifier)
     if not notation.dice:
         notation = dice("1d20") + notation
-    if edge:
-        if notation.dice[0] != Dice(1, 20, 1):
-            raise Refusal("Advantage and disadvantage need a single d20.")
-        notation = replace(notation, dice=(Dice(2, 20, 1, highest=bool(edge[1])), *notation.dice[1:]))
-    return notation, " ".join(label.split()), explicit
+    if edges and notation.dice[0] != Dice(1, 20, 1):
+        raise Refusal("Advantage and disadvantage need a single d20.")
+    # One of each cancel.
+    if len(edges) == 1:
+        notation = replace(notation, dice=(Dice(2, 20, 1, highest=edges.pop()), *notation.dice[1:]))
+    return notation, ", ".join(part.label for part in parts if part.label), explicit
 
 
-def _terms(text: str) -> tuple[Notation, str]:
-    notation, position = Notation(()), 0
-    while (term := _TERM.match(text, position)) and (term["sign"] or not position):
-        sign, position = -1 if term["sign"] == "-" else 1, term.end()
-        if term["number"]:
-            notation += sign * _number(term["number"], LARGEST_NUMBER, "A number", least=0)
+def read_parts(typed: str) -> list[Part]:
+    """A label belongs to the terms before it. Terms after the last label belong to that one."""
+    if len(typed) > _LONGEST_ROLL:
+        raise Refusal(f"A roll can have {_LONGEST_ROLL} characters at most.")
+    text = " ".join(normalised(typed).translate(_DASHES).split())
+    parts, has_terms = [Part(Notation(()))], False
+    while text := text.lstrip():
+        notation, label = parts[-1]
+        if term := _TERM.match(text):
+            # After a word, as in `goblin 2` or `stealth +1d4`, only whole dice or a bonus are plain.
+            if not (term["sign"] if has_terms else not label or bool(term["sign"]) == bool(term["number"])):
+                raise _unreadable(text)
+            if label and has_terms:
+                parts.append(Part(_value(term)))
+            else:
+                parts[-1] = Part(notation + _value(term), label)
+            text, has_terms = text[term.end() :], True
+        elif (words := _LABEL.match(text)) and not _UNSUPPORTED.fullmatch(words[0]):
+            parts[-1] = Part(notation, f"{label} {words[words.lastgroup or 0]}".strip().lstrip(",;: "))
+            text = text[words.end() :]
         else:
-            notation += Notation((_dice(term, sign),))
-        if sum(each.count for each in notation.dice) > MOST_DICE:
-            raise Refusal(f"I roll at most {MOST_DICE} dice at once.")
-    return notation, text[position:].strip()
+            raise _unreadable(text)
+    if sum(each.count for part in parts for each in part.notation.dice) > MOST_DICE:
+        raise Refusal(f"I roll at most {MOST_DICE} dice at once.")
+    if len(parts) > 1 and not parts[-1].label:
+        parts[-2:] = [Part(parts[-2].notation + parts[-1].notation, parts[-2].label)]
+    return parts
+
+
+def _unreadable(rest: str) -> Refusal:
+    return Refusal(
+        f'I can\'t read "{rest[:40]}" as part of this roll, so I rolled nothing. Join dice with + or -, as in '
+        "`1d8+3 slashing + 2d6 fire`, and put a label that has a number in [brackets]."
+    )
+
+
+def _value(term: re.Match[str]) -> Notation:
+    sign = -1 if term["sign"] == "-" else 1
+    if term["number"]:
+        return Notation((), sign * _number(term["number"], LARGEST_NUMBER, "A number", least=0))
+    return Notation((_dice(term, sign),))
 
 
 def _dice(term: re.Match[str], sign: int) -> Dice:
@@ -116,7 +167,7 @@ def _dice(term: re.Match[str], sign: int) -> Dice:
         return Dice(count, sides, count, sign=sign)
     keeps = rule.startswith("k")
     amount = _number(term["amount"] or "1", count if keeps else count - 1, "The number kept or dropped")
-    return Dice(count, sides, amount if keeps else count - amount, rule in ("kh", "k", "dl"), sign)
+    return Dice(count, sides, amount if keeps else count - amount, keeps != ("l" in rule), sign)
 
 
 def _number(digits: str, most: int, what: str, least: int = 1) -> int:

@@ -53,6 +53,8 @@ class Option:
     # It must not be typed where others can read it.
     secret: bool = False
 
+    # Its words are passed on as they are, even if some look like options.
+    prose: bool = False
     # The rest is read from the field that this annotates.
     name: str = ""
     kind: type = str
@@ -110,6 +112,8 @@ class Options(BaseModel):
 
     @classmethod
     def fill(cls, given: Mapping[str, object]) -> Self:
+        if stray := given.keys() - {option.name for option in cls.declared()}:
+            raise Refusal(f"That command has no option `{min(stray)}`.")
         values: dict[str, Any] = {}
         for option in cls.declared():
             value = given.get(option.name, "")

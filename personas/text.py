@@ -11,6 +11,7 @@ _MARKUP = re.compile(r"[\\*`~|\[\]<]|(?<![^\W_])_|_(?![^\W_])|^[#>+-]")
 # Scripts that put no space between words, or attach particles to them.
 UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _LETTER = re.compile(rf"[^\W{UNSPACED}]")
+_PIECE = re.compile(r".{1,200}(?=\s|\Z)|.{200}", re.DOTALL)
 _NOT_A_NAME = frozenset({"the", "old", "young", "dr", "mr", "mrs", "ms", "sir", "lady", "lord", "von", "van"})
 
 
@@ -31,10 +32,16 @@ def shorten(text: str, length: int) -> str:
     return text if len(text) <= length else text[: length - 1].rstrip() + "…"
 
 
+def normalised(text: str) -> str:
+    """With full-width and other variant characters in their plain forms."""
+    # In pieces, since Python takes quadratic time over a long run of combining marks.
+    return "".join(unicodedata.normalize("NFKC", piece) for piece in _PIECE.findall(text))
+
+
 @lru_cache(maxsize=512)
 def folded(name: str) -> str:
     """The form in which names are compared."""
-    return one_line(unicodedata.normalize("NFKC", name)).casefold()
+    return one_line(normalised(name)).casefold()
 
 
 def listing(items: Sequence[str], last: str = "and") -> str:

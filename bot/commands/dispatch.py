@@ -6,7 +6,7 @@ from typing import Any
 
 from bot.commands import COMMANDS
 from bot.commands.command import Call, Command, Services
-from bot.commands.text import parse
+from bot.commands.text import parse, refuse_stray_option
 from bot.library.documents import LARGEST_FILE
 from bot.live import LiveScene
 from bot.outages import trouble
@@ -100,8 +100,11 @@ async def _scene_for(services: Services, invocation: Invocation) -> LiveScene | 
 
 async def _given(command: Command[Any], invocation: Invocation, live: LiveScene | None) -> dict[str, object]:
     given = dict(invocation.given)
-    for option in command.options.declared():
+    for number, option in enumerate(command.options.declared()):
         value = given.get(option.name)
+        # People type options into the first field, as they would after a typed command's free words.
+        if invocation.in_fields and number == 0 and isinstance(value, str) and not option.prose:
+            refuse_stray_option(command.name, value)
         if option.secret and value and invocation.source:
             raise Refusal(
                 "Everybody can read what is typed here, so I didn't pass that on. Use a button or a form."

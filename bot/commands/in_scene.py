@@ -16,6 +16,7 @@ from personas.events import Event, Person
 from personas.modes import MODES
 from personas.modes.mode import Consultation, Move
 from personas.options import Option, Options
+from personas.refusal import Refusal
 from personas.rolling import roll
 from personas.scene import Scene
 from personas.seating import JoinOptions
@@ -52,6 +53,10 @@ def _plain(
 
 async def _join(call: Call, options: JoinOptions) -> None:
     def decide(scene: Scene) -> Sequence[Event]:
+        if unused := options.model_fields_set - MODES[scene.opened.mode].join_options.model_fields.keys():
+            raise Refusal(
+                f"`{min(unused).rstrip('_')}` has no meaning in this scene. `/join SEAT` takes a seat."
+            )
         special = scene.play.join(scene, call.person, options, call.is_in_charge(scene), call.live.random())
         joining = special or seating.join(scene, call.person, options.seat)
         return secrets.vetted(scene, joining, in_charge=call.is_in_charge(scene))

@@ -16,13 +16,15 @@ _MOST_SHOWN = 30
 
 
 class NoteOptions(Options):
-    text: Annotated[str | None, Option("A fact or a direction for the whole cast", most=300)] = None
+    text: Annotated[str | None, Option("A fact or a direction for the whole cast", most=300, prose=True)] = (
+        None
+    )
     remove: Annotated[int | None, Option("The number of a note to drop")] = None
 
 
 class WhisperOptions(Options):
     seat: Annotated[str, Option("Who is to hear it", suggest="seats")]
-    text: Annotated[str, Option("What nobody else hears", most=1000, secret=True)]
+    text: Annotated[str, Option("What nobody else hears", most=1000, secret=True, prose=True)]
 
 
 class AdmitOptions(Options):

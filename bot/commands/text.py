@@ -11,10 +11,14 @@ from personas.text import listing
 
 LONGEST_COMMAND = 40_000
 
-_QUOTED = r"""["“”„][^"“”]*["“”]|「[^」]*」|['‘](?:[^'’]|['’](?=\w))*['’](?!\w)"""
+_QUOTED = r"""["“”„][^"“”]*+["“”]|「[^「」]*+」|['‘](?:[^'’‘]|['’‘](?<=\w.)(?=\w))*+['’](?!\w)"""
 # Bare, a value is one word, or a list with commas: `cast:Socrates, Plato`.
 _VALUE = re.compile(rf"(?P<quoted>{_QUOTED})|(?:\S*,[ ]+(?!\w+[:=]))*\S+")
 _WORD = re.compile(rf"\s*(?:(?P<quoted>{_QUOTED})|\S+)")
+_PAIR = re.compile(
+    rf"(?<!\S)(?:{_QUOTED}|(?P<name>[a-z][a-z_-]{{1,30}})[:=：](?P<space>[ ])?(?!//)(?P<value>{_QUOTED}|\S+))",
+    re.IGNORECASE,
+)
 
 
 def command_named(text: str) -> tuple[str, str] | None:
@@ -40,10 +44,37 @@ def parse(text: str) -> tuple[str, dict[str, str]]:
     name, rest = found
     options = COMMANDS[name].options.declared()
     given, free = _named_values(rest, options)
-    given |= _free_values(
-        name, free.strip(), [option for option in options if option.name not in given], options
-    )
-    return name, given
+    unset = [option for option in options if option.name not in given]
+    if not any(option.prose for option in unset):
+        refuse_stray_option(name, free)
+    return name, given | _free_values(name, free.strip(), unset, options)
+
+
+def refuse_stray_option(command: str, words: str) -> None:
+    """Free words that are plainly meant as an option would otherwise pass for part of a topic or a name."""
+    own = [option.name for option in COMMANDS[command].options.declared()]
+    known = {option.name for each in COMMANDS.values() for option in each.options.declared()}
+    words = words.strip()
+    for pair in (pair for pair in _PAIR.finditer(words) if pair["name"]):
+        name, is_last = pair["name"].lower(), pair.end() == len(words)
+        # Not "Re:Zero", "Resolved: ban cars" or "Is language: a prison?".
+        is_number, ends_like_one = pair["value"][0].isdecimal(), is_last and pair["name"].islower()
+        if pair["space"]:
+            is_meant = ends_like_one and (name in known or pair["value"].isdecimal())
+        else:
+            is_meant = name in known or is_number or ends_like_one or pair["value"][0] in '"“'
+        if is_meant:
+            raise _stray(command, name, own)
+
+
+def _stray(command: str, name: str, own: Sequence[str]) -> Refusal:
+    as_text = "If it is part of your text, put quotation marks around the text."
+    if name in own:
+        return Refusal(f"`{name}` has a field of its own, so give it there. {as_text}")
+    if close := get_close_matches(name, own, n=1, cutoff=0.75):
+        return Refusal(f"`/{command}` has no option `{name}`. Did you mean `{close[0]}`? {as_text}")
+    has = f"It has {listing([f'`{each}`' for each in own])}. {as_text}" if own else "It takes none."
+    return Refusal(f"`/{command}` has no option `{name}`. {has}")
 
 
 def _unknown(text: str) -> Refusal:

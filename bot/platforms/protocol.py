@@ -76,6 +76,8 @@ class Invocation:
     source: str | None = None
     # Discord lets a member give commands in a channel whose past they may not read.
     reads_history: bool = True
+    # Each option came in a field of its own, and was not read out of typed text.
+    in_fields: bool = False
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,10 @@ from personas.refusal import Refusal
         ("debate Is language: a prison?", {"topic": "Is language: a prison?"}),
         ('debate "Is rounds:2 enough?" paused: yes', {"topic": "Is rounds:2 enough?", "paused": "yes"}),
         ('debate "Free" isn\'t "free" at 10:30', {"topic": '"Free" isn\'t "free" at 10:30'}),
+        ("debate Is the best anime Re:Zero", {"topic": "Is the best anime Re:Zero"}),
+        ("debate Is x=4 true of https://a.example/b", {"topic": "Is x=4 true of https://a.example/b"}),
+        ('debate Is "level:7" fair?', {"topic": 'Is "level:7" fair?'}),
+        ('debate "Cars level:7"', {"topic": "Cars level:7"}),
         ('debate topic:"Cars or buses"', {"topic": "Cars or buses"}),
         ("debate 車を禁止すべきか\u3000rounds：２", {"topic": "車を禁止すべきか", "rounds": "２"}),
     ],
@@ -47,6 +51,14 @@ def test_free_words_fill_the_first_option_and_only_known_names_are_options(typed
         ("debate Cars rounds:1 rounds:2", "given twice"),
         ('debate Cars cast:"Kid, Poet', "never closed"),
         ("debate " + "x" * 1001, "`topic` can have 1,000 characters"),
+        ("dnd start level:7", "`/dnd start` has no option `level`. It has `quest`, `role`,"),
+        ("dnd start Level:7 The lost mine", "has no option `level`"),
+        ("dnd start The lost mine level: 7", "has no option `level`"),
+        ("debate Cars time:4 rounds:2", "`/debate` has no option `time`"),
+        ("debate Cars rounds:2 tone=calm", "has no option `tone`"),
+        ("debate round:2 Cars", "Did you mean `rounds`?"),
+        ("chat Hello format:formal there", "has no option `format`"),
+        ("judge side:for", "It takes none."),
         ("leave now", 'I don\'t know what "now" means'),
     ],
 )
@@ -58,3 +70,22 @@ def test_a_mistake_is_named(typed, complaint):
     with pytest.raises(Refusal) as refusal:
         read()
     assert complaint in str(refusal.value)
+
+
+def test_prose_may_hold_what_looks_like_an_option():
+    assert parse("whisper Kid the code:1234") == ("whisper", {"seat": "Kid", "text": "the code:1234"})
+
+
+@pytest.mark.parametrize(
+    ("topic", "told"), [("Cars time:4", "has no option time"), ("Cars rounds:2", "a field of its own")]
+)
+async def test_an_option_typed_into_a_field_is_named_and_nothing_starts(discord, topic, told):
+    assert told in await discord.command("Host", f'/debate "{topic}"')
+    assert discord.rows("SELECT id FROM scenes") == []
+
+
+async def test_an_option_that_has_no_use_here_is_not_passed_over(terminal):
+    thread = await terminal.play("/debate Tea? paused:yes")
+
+    assert "class has no meaning" in await thread.command("Ada", "/join class:rogue")
+    assert "you have none" in await terminal.command("Ada", "/dnd start role:watch class:rogue")

@@ -260,3 +260,32 @@ async def test_roll_takes_dice_or_a_skill_and_changes_nothing(table):
     assert "nor a skill of a hero that you play" in await thread.command("Ada", "/roll stealth")
     assert (await table.command("Ada", "/roll d%")).startswith("🎲 Ada · 1d100: ")
     assert len(table.model.requests) == 3
+
+
+async def test_damage_takes_every_part_and_each_meets_its_own_resistance(terminal):
+    thread = await terminal.play("/dnd start role:dm paused:yes")
+    await thread.command("Host", "/dnd fight a specter budget:no")
+
+    await thread.command("Host", "/dnd damage Specter 4d1 slashing damage + 3d1 force + 2")
+
+    assert "2 slashing + 5 force damage · Specter 15/22" in thread.last.text
+
+
+@pytest.mark.parametrize(
+    ("command", "told"),
+    [
+        ("give Bram 3d1+2 gold", "Bram gains 5 gold"),
+        ("give Bram 1,000 gold", "Bram gains 1000 gold"),
+        ("give Bram –5 gp", "Bram loses 5 gold"),
+        ("give Bram 2.5 gold", "can't tell how many"),
+        ("heal Bram 1d1 potion + 2", "Bram regains 3"),
+        ("damage Bram 2d1, 3d1", 'can\'t read "3d1"'),
+        ("check Bram stealth +5", "takes one number"),
+        ("check Bram stealth 40", "from 5 to 30"),
+    ],
+)
+async def test_a_dungeon_masters_numbers_are_read_whole_or_refused(terminal, command, told):
+    thread = await terminal.play("/dnd start role:dm paused:yes")
+    await thread.command("Host", "/dnd damage Bram 5")
+
+    assert told in (await thread.command("Host", f"/dnd {command}") or thread.last.text)

@@ -29,6 +29,7 @@ async def answer(core: Core, interaction: discord.Interaction) -> None:
         place,
         person,
         moderator=moderator,
+        in_fields=True,
         reads_history=interaction.permissions.read_message_history,
     )
     match interaction.type:

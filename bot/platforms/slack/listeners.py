@@ -99,7 +99,9 @@ class Listeners:
 
     async def submitted(self, ack: AsyncAck, body: dict[str, Any], view: dict[str, Any]) -> None:
         await ack()
-        self.core.background.start(self._run(Form.of(view), body["user"]["id"], forms.filled(view)))
+        self.core.background.start(
+            self._run(Form.of(view), body["user"]["id"], forms.filled(view), in_fields=True)
+        )
 
     async def _amended(self, event: dict[str, Any]) -> None:
         before, now = event.get("previous_message", {}), event.get("message", {})
@@ -128,14 +130,27 @@ class Listeners:
             await self._run(replace(form, command=name), user, given, mentioned)
 
     async def _run(
-        self, form: Form, user: str, given: Mapping[str, str], mentioned: tuple[Person, ...] = ()
+        self,
+        form: Form,
+        user: str,
+        given: Mapping[str, str],
+        mentioned: tuple[Person, ...] = (),
+        *,
+        in_fields: bool = False,
     ) -> None:
         member, place = (
             await self.reader.member(user, patience=None),
             self.reader.place(form.channel, form.thread),
         )
         invocation = Invocation(
-            place, member.person, form.command, given, member.moderator, form.scene, mentioned
+            place,
+            member.person,
+            form.command,
+            given,
+            member.moderator,
+            form.scene,
+            mentioned,
+            in_fields=in_fields,
         )
         if reply := await self.core.command(invocation):
             await self._answer(form, user, reply)

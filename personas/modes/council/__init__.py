@@ -37,7 +37,7 @@ class VoteOptions(Options):
 
 
 class ProposeOptions(Options):
-    text: Annotated[str, Option("The whole new draft", most=LONGEST_DRAFT)]
+    text: Annotated[str, Option("The whole new draft", most=LONGEST_DRAFT, prose=True)]
 
 
 async def _prepare(options: CouncilOptions, backstage: Backstage) -> list[Event]:

@@ -6,13 +6,13 @@ from random import Random
 from typing import Annotated, Any, Literal, TypeVar
 
 from personas.answers import Writer
-from personas.dice import read_roll
+from personas.dice import dice, read_parts
 from personas.events import Event, Person
 from personas.modes.dnd import cards, combat, encounters, heroes, magic, prompts, quest
 from personas.modes.dnd.actions import EASIEST, HARDEST
 from personas.modes.dnd.game import Game
 from personas.modes.dnd.referee import Referee
-from personas.modes.dnd.rulebook import ABILITIES, POTION, skill_named
+from personas.modes.dnd.rulebook import ABILITIES, DAMAGE_TYPES, POTION, named, skill_named
 from personas.modes.dnd.rulings import C, creature_named
 from personas.modes.dnd.world import DM
 from personas.modes.mode import Consultation, Move
@@ -27,6 +27,11 @@ Affliction = Literal[
 ]
 _MOST_ITEMS, _MOST_GOLD = 30, 1_000_000
 
+_GIFT = re.compile(
+    r"(?P<minus>-)? ?(?:(?P<dice>\d*d\d+(?: ?[+-] ?(?:\d*d)?\d+)*)\b|(?P<number>\d{1,3}(?:,\d{3})+|\d+))?"
+    r" ?(?:an? |the )?(?P<item>.*)",
+    re.IGNORECASE,
+)
 Who = Annotated[str, Option('A hero or foe, or "party"', suggest="seats")]
 
 
@@ -68,8 +73,13 @@ def _check(referee: Referee, options: CheckOptions) -> None:
         raise Refusal(f'"{options.skill}" is no skill or ability. Try stealth, perception or dex save.')
     creatures = referee.world.creatures
     within = creature_named(creatures, options.skill)
-    typed = re.search(r"\d{1,3}", folded(options.skill).replace(folded(within.name) if within else "", ""))
-    difficulty = min(max(int(typed[0]), EASIEST), HARDEST) if typed else options.difficulty
+    rest = folded(options.skill).replace(folded(within.name) if within else "", "")
+    typed = re.findall(r"(?:[+-] ?)?\d+", rest)
+    if len(typed) > 1 or (typed and not (typed[0].isdecimal() and EASIEST <= int(typed[0]) <= HARDEST)):
+        raise Refusal(
+            f"A check takes one number, its difficulty from {EASIEST} to {HARDEST}. Bonuses come from the sheet."
+        )
+    difficulty = int(typed[0]) if typed else options.difficulty
     test = referee.save if "sav" in options.skill.lower() and skill in ABILITIES else referee.check
     for creature in _chosen(referee, creatures, options.who or (within.name if within else "party")):
         test(creature, skill, difficulty, {"advantage": 1, "disadvantage": -1, None: 0}[options.edge])
@@ -97,19 +107,19 @@ def _fight(referee: Referee, options: FightOptions) -> None:
 
 def _damage(referee: Referee, options: AmountOptions) -> None:
     targets, typed = _who_and_what(referee, referee.world.creatures, options.who, options.amount)
-    amount, kind = _amount(referee, typed)
+    harms = _amounts(referee, typed)
     for target in targets:
         referee.say(f"💥 {target.name}")
         if options.condition:
             referee.afflict(target, options.condition)
-        if amount or not options.condition:
-            referee.hurt(target, amount, kind.lower()[:20])
+        if any(amount for amount, _ in harms) or not options.condition:
+            referee.hurt_by(target, harms)
     combat.settle(referee)
 
 
 def _heal(referee: Referee, options: AmountOptions) -> None:
     targets, typed = _who_and_what(referee, referee.world.creatures, options.who, options.amount)
-    amount, _ = _amount(referee, typed)
+    amount = max(sum(amount for amount, _ in _amounts(referee, typed)), 0)
     for target in targets:
         referee.say("💚 Healing")
         referee.heal(target, amount)
@@ -119,9 +129,12 @@ def _heal(referee: Referee, options: AmountOptions) -> None:
 
 def _give(referee: Referee, options: GiveOptions) -> None:
     receivers, what = _who_and_what(referee, referee.world.party, options.who, options.what)
-    parts = re.fullmatch(r"(-)?\s*(\d{1,7})?\s*(?:an? |the )?(.*)", what, re.IGNORECASE)
+    parts = _GIFT.fullmatch(what.replace("−", "-").replace("–", "-"))
     assert parts
-    count, item = int(parts[2] or 1) * (-1 if parts[1] else 1), parts[3] or "gold"
+    count = referee.roll(parts["dice"]) if parts["dice"] else int((parts["number"] or "1").replace(",", ""))
+    count, item = -count if parts["minus"] else count, parts["item"] or "gold"
+    if re.match(r"[\d.,+*/×-]|[xk]\b", item):
+        raise Refusal(f'I can\'t tell how many "{what}" is. Give one number or dice, such as 20 or 2d6+3.')
     is_gold = folded(item) in ("gold", "gp", "coins", "gold pieces", "gold coins")
     if re.fullmatch(r"(healing |health )?potions?( of healing)?", folded(item)):
         item = POTION
@@ -207,13 +220,15 @@ def _one_of(creatures: list[C], who: str) -> C:
     return creature
 
 
-def _amount(referee: Referee, typed: str) -> tuple[int, str]:
-    if fixed := re.fullmatch(r"(\d{1,4})(?:\s+([^\W\d]+))?", typed):
-        return int(fixed[1]), fixed[2] or ""
-    notation, label, explicit = read_roll(typed)
-    if not explicit or "d" not in typed.lower().removesuffix(label.lower()):
+def _amounts(referee: Referee, typed: str) -> list[tuple[int, str]]:
+    """Each part, rolled, with its type of damage."""
+    parts = read_parts(typed)
+    if not any(map(str.isdecimal, typed)) or (parts[0].label and parts[0].notation == dice("0")):
         raise Refusal(f'`amount` must be a number or dice, such as 5 or 2d6, not "{typed}".')
-    return referee.roll(notation), label
+    return [
+        (notation.roll(referee.random).total, named(DAMAGE_TYPES, label) or label.lower())
+        for notation, label in parts
+    ]
 
 
 OptionsT = TypeVar("OptionsT", bound=Options)

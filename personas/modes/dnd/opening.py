@@ -80,6 +80,10 @@ async def prepare(options: DndOptions, backstage: Backstage) -> list[Event]:
         options.quest or shorten(backstage.brief.partition("\n")[0], 300) or backstage.random.choice(_QUESTS)
     )
     plays = options.role == "player"
+    if not plays and (options.name or options.class_):
+        raise Refusal(
+            f"`name` and `class` are for your own hero, and with `role:{options.role}` you have none."
+        )
     default = "a fighter" if plays and options.class_ == "cleric" else _PARTIES[options.role]
     wishes = (
         []

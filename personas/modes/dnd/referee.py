@@ -71,8 +71,14 @@ class Referee:
 
     def hurt(self, target: Combatant, amount: int, kind: str = "", *, critical: bool = False) -> None:
         """Adds to the last line, which says what did the harm."""
-        amount = _after_resistance(target, amount, kind)
-        self.add(" ".join(filter(None, (str(amount), kind, "damage"))))
+        self.hurt_by(target, [(amount, kind)], critical=critical)
+
+    def hurt_by(self, target: Combatant, harms: Iterable[tuple[int, str]], *, critical: bool = False) -> None:
+        """One blow of several types of damage, each of which meets its own resistance."""
+        taken = [(_after_resistance(target, amount, kind), kind) for amount, kind in harms]
+        amount = max(sum(part for part, _ in taken), 0)
+        shown = " + ".join(f"{part} {kind}".strip() for part, kind in taken)
+        self.add(f"{shown.replace('+ -', '- ')} damage")
         was_standing, excess = target.standing, amount - target.hit_points
         target.hit_points = max(-excess, 0)
         if not amount:

@@ -24,6 +24,10 @@ SKILLS = {
     **dict.fromkeys(("animal handling", "insight", "medicine", "perception", "survival"), "wisdom"),
     **dict.fromkeys(("deception", "intimidation", "performance", "persuasion"), "charisma"),
 }
+DAMAGE_TYPES = (
+    *("acid", "bludgeoning", "cold", "fire", "force", "lightning", "necrotic"),
+    *("piercing", "poison", "psychic", "radiant", "slashing", "thunder"),
+)
 TOP_LEVEL = 5
 POTION = "Potion of Healing"
 
