@@ -14,7 +14,8 @@ Style = Literal["bold", "italic", "strike", "code", "block"]
 _INLINE = MarkdownIt("zero").enable(["emphasis", "backticks", "escape", "strikethrough", "link", "autolink"])
 _STYLES: dict[str, Style] = {"strong": "bold", "em": "italic", "s": "strike"}
 _CODE_BLOCK = re.compile(r"^```[^\n]*\n(.*?)\n```$", re.DOTALL | re.MULTILINE)
-_HEADING = re.compile(r"^#{1,6} +(\S.*?) *$", re.MULTILINE)
+_TO_LAST_FENCE = re.compile(r".*\n```$", re.DOTALL | re.MULTILINE)
+_HEADING = re.compile(r"^#{1,6} +(\S(?:.*\S)?).*", re.MULTILINE)
 _BULLET = re.compile(r"^( *)[-*+] +", re.MULTILINE)
 _ADDRESS = re.compile(r"(https?://[^\s<>|\"]*[^\s<>|\".,;:!?)\]'])")
 
@@ -34,7 +35,12 @@ class Span:
 
 def spans(markdown: str) -> Iterator[Span]:
     """Line breaks, and all that chat doesn't style, stay as they were typed."""
-    for number, part in enumerate(_CODE_BLOCK.split(printable(markdown))):
+    text = printable(markdown)
+    # Past the last closing fence, each opening one would be searched to the end in vain.
+    end = closed.end() if (closed := _TO_LAST_FENCE.match(text)) else 0
+    parts = _CODE_BLOCK.split(text[:end])
+    parts[-1] += text[end:]
+    for number, part in enumerate(parts):
         if number % 2:
             yield Span(part, ("block",))
         else:

@@ -63,8 +63,9 @@ class Outbox:
     def withdraw(self, seqs: Collection[int]) -> None:
         """Drop what is retracted before it was posted. The first part may be on its way, and must stay."""
         gone = set(seqs)
-        for part in [part for part in list(self.pending)[1:] if part.seq in gone]:
-            self.pending.remove(part)
+        self.pending = deque(
+            part for index, part in enumerate(self.pending) if not index or part.seq not in gone
+        )
 
 
 def pieces(post: Post, platform: Platform) -> list[Post]:

@@ -1,7 +1,6 @@
 """A command's options, declared once as a typed class. Forms, slash commands and help derive from it."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Annotated, Any, Literal, Self, get_args, get_origin, get_type_hints
@@ -11,7 +10,7 @@ from pydantic.fields import FieldInfo
 
 from personas.events import Frozen, Person
 from personas.refusal import Refusal
-from personas.text import folded, listing, printable
+from personas.text import folded, listing, printable, with_plain_lines
 
 _FLAGS = {
     **dict.fromkeys(("yes", "y", "true", "on", "1"), True),
@@ -23,17 +22,16 @@ class Upload(Frozen):
     name: str
     content: bytes
 
-    def decoded(self) -> str:
-        with suppress(UnicodeDecodeError):
-            if "\0" not in (text := self.content.decode("utf-8-sig")):
-                return text
-        raise Refusal(f"{self.name} is not a text file saved as UTF-8.")
-
     def text(self, longest: int) -> str:
-        text = self.decoded()
+        try:
+            text = self.content.decode("utf-8-sig")
+        except UnicodeDecodeError:
+            text = None
+        if text is None or "\0" in text:
+            raise Refusal(f"{self.name} is not a text file saved as UTF-8.")
         if len(text) > longest:
             raise Refusal(f"{self.name} has {len(text):,} characters, and the most is {longest:,}.")
-        if not (text := printable("\n".join(text.splitlines())).strip()):
+        if not (text := with_plain_lines(text)):
             raise Refusal(f"{self.name} is empty.")
         return text
 

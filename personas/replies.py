@@ -2,22 +2,27 @@
 
 import re
 from array import array
+from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from enum import Enum
 from functools import lru_cache
+from itertools import islice
 from typing import Literal
 
 from personas.text import UNSPACED, printable, short_names
 
 Finish = Literal["stop", "length"]
 
+_FEW_VOICES, _MOST_VOICES = 12, 40
 _COPIED_SHARE = 0.7
 # A long line said again is a copy whatever is added to it. A short one may be quoted.
 _RESAID_SHARE, _LONG_LINE = 0.5, 30
 # Swapping one word in four breaks most phrases. So long lines that share a few have their words compared in order.
 _SUSPECT_SHARE, _PARAPHRASED_SHARE = 0.15, 0.5
+# In words. That comparison takes quadratic time or worse.
+_MOST_COMPARED = 300
 
 _TAG = "(?:think|thinking|thought|reasoning)"
 _THOUGHT = re.compile(rf"<{_TAG}>.*?(?:</{_TAG}>|\Z)", re.DOTALL | re.IGNORECASE)
@@ -58,6 +63,14 @@ class Voices:
 
     own: str
     others: tuple[str, ...]
+
+    def heard_in(self, text: str) -> "Voices":
+        """Of a crowd, only those whom the text names. A pattern of every name takes seconds to compile."""
+        if len(self.others) <= _FEW_VOICES:
+            return self
+        words = text.casefold()
+        named = (name for name in self.others if any(form in words for form in _forms(name)))
+        return Voices(self.own, tuple(islice(named, _MOST_VOICES)))
 
 
 def check_reply(raw: str, finish: Finish, voices: Voices | None, recent: Iterable[str] = ()) -> str | Flaw:
@@ -109,7 +122,8 @@ def _repeats(text: str, own: set[int], earlier: str) -> bool:
     shorter, longer = sorted((len(own), len(other)))
     if shorter < _LONG_LINE or shared < _SUSPECT_SHARE * longer:
         return False
-    return SequenceMatcher(None, _words(text), _words(earlier), autojunk=False).ratio() >= _PARAPHRASED_SHARE
+    words = (_words(each)[:_MOST_COMPARED] for each in (text, earlier))
+    return SequenceMatcher(None, *words, autojunk=False).ratio() >= _PARAPHRASED_SHARE
 
 
 def _words(text: str) -> list[str]:
@@ -125,10 +139,11 @@ def phrases(text: str) -> Sequence[int]:
 
 def _own_part(text: str, voices: Voices) -> tuple[str, bool]:
     """The speaker's first unbroken speech without its labels, and whether another voice ended it."""
-    code = [block.span() for block in _FENCED.finditer(text)]
+    voices = voices.heard_in(text)
+    fences = [edge for block in _FENCED.finditer(text) for edge in block.span()]
     kept, own, position = "", True, 0
     for label in _labels(voices).finditer(text):
-        if any(start <= label.start() < end for start, end in code):
+        if bisect_right(fences, label.start()) % 2:
             continue
         if own:
             kept += text[position : label.start()]
@@ -157,6 +172,11 @@ def _is_own(label: re.Match[str], voices: Voices) -> bool:
 def _own_names(voices: Voices) -> set[str]:
     names = {name.casefold() for name in (voices.own, *short_names(voices.own))}
     return names - {name.casefold() for name in voices.others}
+
+
+@lru_cache(maxsize=4096)
+def _forms(name: str) -> tuple[str, ...]:
+    return tuple(form.casefold() for form in (name, *short_names(name)))
 
 
 @lru_cache(maxsize=1024)

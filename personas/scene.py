@@ -6,10 +6,10 @@ from pydantic import InstanceOf
 
 from personas import events as ev
 from personas.events import Event, Person, Seat, Spoils
+from personas.labels import Labels
 from personas.play import Play
 from personas.replies import Voices
 from personas.story import Line, Secret, Story
-from personas.text import distinct
 
 _MOST_UNANSWERED = 20
 _RECENT_LINES = 8
@@ -34,8 +34,7 @@ class Scene:
     waiting: ev.Waiting | None = None
 
     people: dict[str, Person] = field(default_factory=dict)
-    # By person id. No two are alike, and none is a persona's name.
-    labels: dict[str, str] = field(default_factory=dict)
+    labels: Labels = field(default_factory=Labels)
     # The id of the person behind each proxy's alias.
     aliases: dict[str, str] = field(default_factory=dict)
 
@@ -83,7 +82,7 @@ class Scene:
         return next((s for s in self.seats.values() if s.holder and s.holder.id == person.id), None)
 
     def label(self, person: Person) -> str:
-        return self.labels.get(person.id, person.name)
+        return self.labels.by_person.get(person.id, person.name)
 
     def name_at(self, seat: Seat) -> str:
         """Who speaks from this seat now."""
@@ -102,12 +101,16 @@ class Scene:
             case ev.Briefed():
                 return self.label(event.person)
             case ev.Stated():
-                return self.labels[event.author] if event.author else self.seats[event.seat].persona.name
+                return (
+                    self.labels.by_person[event.author]
+                    if event.author
+                    else self.seats[event.seat].persona.name
+                )
         return ""
 
     def voices(self, seat: str) -> Voices:
         own = self.seats[seat].persona.name
-        names = (*(other.persona.name for other in self.seats.values()), *self.labels.values())
+        names = (*(other.persona.name for other in self.seats.values()), *self.labels.by_person.values())
         return Voices(own, tuple(name for name in names if name != own))
 
     def recent(self) -> list[str]:
@@ -263,11 +266,9 @@ class Scene:
         if self.people.get(person.id) == person:
             return
         self.people[person.id] = person
-        self.labels.pop(person.id, None)
         # A person may share a name with the character that they play.
         others = (seat for seat in self.seats.values() if not (seat.in_character and seat.holder == person))
-        taken = [*self.labels.values(), *(seat.persona.name for seat in others)]
-        self.labels[person.id] = distinct(person.name, taken)
+        self.labels.give(person.id, person.name, reserved=(seat.persona.name for seat in others))
 
     def stop_waiting_for(self, seat: str | None) -> None:
         if self.waiting and (seat in self.waiting.seats or not self.waiting.seats):

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 # Control codes would drive a terminal, and a lone surrogate can't be stored.
-_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]+")
+_LINE_BREAKS = ("\r\n", *"\r\x0b\x0c\x1c\x1d\x1e\x85\u2028\u2029")
 _MARKUP = re.compile(r"[\\*`~|\[\]<]|(?<![^\W_])_|_(?![^\W_])|^[#>+-]")
 # Scripts that put no space between words, or attach particles to them.
 UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
@@ -17,6 +18,13 @@ _NOT_A_NAME = frozenset({"the", "old", "young", "dr", "mr", "mrs", "ms", "sir", 
 
 def printable(text: str) -> str:
     return _UNPRINTABLE.sub("", text)
+
+
+def with_plain_lines(text: str) -> str:
+    """A file's text, printable and with every kind of line break as a plain one."""
+    for line_break in _LINE_BREAKS:
+        text = text.replace(line_break, "\n")
+    return printable(text).strip()
 
 
 def one_line(text: str) -> str:

@@ -11,7 +11,7 @@ from personas.text import listing
 
 LONGEST_COMMAND = 40_000
 
-_QUOTED = r"""["“”„][^"“”]*+["“”]|「[^「」]*+」|['‘](?:[^'’‘]|['’‘](?<=\w.)(?=\w))*+['’](?!\w)"""
+_QUOTED = r"""["“”„][^"“”„]*+["“”]|「[^「」]*+」|['‘](?:[^'’‘]|['’‘](?<=\w.)(?=\w))*+['’](?!\w)"""
 # Bare, a value is one word, or a list with commas: `cast:Socrates, Plato`.
 _VALUE = re.compile(rf"(?P<quoted>{_QUOTED})|(?:\S*,[ ]+(?!\w+[:=]))*\S+")
 _WORD = re.compile(rf"\s*(?:(?P<quoted>{_QUOTED})|\S+)")

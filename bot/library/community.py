@@ -1,11 +1,12 @@
 """One community's library: its own personas and scenarios, in front of the stock."""
 
 import asyncio
+import json
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 from bot.library.card import Card
-from bot.library.documents import json_bytes, json_object
+from bot.library.documents import json_bytes
 from bot.library.files import Stock, read_file, read_path
 from bot.library.scenario import Scenario
 from personas.events import Person
@@ -45,7 +46,7 @@ class Library:
         """With the name that it goes by here."""
         key = folded(name)
         if item := await self.shelves.item(self.community, "persona", key):
-            return item.label.name, Card(await asyncio.to_thread(json_object, item.content), item.container)
+            return item.label.name, Card(await asyncio.to_thread(json.loads, item.content), item.container)
         if key in self.stock.paths and isinstance(
             card := await asyncio.to_thread(read_path, self.stock.paths[key]), Card
         ):

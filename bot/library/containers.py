@@ -21,6 +21,7 @@ _CARD = "card.json"
 _CHUNKS = ("ccv3", "chara")
 _EMBEDDED = "embeded://"
 _MOST_PIXELS = 25_000_000
+_MOST_MEMBERS = 10_000
 _PORTRAIT = (512, 768)
 _NO_CARD = (
     "it is a picture with no character card in it. Use the original PNG: converting one strips its card"
@@ -115,6 +116,9 @@ def _texts(picture: "Image") -> dict[str, str]:
 
 @contextmanager
 def _archive(content: bytes) -> Iterator[zipfile.ZipFile]:
+    # Counted by their headers' signature, since listing a million takes hundreds of megabytes.
+    if content.count(b"PK\x01\x02") > _MOST_MEMBERS:
+        raise Refusal(f"its archive has more than {_MOST_MEMBERS:,} files")
     try:
         with zipfile.ZipFile(BytesIO(content)) as archive:
             members = archive.infolist()

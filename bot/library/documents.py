@@ -5,12 +5,13 @@ import math
 import re
 import tomllib
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
 from personas.refusal import Refusal
-from personas.text import listing, printable
+from personas.text import listing, with_plain_lines
 
 Fields = dict[str, Any]
 ModelT = TypeVar("ModelT", bound=BaseModel)
@@ -19,11 +20,20 @@ LARGEST_FILE = 20_000_000
 _LARGEST_TOML = 1_000_000
 _DEEPEST = 50
 _SPACE = re.compile(r"\s*")
+# Parsed, a key or a value takes about 50 bytes, and an object or a list four times that.
+_MOST_JSON_VALUES, _CONTAINER_WEIGHT = 1_500_000, 4
+_JSON_TOKEN = re.compile(rb""""[^"\\]*+(?:\\.[^"\\]*+)*+"?|([\[{])|[^\s"\[\]{},:]++""", re.DOTALL)
+# Each of these marks can open a table, and tomllib takes quadratic time over one long dotted key.
+_MOST_TOML_MARKS = 50_000
+_LONG_DOTTED_KEY = re.compile(
+    rf"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){{{_DEEPEST}}}""", re.ASCII
+)
 
 
-def json_values(text: str) -> Iterator[Any]:
+def json_values(content: bytes) -> Iterator[Any]:
     """One document, or one value after another."""
-    decoder, position = json.JSONDecoder(strict=False), 0
+    _require_few_values(content)
+    text, decoder, position = _decoded(content), json.JSONDecoder(strict=False), 0
     while (space := _SPACE.match(text, position)) and space.end() < len(text):
         try:
             value, position = decoder.raw_decode(text, space.end())
@@ -37,7 +47,7 @@ def json_values(text: str) -> Iterator[Any]:
 
 
 def json_object(content: bytes) -> Fields:
-    values = json_values(_decoded(content))
+    values = json_values(content)
     if not isinstance(document := next(values, None), dict) or next(values, None) is not None:
         raise Refusal("it is empty, or its JSON is not one object")
     level: list[Any] = [document]
@@ -57,8 +67,11 @@ def json_bytes(document: Fields) -> bytes:
 def toml_table(content: bytes) -> Fields:
     if len(content) > _LARGEST_TOML:
         raise Refusal("it is larger than 1 MB")
+    text = _decoded(content)
+    if sum(map(text.count, ".[{")) > _MOST_TOML_MARKS or _LONG_DOTTED_KEY.search(text):
+        raise Refusal(f"it has more than {_MOST_TOML_MARKS:,} dots and brackets, or keys {_DEEPEST} deep")
     try:
-        return tomllib.loads(_decoded(content))
+        return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         raise Refusal(f"it is not valid TOML: {str(error)[:200]}") from None
 
@@ -85,7 +98,7 @@ def as_fields(value: object) -> Fields:
 def as_text(value: object) -> str:
     match value:
         case str():
-            return printable("\n".join(value.splitlines())).strip()
+            return with_plain_lines(value)
         case list():
             return "\n".join(filter(None, map(as_text, value)))
         case dict():
@@ -107,8 +120,16 @@ def as_flag(value: object, default: bool = False) -> bool:
     return default if value in (None, "") else str(value).strip().lower() in ("true", "1", "yes")
 
 
+def _require_few_values(content: bytes) -> None:
+    """Counted before they are made: 20 MB of `{},` would take 500."""
+    left = _MOST_JSON_VALUES
+    for token in _JSON_TOKEN.finditer(content) if len(content) * _CONTAINER_WEIGHT > left else ():
+        if (left := left - (_CONTAINER_WEIGHT if token.lastindex else 1)) < 0:
+            raise Refusal("its JSON has far more objects and values than any card or transcript")
+
+
 def _decoded(content: bytes) -> str:
-    try:
-        return content.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise Refusal("it is not saved as UTF-8") from None
+    with suppress(UnicodeDecodeError):
+        if "\0" not in (text := content.decode("utf-8-sig")):
+            return text
+    raise Refusal("it is not a text file saved as UTF-8")

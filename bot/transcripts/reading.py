@@ -15,9 +15,8 @@ MOST_ENTRIES = 50_000
 
 def read_transcript(file: Upload, importer: Person, models: Collection[str]) -> list[Event]:
     """The log of a new scene."""
-    text = file.decoded()
     try:
-        values = list(json_values(text))
+        values = list(json_values(file.content))
         match values:
             case [{"format": archive.FORMAT} as document]:
                 _limit(document.get("events"))

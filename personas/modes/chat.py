@@ -31,7 +31,7 @@ _TASKS = (
     "Reply to {other}, and ask them something.",
     "Reply to {other}, and take the talk somewhere new.",
 )
-_DESCRIPTION = re.compile(r"\{\{(.+?)\}\}", re.DOTALL)
+_DESCRIPTION = re.compile(r"\{\{((?:(?!\{\{).)+?)\}\}", re.DOTALL)
 
 
 class ChatOptions(ConversationOptions):

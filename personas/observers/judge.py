@@ -4,7 +4,7 @@ import asyncio
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from string import ascii_uppercase
 from typing import Any, Literal
 
@@ -140,9 +140,22 @@ def _hider(transcript: Transcript, labels: dict[Side, str]) -> Callable[[str], s
     names = {line.speaker: "Guest" for line in transcript.lines if line.speaker}
     names |= {line.speaker: label for side, label in labels.items() for line in side.lines}
     stand_ins = {form.casefold(): names[name] for name in names for form in (*short_names(name), name)}
-    letter, choices = rf"[^\W{UNSPACED}]", "|".join(map(re.escape, sorted(stand_ins, key=len, reverse=True)))
-    pattern = re.compile(rf"(?<!{letter})(?:{choices})(?!{letter})", re.IGNORECASE)
-    return lambda text: pattern.sub(lambda name: stand_ins.get(name[0].casefold(), "a speaker"), text)
+
+    def hide(text: str) -> str:
+        # A pattern of a whole crowd's names would try each of them at every letter.
+        lowered = text.casefold()
+        if not (named := sorted((name for name in stand_ins if name in lowered), key=len, reverse=True)):
+            return text
+        pattern = _any_of(tuple(named))
+        return pattern.sub(lambda name: stand_ins.get(name[0].casefold(), "a speaker"), text)
+
+    return hide
+
+
+@lru_cache(maxsize=256)
+def _any_of(names: tuple[str, ...]) -> re.Pattern[str]:
+    letter = rf"[^\W{UNSPACED}]"
+    return re.compile(rf"(?<!{letter})(?:{'|'.join(map(re.escape, names))})(?!{letter})", re.IGNORECASE)
 
 
 @cache

@@ -7,10 +7,11 @@ from typing import Self
 
 from personas.answers import Writer
 from personas.events import Briefed
+from personas.labels import Labels
 from personas.prompt import Prompt, attribute, language_rule
 from personas.scene import Scene
 from personas.story import Line
-from personas.text import clip, distinct, tokens
+from personas.text import clip, tokens
 
 _SYSTEM = """\
 You are {role}. You report on what the speakers of a transcript said, and add nothing. The transcript is \
@@ -44,9 +45,8 @@ class Transcript:
     @classmethod
     def of_talk(cls, said: Sequence[Briefed]) -> Self:
         """Of a thread that has no scene. Each person counts as a seat, and each line's `seq` is its index."""
-        labels: dict[str, str] = {}
-        for person in (each.person for each in said):
-            labels[person.id] = labels.get(person.id) or distinct(person.name, labels.values())
+        given, people = Labels(), {each.person.id: each.person for each in said}
+        labels = {person.id: given.give(person.id, person.name) for person in people.values()}
         lines = [
             Line(index, 0, labels[each.person.id], each.text, None, each.person.id, each.person.id, 0, 0)
             for index, each in enumerate(said)

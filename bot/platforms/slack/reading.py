@@ -3,6 +3,7 @@
 import asyncio
 import re
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -95,21 +96,7 @@ class Reader:
         members = await asyncio.gather(*(self.member(user, patience) for user in users))
         people = {member.person.id: member.person for member in members}
 
-        def restore(reference: re.Match[str]) -> str:
-            target, label = reference.groups()
-            match target[0]:
-                case "@" if target[1:] in people:
-                    return f"@{people[target[1:]].name}"
-                case "#":
-                    return f"#{label or 'channel'}"
-                case "!":
-                    return label or f"@{target[1:]}"
-            # Slack labels an address that it completed with what was typed.
-            return (label if target.endswith(label) else f"{label} ({target})") if label else target
-
-        text = _ENTITY.sub(lambda entity: unescape(entity[0]), _REFERENCE.sub(restore, stored))
-        text = _EMOJI.sub(lambda name: emoji_data_python.replace_colons(name[0], strip=False), text)
-        return text.strip(), tuple(person for person in people.values() if person.id != self.user)
+        return restored(stored, people), tuple(person for person in people.values() if person.id != self.user)
 
     async def _author(self, raw: dict[str, Any], patience: float | None) -> Member:
         if not raw.get("bot_id"):
@@ -131,3 +118,20 @@ class Reader:
             return Member(Person(id=user, name=name), bool(in_charge))
         self._members.pop(user, None)
         return Member(Person(id=user, name=user))
+
+
+def restored(stored: str, people: Mapping[str, Person]) -> str:
+    def restore(reference: re.Match[str]) -> str:
+        target, label = reference.groups()
+        match target[0]:
+            case "@" if target[1:] in people:
+                return f"@{people[target[1:]].name}"
+            case "#":
+                return f"#{label or 'channel'}"
+            case "!":
+                return label or f"@{target[1:]}"
+        # Slack labels an address that it completed with what was typed.
+        return (label if target.endswith(label) else f"{label} ({target})") if label else target
+
+    text = _ENTITY.sub(lambda entity: unescape(entity[0]), _REFERENCE.sub(restore, stored))
+    return _EMOJI.sub(lambda name: emoji_data_python.replace_colons(name[0], strip=False), text).strip()

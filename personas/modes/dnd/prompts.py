@@ -71,7 +71,7 @@ _SUGGEST = """\
 Give the dungeon master three short, concrete ideas for what could happen next, as a list."""
 
 _MECHANICS = re.compile(
-    r"(?i)\broll (for|an?|me|your|initiative)\b|\bd20\b|[+]\d|\d+(/\d+)? (\w+ )?(hit points|health|hp|damage|gold)\b"
+    r"(?i)\broll (for|an?|me|your|initiative)\b|\bd20\b|[+]\d|\d (\w+ )?(hit points|health|hp|damage|gold)\b"
     # What small models copy from the cue.
     r"|the party:|objective:|tried this:|vivid sentences|🎲"
 )

@@ -82,9 +82,11 @@ def plain_reading(hero: Hero, action: str, *, fighting: bool) -> Ruling | None:
         return Ruling(kind="spell", name=spell)
     if casting:
         return Ruling(kind="spell", name=casting[1][:40])
-    if re.search(r"(?i)\b(drink|quaff|swallow|feed|pour|use)s?\b.*\bpotion", action):
+    if re.search(r"(?i)\b(drink|quaff|swallow|feed|pour|use)s?\b.{0,200}\bpotion", action):
         return Ruling(kind="item", name="potion")
-    if paying := re.search(r"(?i)\bI (?:give|pay|hand|offer|toss)\b.*?(\d{1,4}) (?:gold|gp|coins)", action):
+    if paying := re.search(
+        r"(?i)\bI (?:give|pay|hand|offer|toss)\b.{0,200}?(\d{1,4}) (?:gold|gp|coins)", action
+    ):
         return Ruling(kind="pay", number=int(paying[1]), name="potion" * ("potion" in action.lower()))
     if hero.most_uses and named([hero.rules.feature], action):
         return Ruling(kind="feature")
