@@ -2,12 +2,14 @@
 
 import asyncio
 import logging
-from collections.abc import Coroutine, Iterable
+from collections.abc import Callable, Coroutine, Iterable
 from typing import Any, TypeVar
 
 log = logging.getLogger(__name__)
 
 T = TypeVar("T")
+
+_MANY_EVENTS = 200
 
 
 class Background:
@@ -43,3 +45,8 @@ def uninterrupted(work: Coroutine[Any, Any, T]) -> asyncio.Future[T]:
     task = asyncio.create_task(work)
     task.add_done_callback(lambda _: task.cancelled() or task.exception())
     return asyncio.shield(task)
+
+
+async def off_the_loop(work: Callable[[], T], events: int) -> T:
+    """Unless there are too few events to be worth a thread."""
+    return await asyncio.to_thread(work) if events > _MANY_EVENTS else work()

@@ -8,6 +8,7 @@ from bot.commands.dispatch import dispatch
 from bot.commands.suggesting import suggest
 from bot.inbox.arrivals import Arrivals
 from bot.inbox.backlog import Backlog
+from bot.inbox.changes import Changes
 from bot.inbox.typed import TypedCommands
 from bot.platforms.protocol import Invocation, Message, Place, Platform, Reply
 from personas.options import Option
@@ -21,7 +22,8 @@ class Core:
         self.background = Background()
         typed = TypedCommands(services, self.background)
         self._backlog = Backlog(services, self.background, typed)
-        self._arrivals = Arrivals(services, typed, self._backlog)
+        self._changes = Changes(services)
+        self._arrivals = Arrivals(services, typed, self._backlog, self._changes)
 
     async def command(self, invocation: Invocation) -> Reply | None:
         return await dispatch(self.services, invocation, self._backlog.before_command)
@@ -35,6 +37,9 @@ class Core:
 
     async def has_scene(self, place: Place) -> bool:
         return await self._arrivals.has_scene(place)
+
+    async def may_hold(self, place: Place, message: str) -> bool:
+        return await self._arrivals.may_hold(place, message)
 
     async def suggestions(self, place: Place, option: Option, typed: str) -> list[str]:
         return await suggest(self.services, place, option, typed)
@@ -50,5 +55,6 @@ class Core:
         self.background.start(self._backlog.revisit(platform))
 
     async def close(self) -> None:
+        await self._changes.close()
         await self.background.close()
         await self.services.scheduler.close()

@@ -24,10 +24,11 @@ class Digests:
         return is_spending and live.scene.head >= live.next_digest and bool(self._lines(live))
 
     async def do(self, live: LiveScene) -> None:
-        scene = live.scene
+        scene, lines = live.scene, self._lines(live)
+        payers = scene.payers.of_digest(lines, max(scene.opened.prelude, scene.opened.inherited), scene.head)
         try:
-            written = await self.writers.at(live.place, live.id, "digest").fitting(
-                partial(digest, scene, self._lines(live))
+            written = await self.writers.at(live.place, live.id, "digest", payers).fitting(
+                partial(digest, scene, lines)
             )
         except Refusal as failure:
             # The scene can do without: its window just moves past lines that no digest covers.

@@ -9,10 +9,10 @@ from importlib.util import find_spec
 from bot.library.files import load_stock
 from bot.logs import log_to_stderr
 from bot.models import prices
-from bot.models.budgets import Budgets
+from bot.models.budgets import Account, Budgets
 from bot.models.catalog import Catalog, require_among
 from bot.models.embedded import UNAVAILABLE
-from bot.models.meter import Account, Meter
+from bot.models.meter import Meter
 from bot.models.protocol import Usage
 from bot.models.providers import Provider, configured_models
 from bot.models.trace import Trace
@@ -70,7 +70,8 @@ async def _settings(settings: Settings) -> AsyncIterator[Finding]:
         yield Finding(
             "problem", f"{name} is no setting. {f'Did you mean {likely}?' if likely else 'Remove it.'}"
         )
-    budgets = f"${settings.scene_budget:g} for a scene, ${settings.community_budget:g} for a community"
+    budgets = f"${settings.scene_budget:g} for a scene, ${settings.dollars_a_person:g} for a member"
+    budgets += f", ${settings.community_budget:g} for a community"
     yield Finding("ok", f"A day's budgets are {budgets} and ${settings.daily_budget:g} in all.")
     for name in ("communities", "channels", "roles"):
         if listed := getattr(settings, name):

@@ -23,6 +23,7 @@ async def speak(
     live: LiveScene,
     scene: Scene,
     step: Speak,
+    payers: Sequence[str],
     *,
     show: Show = None,
     about: set[str] | None = None,
@@ -37,16 +38,16 @@ async def speak(
         verdict = check_reply(raw, finish, voices, [*scene.recent(), *unlike])
         return verdict if isinstance(verdict, Flaw) else step.edit(verdict) or Flaw.EMPTY
 
-    return await _writer(writers, live, step.seat, "turn").draft(
+    return await _writer(writers, live, step.seat, "turn", payers).draft(
         partial(turn_prompt, scene, step, about=about, recalled=recalled),
         check,
         (lambda raw: show(draft_so_far(raw, voices))) if show else None,
     )
 
 
-async def answer(writers: Writers, live: LiveScene, step: Ask[Any]) -> Sequence[Event]:
+async def answer(writers: Writers, live: LiveScene, step: Ask[Any], payers: Sequence[str]) -> Sequence[Event]:
     await _search_lore(live.scene, step.seat)
-    filled = await _writer(writers, live, step.seat, "answer").fill(step.prompt, step.schema)
+    filled = await _writer(writers, live, step.seat, "answer", payers).fill(step.prompt, step.schema)
     return step.resolve(filled, live.random())
 
 
@@ -56,5 +57,7 @@ async def _search_lore(scene: Scene, seat: str) -> None:
         await asyncio.to_thread(lore.applying, scanned_for_lore(scene, lore))
 
 
-def _writer(writers: Writers, live: LiveScene, seat: str, purpose: str) -> MeteredWriter:
-    return writers.at(live.place, live.id, purpose, live.scene.seats[seat].persona.model)
+def _writer(
+    writers: Writers, live: LiveScene, seat: str, purpose: str, payers: Sequence[str]
+) -> MeteredWriter:
+    return writers.at(live.place, live.id, purpose, payers, live.scene.seats[seat].persona.model)

@@ -1,6 +1,6 @@
 """Where and by whom Greenroom may be used, and so the operator's money spent."""
 
-from collections.abc import Set
+from collections.abc import Mapping, Set
 from dataclasses import dataclass
 from typing import Self
 
@@ -51,3 +51,10 @@ class Gate:
         return (
             not self.roles or platform.is_the_operators or await platform.has_role(place, person, self.roles)
         )
+
+
+async def is_moderator(platforms: Mapping[str, Platform], place: Place, person: str) -> bool:
+    try:
+        return await platforms[place.platform].is_moderator(place, person)
+    except (Unsure, Unreachable, Rejected):
+        return False

@@ -1,4 +1,4 @@
-"""Clearing out what has expired: at a start, and then every hour."""
+"""Clearing out what has expired: at a start, and then every 25 minutes."""
 
 import asyncio
 import logging
@@ -10,14 +10,15 @@ from storage.errors import StorageError
 
 log = logging.getLogger(__name__)
 
-_EVERY_SECONDS = 3600
+# A deleted message leaves the file's bytes within the hour, even if one try fails.
+_EVERY_SECONDS = 1500
 
 
 async def keep_house(services: Services, retention_days: float | None) -> None:
     while True:
         try:
             await services.store.allowances.expire(before=time.time() - 2 * DAY)
-            await services.store.erasures.finish_scrubbing()
+            await services.store.erasures.scrub()
             if retention_days:
                 await _erase_idle_scenes(services, since=time.time() - retention_days * DAY)
         except StorageError as error:

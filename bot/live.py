@@ -7,21 +7,22 @@ from dataclasses import dataclass, field, replace
 from random import Random
 
 from bot.background import uninterrupted
-from bot.codec import from_record, to_record
+from bot.codec import from_record, rewrites, to_record
 from bot.outbox import Outbox
 from bot.platforms.protocol import Message, Place, Platform
-from personas.erasure import without_words_of
-from personas.events import REWRITES, Erased, Event, Retracted
+from personas.erasure import Erasure
+from personas.events import REWRITES, Amended, Erased, Event, Retracted
 from personas.modes import replay, whole_story
 from personas.refusal import Refusal
 from personas.scene import Scene
 from personas.story import Line
 from storage.errors import Conflict
-from storage.records import Receipt
+from storage.records import Receipt, Rewrite
 from storage.store import Store, StoredScene
 
 Decision = Callable[[Scene], Sequence[Event]]
 Revision = Callable[[Scene, list[Event]], Sequence[Event]]
+Erasing = Callable[[list[Event]], Erasure]
 
 _MARK_READ_SECONDS = 60
 
@@ -73,9 +74,9 @@ class LiveScene:
         """Like `append`, for a decision that needs the whole log."""
         return await uninterrupted(self._revise(decide, receipt))
 
-    async def forget(self, person: str) -> bool:
-        """Erase a person's words. False if there were none."""
-        return await uninterrupted(self._forget(person))
+    async def erase(self, decide: Erasing) -> Erasure:
+        """Overwrite what `decide` names. It runs off the event loop."""
+        return await uninterrupted(self._erase(decide))
 
     async def log(self) -> list[Event]:
         if not (log := await self.store.events(self.id, decode=from_record)):
@@ -156,19 +157,19 @@ class LiveScene:
                 pass
             return events
 
-    async def _forget(self, person: str) -> bool:
+    async def _erase(self, decide: Erasing) -> Erasure:
         async with self._appending:
-            while texts := without_words_of(await self.log(), person):
-                if await self._try([Erased()], None, False, texts):
-                    return True
-            return False
+            while (erasure := await asyncio.to_thread(decide, log := await self.log())).added:
+                if await self._try(erasure.added, None, False, rewrites(log, erasure.changed)):
+                    break
+            return erasure
 
     async def _try(
         self,
         decided: Sequence[Event],
         receipt: Receipt | None,
         wake: bool,
-        rewritten: Mapping[int, str] | None = None,
+        rewritten: Mapping[int, Rewrite] | None = None,
     ) -> list[Event] | None:
         """None if another process wrote first, and the decision must be made again."""
         if not (events := stamp(decided, self.scene.head)) and not receipt:
@@ -188,7 +189,11 @@ class LiveScene:
         return events
 
     async def _take_in(self, events: Sequence[Event]) -> None:
-        for event in events:
+        for index, event in enumerate(events, 1):
+            if isinstance(event, Amended) and any(
+                isinstance(each, Amended) for each in events[index : index + 1]
+            ):
+                continue  # One fold will do for a run of them, since they post nothing.
             if isinstance(event, REWRITES):
                 # A fold can't be run backwards.
                 log = [earlier for earlier in await self.log() if earlier.seq <= event.seq]
@@ -197,7 +202,7 @@ class LiveScene:
             else:
                 self.scene.apply(event)
             self.outbox.add(self.scene, event)
-            if isinstance(event, Erased):
+            if isinstance(event, Erased | Amended):
                 await self._drop_caches()
         self.notify()
 

@@ -28,7 +28,7 @@ class Reports:
 
     async def do(self, live: LiveScene) -> None:
         asked, scene = next(iter(live.scene.reports_due.values())), live.scene
-        writer = self.writers.at(live.place, live.id, asked.observer)
+        writer = self.writers.at(live.place, live.id, asked.observer, [asked.person.id])
         try:
             transcript, ids = await transcript_of(live)
             text = await observe(

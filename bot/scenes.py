@@ -1,42 +1,44 @@
 """Creating and finding scenes. One stays in memory only while somebody is using it."""
 
 import asyncio
-import secrets
-import time
-from collections.abc import Callable, Mapping, Sequence
+import logging
+from collections.abc import Mapping
+from contextlib import suppress
 from itertools import islice
-from typing import TypeVar
 from weakref import WeakValueDictionary
 
+from bot.background import off_the_loop
 from bot.backoff import backoff
-from bot.codec import from_record, to_record
+from bot.codec import from_record
 from bot.live import Deleted, LiveScene
+from bot.new_scenes import NewScene
 from bot.outbox import Outbox
 from bot.platforms.protocol import Place, Platform
 from bot.snapshots import rules_version, thaw
 from personas.events import REWRITES, Event
 from personas.modes import replay
 from personas.posts import Post
+from personas.refusal import Refusal
 from personas.showing import render
+from storage.errors import StorageError
 from storage.records import Receipt, SceneRecord
 from storage.store import Store, StoredScene
 
-# Nothing that is easily misread when an id is typed.
-_ID_LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"
-_MANY_EVENTS = 200
+logger = logging.getLogger(__name__)
+
 # With backoff, a few minutes for a scene to learn of its thread.
 _LOOKS = 9
 
-T = TypeVar("T")
 
+class Unreadable(Refusal):
+    """A stored scene can't be loaded. Nothing but that scene may suffer for it."""
 
-async def _off_the_loop(work: Callable[[], T], events: int) -> T:
-    """Unless there are too few events to be worth a thread."""
-    return await asyncio.to_thread(work) if events > _MANY_EVENTS else work()
-
-
-def new_scene_id() -> str:
-    return "".join(secrets.choice(_ID_LETTERS) for _ in range(10))
+    def __init__(self, record: SceneRecord) -> None:
+        super().__init__(
+            f"I can't read the scene `{record.id}`; the operator's log says why. "
+            "Whoever started it, or a moderator, can erase it with `/scene delete` in its thread."
+        )
+        self.record = record
 
 
 class Scenes:
@@ -44,39 +46,16 @@ class Scenes:
         self._store, self._platforms, self._seed = store, platforms, seed
         self._live: WeakValueDictionary[str, LiveScene] = WeakValueDictionary()
         self._loading: dict[str, asyncio.Task[LiveScene | None]] = {}
+        self._unreadable: set[str] = set()
 
-    async def create(
-        self,
-        scene_id: str,
-        place: Place,
-        events: Sequence[Event],
-        seen: Sequence[Receipt],
-        sources: Mapping[int, str],
-        started_by: str,
-    ) -> LiveScene:
-        now = time.time()
-        # Events from another thread keep their numbers and times.
-        log = [
-            event.model_copy(update={"seq": event.seq or seq, "at": event.at or now})
-            for seq, event in enumerate(events, 1)
-        ]
-        record = SceneRecord(
-            scene_id,
-            place.platform,
-            place.community,
-            place.channel,
-            place.thread,
-            place.private,
-            now,
-            now,
-            now,
-            started_by=started_by,
-        )
-        await self._store.create(record, [to_record(event, sources.get(event.seq)) for event in log], seen)
-        return await self._bring_to_life(record, log, None)
+    async def create(self, new: NewScene) -> LiveScene:
+        channel = new.place.channel_key
+        unseen = set(new.read) - await self._store.seen(channel, new.read)
+        await self._store.create(new.record, new.rows, [Receipt(channel, message) for message in unseen])
+        return await self._bring_to_life(new.record, new.log, None)
 
     async def open(self, scene_id: str) -> LiveScene | None:
-        """None if there is no such scene on a platform that this process serves."""
+        """None if there is no such scene on a platform that this process serves. It may raise Unreadable."""
         if live := self._live.get(scene_id):
             try:
                 if self._store.is_shared:
@@ -87,6 +66,11 @@ class Scenes:
         if scene_id not in self._loading:
             self._loading[scene_id] = asyncio.create_task(self._load(scene_id))
         return await asyncio.shield(self._loading[scene_id])
+
+    async def open_if_readable(self, scene_id: str) -> LiveScene | None:
+        with suppress(Unreadable):
+            return await self.open(scene_id)
+        return None
 
     async def delete(self, scene_id: str) -> None:
         await self._store.erasures.delete(scene_id)
@@ -132,16 +116,28 @@ class Scenes:
             stored = await self._store.load(scene_id, rules_version())
             if stored is None or stored.record.platform not in self._platforms:
                 return None
-            rows = stored.events
-            log = await _off_the_loop(lambda: [from_record(row) for row in rows], len(rows))
-            if stored.snapshot and any(isinstance(event, REWRITES) for event in log):
-                stored, log = (
-                    stored._replace(snapshot=None),
-                    await self._store.events(scene_id, decode=from_record),
-                )
-            return await self._bring_to_life(stored.record, log, stored)
+            try:
+                return await self._fold(stored)
+            except StorageError:
+                raise
+            except Exception:
+                if scene_id not in self._unreadable:
+                    self._unreadable.add(scene_id)
+                    logger.exception("The scene %s can't be loaded", scene_id)
+                await self._store.set_aside(scene_id)
+                raise Unreadable(stored.record) from None
         finally:
             del self._loading[scene_id]
+
+    async def _fold(self, stored: StoredScene) -> LiveScene:
+        rows = stored.events
+        log = await off_the_loop(lambda: [from_record(row) for row in rows], len(rows))
+        if stored.snapshot and any(isinstance(event, REWRITES) for event in log):
+            stored, log = (
+                stored._replace(snapshot=None),
+                await self._store.events(stored.record.id, decode=from_record),
+            )
+        return await self._bring_to_life(stored.record, log, stored)
 
     async def _bring_to_life(
         self, record: SceneRecord, log: list[Event], stored: StoredScene | None
@@ -150,7 +146,7 @@ class Scenes:
         last, snapshot = (stored.last_post, stored.snapshot) if stored else (None, None)
         outbox = Outbox(platform, done=(last.seq, last.part) if last else (0, 0))
         # An event is shown as the scene stood just after it, so a restart doesn't change a post.
-        scene = await _off_the_loop(
+        scene = await off_the_loop(
             lambda: replay(log, outbox.add, thaw(snapshot) if snapshot else None), len(log)
         )
         if live := self._live.get(record.id):

@@ -41,7 +41,10 @@ class Scheduler:
 
     async def until(self, live: LiveScene, condition: Callable[[], object]) -> None:
         """Wait for something that the scene's runner does, or for the runner to give up."""
-        await live.until(lambda: condition() or live.id not in self._tasks)
+        if task := self._tasks.get(live.id):
+            task.add_done_callback(lambda _: live.notify())
+            # One that is only suspended has not given up.
+            await live.until(lambda: condition() or (task.done() and not task.cancelled()))
 
     async def at_rest(self, scene: str) -> None:
         while task := self._tasks.get(scene):
@@ -59,4 +62,3 @@ class Scheduler:
         # It is gone already if it is being suspended.
         if self._tasks.get(live.id) is asyncio.current_task():
             del self._tasks[live.id]
-            live.notify()

@@ -23,6 +23,8 @@ from pydantic_core import PydanticCustomError
 from bot.env_file import read_env_file
 from personas.refusal import Refusal
 
+_PERSONS_SHARE = 0.4
+
 
 def _ids(typed: str) -> list[str]:
     words = re.findall(r"\w+", typed)
@@ -90,6 +92,7 @@ class Settings(BaseModel):
     scene_budget: _Dollars = 1
     community_budget: _Dollars = 5
     daily_budget: _Dollars = 20
+    person_budget: _Dollars | None = None
     communities: _Ids = frozenset()
     channels: _Ids = frozenset()
     roles: _Ids = frozenset()
@@ -107,6 +110,10 @@ class Settings(BaseModel):
 
     # All of them, since NAME_BASE_URL and NAME_API_KEY can define a provider of any name.
     variables: Mapping[str, str] = Field(alias="variables", repr=False)
+
+    @property
+    def dollars_a_person(self) -> float:
+        return self.community_budget * _PERSONS_SHARE if self.person_budget is None else self.person_budget
 
     @property
     def secrets(self) -> list[str]:

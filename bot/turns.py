@@ -9,6 +9,7 @@ from typing import Any
 
 from bot.drafting import Show, answer, speak
 from bot.live import LiveScene
+from bot.models.budgets import OverBudget
 from bot.models.writer import Writers
 from personas.controls import stall
 from personas.events import Event, RetryAsked, Reworded, Spoke
@@ -42,17 +43,22 @@ class Turns:
         discards = 0
         while work := next_work(live.scene):
             basis = live.scene.head
-            if await self._play(live, work, basis, heeds_chatter=discards < _MOST_DISCARDS):
+            if await self._play(live, work, basis, may_discard=discards < _MOST_DISCARDS):
                 return
             discards = 0 if live.scene.last_change > basis else discards + 1
 
-    async def _play(self, live: LiveScene, work: Work, basis: int, *, heeds_chatter: bool) -> bool:
+    async def _play(self, live: LiveScene, work: Work, basis: int, *, may_discard: bool) -> bool:
         """False if a later event spoilt the work."""
         # Code's own steps cost nothing to redo.
-        heeds_chatter = isinstance(work, Act) or (heeds_chatter and getattr(work, "interruptible", True))
+        heeds_chatter = isinstance(work, Act) or (may_discard and getattr(work, "interruptible", True))
+        # A closing paper is stored, so it must never hold words that were taken back.
+        heeds_edits = may_discard or isinstance(work, Act | Compose)
 
         def is_spoilt() -> bool:
-            return live.scene.last_change > basis or (heeds_chatter and live.scene.last_chatter > basis)
+            scene = live.scene
+            return basis < max(
+                scene.last_change, heeds_chatter * scene.last_chatter, heeds_edits * scene.last_edit
+            )
 
         beat = min(_BEAT_SECONDS, _BEAT_SECONDS if self.pace is None else self.pace)
         if beat and isinstance(work, Act) and work.paced and not live.scene.stepping:
@@ -82,7 +88,7 @@ class Turns:
         try:
             events = await self._draft(live, step, show)
         except Refusal as failure:
-            return stall(scene, str(failure))
+            return stall(scene, str(failure), failure.shortfall if isinstance(failure, OverBudget) else 0)
         if any(isinstance(event, Spoke) for event in events):
             await live.until(lambda: not outbox.pending)
             loop = asyncio.get_running_loop()
@@ -97,14 +103,16 @@ class Turns:
         scene = live.scene
         match step:
             case Speak():
-                text = await speak(self.writers, live, scene, step, show=show)
+                text = await speak(self.writers, live, scene, step, scene.payers.of_turn(), show=show)
                 return [Spoke(seat=step.seat, text=text, stale=is_stale(text, scene.recent(), scene.premise))]
             case Ask():
-                return await answer(self.writers, live, step)
+                return await answer(self.writers, live, step, scene.payers.of_turn(step.asked_by))
             case Compose():
-                writer = self.writers.at(live.place, live.id, "closing")
+                writer = self.writers.at(live.place, live.id, "closing", scene.payers.of_turn())
                 return await writer.fitting(partial(step.work, await live.story()))
             case RetryAsked():
                 before, turn = await asyncio.to_thread(as_it_was, await live.log(), step)
-                text = await speak(self.writers, live, before, turn, show=show, unlike=scene.recent())
+                text = await speak(
+                    self.writers, live, before, turn, [step.person.id], show=show, unlike=scene.recent()
+                )
                 return [Reworded(target=step.target, seat=step.seat, replaces=step.posted_as, text=text)]

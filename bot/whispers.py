@@ -20,13 +20,13 @@ class Whispers:
 
     async def do(self, live: LiveScene) -> None:
         scene, whispered = live.scene, next(iter(live.scene.whispers_due.values()))
-        reply = Confided(seat=whispered.to, asked=whispered.seq)
+        reply, payers = Confided(seat=whispered.to, asked=whispered.seq), [whispered.person.id]
         try:
             if not scene.whisper_is_ruled and (ruling := scene.play.secret_step(scene, whispered)):
-                await self._add(live, whispered, *await answer(self.writers, live, ruling))
+                await self._add(live, whispered, *await answer(self.writers, live, ruling, payers))
             step, about = answer_to(scene, whispered), keywords(whispered.text)
             reply = reply.model_copy(
-                update={"text": await speak(self.writers, live, scene, step, about=about)}
+                update={"text": await speak(self.writers, live, scene, step, payers, about=about)}
             )
         except Refusal as failure:
             reply = reply.model_copy(update={"text": str(failure), "failed": True})

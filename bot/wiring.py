@@ -3,6 +3,7 @@
 import logging
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
 
 from bot.background import Background
 from bot.cards import Cards
@@ -10,7 +11,8 @@ from bot.commands.command import Services
 from bot.core import Core
 from bot.delivery import Delivery
 from bot.digests import Digests
-from bot.gate import Gate
+from bot.eraser import Eraser
+from bot.gate import Gate, is_moderator
 from bot.housekeeping import keep_house
 from bot.library.files import load_stock
 from bot.models.budgets import Budgets
@@ -55,8 +57,12 @@ async def assemble(settings: Settings, platforms: Sequence[Platform]) -> AsyncIt
         for note in notes:
             log.warning("%s", note)
         meter = Meter(Budgets(store, settings), Trace(settings.trace) if settings.trace else None)
-        writers = Writers(catalog, meter, HouseRules(settings.rules, settings.banned_words))
-        scenes = Scenes(store, {platform.name: platform for platform in platforms}, settings.seed)
+        by_name, rules = (
+            {each.name: each for each in platforms},
+            HouseRules(settings.rules, settings.banned_words),
+        )
+        writers = Writers(catalog, meter, rules, partial(is_moderator, by_name))
+        scenes = Scenes(store, by_name, settings.seed)
         chores: list[Chore] = [
             Delivery(settings.pace),
             Turns(writers, settings.pace),
@@ -73,9 +79,11 @@ async def assemble(settings: Settings, platforms: Sequence[Platform]) -> AsyncIt
         if store.is_shared and not any(platform.is_the_operators for platform in platforms):
             from bot.cluster.scheduler import JobScheduler
 
-            names = [platform.name for platform in platforms]
-            scheduler = JobScheduler(runner, store, scenes, gate.still_serves, names, settings)
-        core = Core(Services(store, scenes, scheduler, writers, stock, gate, quotas, settings.seed), notes)
+            scheduler = JobScheduler(runner, store, scenes, gate.still_serves, by_name, settings)
+        eraser = Eraser(store, scenes, scheduler, gate)
+        core = Core(
+            Services(store, scenes, scheduler, writers, stock, gate, quotas, eraser, settings.seed), notes
+        )
         stack.push_async_callback(core.close)
         housekeeping = Background()
         housekeeping.start(keep_house(core.services, settings.retention_days))

@@ -5,19 +5,19 @@ from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 from personas import events as ev
-from personas.casting import LARGEST_CAST
+from personas.casting import IN_OWN_VOICE, LARGEST_CAST
 from personas.events import Event, Person
 from personas.flow import next_work
 from personas.history import standing
+from personas.import_limits import check_events, check_scene
 from personas.modes import MODES, replay
 from personas.persona import LONGEST_NAME, Persona
 from personas.refusal import Refusal
 from personas.seating import seat_cast
-from personas.showing import status
+from personas.showing import render, status
 from personas.story import is_an_ear
 from personas.text import folded, one_line, printable, shorten
 
-_DESCRIPTION = "Keep to the character and the voice that your earlier lines show."
 _MARK = " (imported)"
 _ROUNDS = 3
 
@@ -31,7 +31,8 @@ class Utterance(NamedTuple):
 def as_chat(said: Sequence[Utterance], importer: Person) -> list[Event]:
     """A log for a conversation that was held elsewhere. Its most frequent speakers become the cast."""
     named = [
-        each._replace(name=shorten(one_line(each.name), LONGEST_NAME - 20) or "Unknown") for each in said
+        each._replace(name=shorten(one_line(each.name[:1000]), LONGEST_NAME - 20) or "Unknown")
+        for each in said
     ]
     # No persona takes the name of the one member whom we know to be real.
     voices = Counter(e.name for e in named if not e.by_person and folded(e.name) != folded(importer.name))
@@ -40,7 +41,7 @@ def as_chat(said: Sequence[Utterance], importer: Person) -> list[Event]:
     cast = {name for name, _ in voices.most_common(LARGEST_CAST)}
     names = [name for name in voices if name in cast]
     seats = dict(
-        zip(names, seat_cast(Persona(name=name, description=_DESCRIPTION) for name in names), strict=True)
+        zip(names, seat_cast(Persona(name=name, description=IN_OWN_VOICE) for name in names), strict=True)
     )
     premise = shorten(one_line(named[0].text), 200)
     log: list[Event] = [
@@ -65,12 +66,17 @@ def as_chat(said: Sequence[Utterance], importer: Person) -> list[Event]:
 
 def imported(log: Sequence[Event], importer: Person, models: Collection[str]) -> list[Event]:
     """The same scene, in which nobody is a member here and no model is one that isn't allowed."""
+    opened = next(iter(kept := standing(log)), None)
+    if not (isinstance(opened, ev.Opened) and opened.seq == 1 and opened.mode in MODES):
+        raise Refusal("its events don't add up to a scene, since the first doesn't open one")
+    check_events(kept)
     try:
-        scene = replay(kept := _disowned(standing(log), models))
         # Whatever the file holds must survive all that a live scene does with it.
+        scene = replay(kept := _disowned(kept, models), render)
         next_work(scene), status(scene), [scene.play.setting(scene, seat) for seat in scene.seats.values()]
     except Exception as error:
         raise Refusal(f"its events don't add up to a scene ({type(error).__name__})") from None
+    check_scene(scene)
     kept = [event for event in kept if event.seq not in scene.whispers_due]
     leaving = [ev.Left(person=seat.holder, seat=seat.id) for seat in scene.seats.values() if seat.holder]
     return carried(kept, leaving, ev.Carried(person=importer, how="import"))
@@ -80,13 +86,11 @@ def carried(log: Sequence[Event], changes: Sequence[Event], arrival: ev.Carried)
     """A log for a new thread, in which only the opening and the arrival are posted."""
     head = log[-1].seq
     added = [event.model_copy(update={"seq": seq}) for seq, event in enumerate([*changes, arrival], head + 1)]
-    opened = log[0].model_copy(update={"inherited": head + len(changes)})
+    opened = log[0].model_copy(update={"inherited": head + len(changes), "visiting": False})
     return [opened, *log[1:], *added]
 
 
 def _disowned(log: Sequence[Event], models: Collection[str]) -> list[Event]:
-    if not (log and isinstance(log[0], ev.Opened) and log[0].seq == 1 and log[0].mode in MODES):
-        raise ValueError("no opening")
     strangers: dict[str, str] = {}
 
     def disown(value: Any) -> Any:
@@ -99,6 +103,8 @@ def _disowned(log: Sequence[Event], models: Collection[str]) -> list[Event]:
             case ev.Retracted() if value.seqs:
                 # Those are gone already. What is left is its pause, or the mark of a restart.
                 return disown(value.model_copy(update={"seqs": ()}))
+            case ev.Entrusted() if value.owner is not None:
+                return disown(value.model_copy(update={"owner": None}))
             case Event() if value.audience and any(map(is_an_ear, value.audience)):
                 seats = tuple(each for each in value.audience if not is_an_ear(each))
                 return disown(value.model_copy(update={"audience": seats}))
@@ -112,6 +118,4 @@ def _disowned(log: Sequence[Event], models: Collection[str]) -> list[Event]:
                 return printable(value)
         return value
 
-    # A report that was only asked for would be paid for by the importer.
-    unfinished = (ev.ReportAsked, ev.RetryAsked, ev.SeatRequested)
-    return [disown(event) for event in log if not isinstance(event, unfinished)]
+    return [disown(event) for event in log if not isinstance(event, (*ev.REQUESTS, ev.Credited))]

@@ -14,6 +14,9 @@ from personas.refusal import Refusal
 from personas.text import folded, one_line, shorten
 
 LARGEST_CAST = 8
+# For a persona of whom only its lines are known.
+IN_OWN_VOICE = "Keep to the character and the voice that your earlier lines show."
+_PART = "You play this part: "
 
 _SYSTEM = "You create vivid, distinct characters for a group chat. {language}"
 _CUE = """\
@@ -86,7 +89,7 @@ async def fitting_emoji(persona: Persona, writer: Writer) -> str:
 
 def as_persona(wish: str, invention: Invention | None) -> Persona:
     # The host's own words always stand, so a weak model can't miscast the part.
-    description = f"You play this part: {wish}."
+    description = f"{_PART}{wish}."
     if invention is None:
         return Persona(name=_as_name(wish), description=description)
     keeps_name = _is_name(wish) or not re.search(r"\w", invention.name)
@@ -97,6 +100,14 @@ def as_persona(wish: str, invention: Invention | None) -> Persona:
         emoji=emoji[0] if emoji else MASK,
         tagline="" if keeps_name else shorten(wish, 80),
     )
+
+
+def wish_in(persona: Persona) -> str | None:
+    """What the host typed for an invented persona, and perhaps a sentence more. None if it wasn't invented."""
+    if not persona.description.startswith(_PART):
+        return None
+    # Not at the full stop of "Mr." or "Dr.".
+    return re.split(r"(?<=\w{4})\. ", persona.description.removeprefix(_PART), maxsplit=1)[0]
 
 
 def _is_name(wish: str) -> bool:

@@ -31,11 +31,11 @@ def halt(scene: Scene) -> list[Event]:
     return [] if scene.halted else [Halted()]
 
 
-def stall(scene: Scene, cause: str) -> list[Event]:
+def stall(scene: Scene, cause: str, shortfall: float = 0) -> list[Event]:
     return (
         []
         if scene.over or (scene.trouble == cause and not (scene.stepping or scene.retry_due))
-        else [Stalled(text=cause)]
+        else [Stalled(text=cause, shortfall=shortfall)]
     )
 
 

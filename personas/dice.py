@@ -6,12 +6,12 @@ from functools import lru_cache
 from random import Random
 from typing import NamedTuple
 
+from personas.events import Rolled
 from personas.refusal import Refusal
 from personas.text import normalised
 
 MOST_DICE, MOST_SIDES, LARGEST_NUMBER = 100, 1000, 10_000
 
-_LONGEST_ROLL = 200
 
 _TERM = re.compile(
     r"""(?P<sign>[+-])?[ ]?
@@ -119,8 +119,8 @@ def read_roll(typed: str) -> tuple[Notation, str, bool]:
 
 def read_parts(typed: str) -> list[Part]:
     """A label belongs to the terms before it. Terms after the last label belong to that one."""
-    if len(typed) > _LONGEST_ROLL:
-        raise Refusal(f"A roll can have {_LONGEST_ROLL} characters at most.")
+    if len(typed) > Rolled.longest:
+        raise Refusal(f"A roll can have {Rolled.longest} characters at most.")
     text = " ".join(normalised(typed).translate(_DASHES).split())
     parts, has_terms = [Part(Notation(()))], False
     while text := text.lstrip():

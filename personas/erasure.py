@@ -1,34 +1,112 @@
-"""Which texts go when a person is forgotten. Mechanics stay, and so do the personas' replies."""
+"""Which words go when a person is forgotten, or edits or deletes a message. Mechanics stay, and so do replies."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from personas import events as ev
 from personas.events import ERASED, Event
-from personas.history import lender_of_premise
+from personas.hearing import is_table_talk
+from personas.history import lender_of_premise, premise_from, read_up_to
+from personas.keywords import keywords
+from personas.modes import MODES
+from personas.modes.worldbuild import WorldBuilt
+from personas.recasting import without_cast_of
 
 
-def without_words_of(log: Sequence[Event], person: str) -> dict[int, str]:
-    """The new text of each event that holds the person's words, or was made from them."""
-    opened = log[0]
-    assert isinstance(opened, ev.Opened)
-    texts = {
-        event.seq: event.erased_as
-        for event in log[1:]
-        if event.author == person and event.erased_as is not None and event.text not in ("", event.erased_as)
+class Erasure(NamedTuple):
+    """Events to add to a log, and earlier ones to overwrite. Either both are empty, or neither is."""
+
+    added: list[Event]
+    changed: list[Event]
+
+
+def forgetting(log: Sequence[Event], person: str) -> Erasure:
+    credited = [event for event in log if isinstance(event, ev.Credited)]
+    own = [credit for credit in credited if credit.member == person]
+    theirs = {event.seq for event in log if event.author == person}
+    theirs -= {seq for credit in credited for seq in credit.seqs}
+    theirs |= {seq for credit in own for seq in credit.seqs}
+
+    now = {
+        event.seq: event for event in without_cast_of(log, person, {s for each in own for s in each.seats})
     }
-    if (lender_of_premise(log) or opened.author) == person and opened.text != ERASED:
-        # In /chat, a persona says the host's opening line.
-        echoes = (event for event in log if isinstance(event, ev.Spoke) and event.text == opened.text)
-        texts |= {event.seq: ERASED for event in (opened, *echoes)}
-    if not texts:
-        return {}
-    first = min(texts)
     for event in log:
-        match event:
-            case ev.Digested() if event.upto >= first:
-                texts[event.seq] = ""
-            case ev.Reported() | ev.Filed() if event.seq > first:
-                texts[event.seq] = ""
-            case ev.Ended():
-                texts[event.seq] = event.text.partition("\n")[0]
-    return texts
+        if (
+            event.seq in theirs
+            and event.text
+            and event.erased_as is not None
+            and not isinstance(event, ev.Opened)
+        ):
+            now[event.seq] = _reading(now[event.seq], event.erased_as)
+    if isinstance(opened := now.get(1), ev.Opened):
+        if opened.author == person or any(credit.options for credit in own):
+            setup = {
+                key: value for key, value in opened.setup.items() if key not in MODES[opened.mode].typed_setup
+            }
+            now[1] = opened.model_copy(update={"language": None, "setup": setup})
+        lenders = {credit.member for credit in credited if credit.premise}
+        is_lent = lender_of_premise(log) is not None
+        if person in lenders or (2 in theirs if is_lent else opened.author == person and not lenders):
+            # In /chat, a persona says the opening line.
+            echoes = (
+                event for event in log if isinstance(event, ev.Spoke | ev.Said) and event.text == opened.text
+            )
+            now |= {event.seq: _reading(now[event.seq], ERASED) for event in (opened, *echoes)}
+
+    if not (changed := [now[event.seq] for event in log if now[event.seq] != event]):
+        return Erasure([], [])
+    now |= {event.seq: event for event in _without_sources(log, first=changed[0].seq)}
+    # Its later lines quote the votes.
+    now |= {e.seq: _reading(e, e.text.partition("\n")[0]) for e in log if isinstance(e, ev.Ended)}
+    return Erasure([ev.Erased()], [now[event.seq] for event in log if now[event.seq] != event])
+
+
+def amending(log: Sequence[Event], texts: Mapping[int, str]) -> Erasure:
+    """People edited the messages that became these events. Deleting one is editing it to nothing."""
+    if not (amendments := list(_amendments(log, texts))):
+        return Erasure([], [])
+    words = {amended.target: amended.text for amended in amendments}
+    changed, removed = [], set[str]()
+    for event in log:
+        if (about := event.target if isinstance(event, ev.Amended) else event.seq) in words:
+            changed.append(_reading(event, words[about]))
+            removed |= keywords(event.text) - keywords(words[about])
+    first = min(words)
+    if first == 2 and (lender := lender_of_premise(log)):
+        changed.append(log[0].model_copy(update={"text": premise_from(words[2]), "premise_by": lender}))
+    # A world took a whole scene to make, so it outlasts a change to words that it doesn't repeat.
+    worlds = (event for event in log if isinstance(event, WorldBuilt))
+    untouched = {world.seq for world in worlds if removed.isdisjoint(keywords(world.whole_text))}
+    changed += (event for event in _without_sources(log, first) if event.seq not in untouched)
+    return Erasure([*amendments], changed)
+
+
+def _amendments(log: Sequence[Event], texts: Mapping[int, str]) -> Iterator[ev.Amended]:
+    events = {event.seq: event for event in log}
+    reposted = {event.original for event in log if isinstance(event, ev.Reposted)}
+    amended = {event.target: event for event in log if isinstance(event, ev.Amended)}
+    erased_at = max((event.seq for event in log if isinstance(event, ev.Erased)), default=0)
+    for seq, typed in texts.items():
+        text = "" if is_table_talk(typed) else typed
+        if isinstance(repost := events.get(seq), ev.Reposted):
+            seq = repost.original
+        elif not typed and seq in reposted:
+            continue  # The proxy deleted it, and its repost stands.
+        if isinstance(said := events.get(seq), ev.Said | ev.Briefed):
+            latest = amended.get(seq, said)
+            # An edit can bring back a message that an edit had emptied, but not one that was forgotten.
+            if latest.text != text and (latest.text or latest.seq > erased_at):
+                yield ev.Amended(person=said.person, target=seq, text=text)
+
+
+def _without_sources(log: Sequence[Event], first: int) -> Iterator[Event]:
+    """Emptied: all that a model made from a stretch of the story that has this event."""
+    for event in log:
+        if isinstance(event, ev.Digested | ev.Reported | ev.Filed | WorldBuilt) and event.text:
+            emptied = {"text": "", "gallery": ()} if isinstance(event, WorldBuilt) else {"text": ""}
+            if read_up_to(event) >= first:
+                yield event.model_copy(update=emptied)
+
+
+def _reading(event: Event, text: str) -> Event:
+    return event.model_copy(update={"text": text})

@@ -17,7 +17,9 @@ KINDS: dict[str, type["Event"]] = {}
 Rounds = Annotated[int, Field(ge=0, le=1000)]
 
 
-ERASED = "(erased)"
+ERASED, DELETED = "(erased)", "(deleted)"
+# Slack's own limit is 40,000, before mentions become names.
+LONGEST_MESSAGE = 50_000
 
 
 class Frozen(BaseModel):
@@ -50,7 +52,9 @@ class Spoils(Enum):
     """What an event does to a turn that is being drafted."""
 
     ALWAYS = auto()
+    # These two spoil only the first drafts of a turn. An edit also spoils what chatter doesn't, such as a ruling.
     AS_CHATTER = auto()
+    AS_EDIT = auto()
     NEVER = auto()
 
 
@@ -59,12 +63,14 @@ class Event(Frozen):
     spoils: ClassVar[Spoils] = Spoils.ALWAYS
     # What its text becomes when its author is forgotten. None if the words are not theirs.
     erased_as: ClassVar[str | None] = ""
+    # The most characters in its text, whether it is typed or imported.
+    longest: ClassVar[int] = LONGEST_MESSAGE
 
     text: str = ""
     # The seats and people that may know of this. None is everybody.
     audience: tuple[str, ...] | None = None
     # Both are set on entering the log.
-    seq: int = Field(default=0, ge=0, lt=2**30)
+    seq: int = Field(default=0, ge=0)
     at: float = Field(default=0, ge=0, lt=2**35)
 
     @property
@@ -89,6 +95,8 @@ class ByPerson(Event):
 
 class Opened(ByPerson, kind="opened"):
     """The host opened the scene. The text is its premise."""
+
+    longest = 1000
 
     mode: str
     seats: tuple[Seat, ...] = Field(min_length=1, max_length=9)
@@ -138,13 +146,16 @@ REWRITES = (Retracted, Revised, Erased)
 
 
 class Amended(Revised, kind="amended"):
-    """A person edited their message. No text means that they deleted it."""
+    """A person edited their message. No text means that they deleted it. The old words are overwritten."""
 
+    spoils = Spoils.AS_EDIT
     person: Person
 
 
 class RetryAsked(ByPerson, kind="retry_asked"):
     """The text, if any, is a direction."""
+
+    longest = 300
 
     target: int
     seat: str
@@ -162,12 +173,14 @@ class Noted(ByPerson, kind="noted"):
 
     # It keeps its place, by which later events name the others.
     erased_as = ERASED
+    longest = 300
     # The place in the list of a note to drop, from 1.
     removes: int | None = None
 
 
 class Whispered(ByPerson, kind="whispered"):
     spoils = Spoils.NEVER
+    longest = 1000
     to: str
     seat: str | None = None
 
@@ -184,7 +197,27 @@ class Confided(Event, kind="confided"):
 class Entrusted(ByPerson, kind="entrusted"):
     """A seat's private brief."""
 
+    longest = 2000
+
     seat: str
+    # The id of its author, if that is not the host. It is empty for the operator, who is no member.
+    owner: str | None = None
+
+
+class Credited(Event, kind="credited"):
+    """The opening has words that a member wrote elsewhere, such as in a scenario. `/forget` finds them by this."""
+
+    audience: tuple[str, ...] | None = ()
+    member: str
+    premise: bool = False
+    # The language, and what else a mode lets a host type.
+    options: bool = False
+    seats: tuple[str, ...] = ()
+    seqs: tuple[int, ...] = ()
+
+    @property
+    def author(self) -> str:
+        return self.member
 
 
 class SeatRequested(ByPerson, kind="seat_requested"):
@@ -204,10 +237,20 @@ class Briefed(ByPerson, kind="briefed"):
     spoils = Spoils.AS_CHATTER
 
 
+class Remarked(Briefed, kind="remarked"):
+    """A message that the cast reads but owes no answer, because its author is past a limit."""
+
+    spoils = Spoils.NEVER
+    limit: Literal["rate", "budget"]
+    # Whether the author is told so. They are not told each time.
+    tells: bool = False
+
+
 class Digested(Event, kind="digested"):
     """The text stands in for all the public story up to the event `upto`."""
 
     spoils = Spoils.NEVER
+    longest = 10_000
     upto: int
 
 
@@ -273,6 +316,7 @@ class Rolled(ByPerson, kind="rolled"):
     """Dice that a person rolled for their own purposes. The text is the label that they gave."""
 
     spoils = Spoils.NEVER
+    longest = 200
     notation: str
     working: str
     total: int
@@ -296,6 +340,7 @@ class Filed(Event, kind="filed"):
     """A file is delivered. The text is its content."""
 
     spoils = Spoils.NEVER
+    longest = 20_000_000
     name: str = Field(pattern=r"^\w+\.md$")
 
 
@@ -313,6 +358,10 @@ class Halted(Event, kind="halted"):
 
 class Stalled(Event, kind="stalled"):
     """Something failed and the scene paused itself. The text names the cause."""
+
+    longest = 2000
+    # If a budget refused a call: the dollars that the call needed.
+    shortfall: float = 0
 
 
 class Resumed(ByPerson, kind="resumed"):
@@ -344,3 +393,7 @@ class Reported(Event, kind="reported"):
     observer: str
     asked: int | None = None
     failed: bool = False
+
+
+# Only their answers are seen. They belong to the thread that they were made in, so no export or copy has them.
+REQUESTS = (ReportAsked, RetryAsked, SeatRequested)

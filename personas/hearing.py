@@ -1,10 +1,13 @@
 """What a message in the thread adds to the log."""
 
-from personas.events import Briefed, Event, Person, Reposted, Said
+from typing import Literal
+
+from personas.events import Briefed, Event, Person, Remarked, Reposted, Said
 from personas.scene import Scene
 
 _REPOST_SECONDS = 30
 _REPOST_LINES = 12
+_TELL_AGAIN_SECONDS = 60
 
 
 def is_table_talk(text: str) -> bool:
@@ -17,6 +20,11 @@ def hear(scene: Scene, person: Person, text: str) -> list[Event]:
         return []
     said = Said(person=person, text=text, seat=seat.id if seat else None)
     return scene.play.hear(scene, person, [said] if seat or scene.opened.guests else [])
+
+
+def without_answer(scene: Scene, said: Said, limit: Literal["rate", "budget"], now: float) -> Remarked:
+    tells = now - scene.told_of_limit.get(said.person.id, 0) > _TELL_AGAIN_SECONDS
+    return Remarked(person=said.person, text=said.text, limit=limit, tells=tells)
 
 
 def overhear(person: Person, text: str) -> list[Briefed]:

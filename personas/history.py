@@ -1,12 +1,15 @@
-"""The log as it counts. Nothing is removed from it: a later event retracts or rewords an earlier one."""
+"""The log as it counts. No event is removed from it: a later one retracts or rewords an earlier one."""
 
+import math
 from collections.abc import Sequence
 
 from personas import events as ev
 from personas.events import Event
 from personas.story import is_an_ear
+from personas.text import shorten
 
 _MADE_FROM_THE_STORY = (ev.Digested, ev.Reported, ev.Filed, ev.Confided)
+_BORROWED_PREMISE = 300
 
 
 def standing(log: Sequence[Event]) -> list[Event]:
@@ -17,20 +20,19 @@ def standing(log: Sequence[Event]) -> list[Event]:
     gone = {seq for event in revisions if isinstance(event, ev.Retracted) for seq in event.seqs}
     rewordings = [event for event in revisions if isinstance(event, ev.Revised)]
     words = {event.target: event.text for event in rewordings if event.seq not in gone}
-    told = {event.seq for event in log if not isinstance(event, ev.Digested)}
-    touches = [(event, _earliest_touched(event, told)) for event in revisions]
+    outdated = _outdated(log)
     kept = []
     for event in log:
         about = event.target if isinstance(event, ev.Revised) else event.seq
         if event.seq in gone or about in gone:
             continue
-        if isinstance(event, _MADE_FROM_THE_STORY) and any(_outdates(*touch, event) for touch in touches):
+        if event.seq in outdated:
             kept.extend(_remains_of(event))
         else:
             kept.append(event.model_copy(update={"text": words[about]}) if about in words else event)
     if 2 in words and lender_of_premise(log):
         # A borrowed premise follows the message that it came from.
-        kept[0] = kept[0].model_copy(update={"text": words[2][: len(kept[0].text)] or "(deleted)"})
+        kept[0] = kept[0].model_copy(update={"text": premise_from(words[2])})
     return kept
 
 
@@ -50,14 +52,36 @@ def _earliest_touched(revision: ev.Retracted | ev.Revised, told: set[int]) -> in
     return min(told.intersection(revision.seqs), default=revision.seq)
 
 
-def _outdates(revision: Event, touched: int, made: Event) -> bool:
-    """Whether something that was made from the story may hold words that were changed afterwards."""
-    if isinstance(made, ev.Confided) and isinstance(revision, ev.Amended):
-        # It is a persona's reply, and replies outlast an edit of what they replied to.
-        return False
-    if revision.audience and not set(revision.audience) & set(made.audience or ()):
-        return False
-    return made.seq < revision.seq and touched <= (made.upto if isinstance(made, ev.Digested) else made.seq)
+def _outdated(log: Sequence[Event]) -> set[int]:
+    """The events that were made from the story, and may hold words that were changed afterwards."""
+    told = {event.seq for event in log if not isinstance(event, ev.Digested)}
+    # By listener, with None for everybody: the earliest event that a later revision touches.
+    touched: dict[str | None, float] = {}
+    # The same without edits. A persona's reply outlasts an edit of what it replied to.
+    retold: dict[str | None, float] = {}
+    outdated = set()
+    for event in reversed(log):
+        if isinstance(event, ev.Retracted | ev.Revised):
+            earliest = _earliest_touched(event, told)
+            for marks in (touched,) if isinstance(event, ev.Amended) else (touched, retold):
+                for listener in event.audience or (None,):
+                    marks[listener] = min(marks.get(listener, math.inf), earliest)
+        elif isinstance(event, _MADE_FROM_THE_STORY):
+            marks = retold if isinstance(event, ev.Confided) else touched
+            if any(
+                marks.get(each, math.inf) <= read_up_to(event) for each in (None, *(event.audience or ()))
+            ):
+                outdated.add(event.seq)
+    return outdated
+
+
+def read_up_to(made: Event) -> int:
+    """The last event that something made from the story can have been made from."""
+    return made.upto if isinstance(made, ev.Digested) else made.seq
+
+
+def premise_from(message: str) -> str:
+    return shorten(message, _BORROWED_PREMISE) or ev.DELETED
 
 
 def lender_of_premise(log: Sequence[Event]) -> str | None:

@@ -20,7 +20,7 @@ from personas.text import clip
 _DIGEST_ABOVE = 0.6
 _KEEP_VERBATIM = 0.2
 
-_MOST_NOTES = 10
+MOST_NOTES = 10
 _MOST_RECALLED = 8
 # A word in more lines than this tells little, so only its earliest and latest lines are indexed.
 _MOST_POSTINGS = 64
@@ -65,8 +65,8 @@ def note(scene: Scene, person: Person, text: str | None, remove: int | None) -> 
         raise Refusal(f"There is no note {remove}. `/scene status` lists them.")
     if not (text or remove):
         raise Refusal("That needs `text`: a fact or a direction for the whole cast.")
-    if text and not remove and len(notes) >= _MOST_NOTES:
-        raise Refusal(f"A scene has at most {_MOST_NOTES} notes. `/scene note remove:1` drops the first.")
+    if text and not remove and len(notes) >= MOST_NOTES:
+        raise Refusal(f"A scene has at most {MOST_NOTES} notes. `/scene note remove:1` drops the first.")
     return [Noted(person=person, text=text or "", removes=remove)]
 
 

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence, Set
 from itertools import zip_longest
 
 from personas import staleness
-from personas.events import Seat
+from personas.events import ERASED, Seat
 from personas.keywords import keywords
 from personas.lore import Lorebook
 from personas.memory import best_matches
@@ -75,7 +75,7 @@ def recent_story(scene: Scene, room: int, before: int | None = None) -> str:
 def pinned_notes(scene: Scene, room: int) -> str:
     """A paragraph to add to a system prompt, if there are any."""
     share = room // 8 // max(len(scene.story.notes), 1)
-    notes = _listed(_NOTES, (clip(note, share) for note in scene.story.notes), room // 7)
+    notes = _listed(_NOTES, (clip(note, share) for note in scene.story.notes if note != ERASED), room // 7)
     return f"\n\n{notes}" if notes else ""
 
 
@@ -106,7 +106,9 @@ def _system(scene: Scene, seat: Seat, room: int) -> str:
         setting=clip(scene.play.setting(scene, seat), room // 6),
         notes=pinned_notes(scene, room),
         voice=scene.play.voice(seat),
-        language=language_rule(scene.opened.language),
+        language=language_rule(
+            scene.opened.language, "the topic" if scene.subject == scene.premise else "the talk"
+        ),
     )
 
 

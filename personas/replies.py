@@ -122,8 +122,8 @@ def _repeats(text: str, own: set[int], earlier: str) -> bool:
     shorter, longer = sorted((len(own), len(other)))
     if shorter < _LONG_LINE or shared < _SUSPECT_SHARE * longer:
         return False
-    words = (_words(each)[:_MOST_COMPARED] for each in (text, earlier))
-    return SequenceMatcher(None, *words, autojunk=False).ratio() >= _PARAPHRASED_SHARE
+    new, old = (_words(each)[:_MOST_COMPARED] for each in (text, earlier))
+    return SequenceMatcher(None, new, old, autojunk=False).ratio() >= _PARAPHRASED_SHARE
 
 
 def _words(text: str) -> list[str]:

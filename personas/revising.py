@@ -1,4 +1,4 @@
-"""Changing what was said: a retry, a person's own edit, and a fork to try things in."""
+"""Changing what was said: a retry, and a fork to try things in."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,7 +6,6 @@ from dataclasses import replace
 from personas import events as ev
 from personas.carrying import carried
 from personas.events import Event, Person
-from personas.hearing import is_table_talk
 from personas.history import standing
 from personas.modes import replay
 from personas.refusal import Refusal
@@ -46,25 +45,8 @@ def as_it_was(log: Sequence[Event], asked: ev.RetryAsked) -> tuple[Scene, Speak]
     ) if asked.text else step
 
 
-def amend(log: Sequence[Event], seq: int, text: str) -> list[Event]:
-    """A person edited the message that became this event. Deleting it is editing it to nothing."""
-    events = {event.seq: event for event in standing(log)}
-    if isinstance(repost := events.get(seq), ev.Reposted):
-        seq = repost.original
-    elif not text and any(
-        isinstance(event, ev.Reposted) and event.original == seq for event in events.values()
-    ):
-        return []  # The proxy deleted it, and its repost stands.
-    said, text = events.get(seq), "" if is_table_talk(text) else text
-    was_erased = not any(event.seq == seq and event.text for event in log)
-    if not isinstance(said, ev.Said | ev.Briefed) or said.text == text or was_erased:
-        return []
-    return [ev.Amended(person=said.person, target=seq, text=text)]
-
-
 def fork(scene: Scene, log: Sequence[Event], person: Person) -> list[Event]:
-    unfinished = (ev.Stopped, ev.ReportAsked, ev.RetryAsked, ev.SeatRequested)
-    opened, *events = (event for event in standing(log) if not isinstance(event, unfinished))
+    events = [event for event in standing(log) if not isinstance(event, (ev.Stopped, *ev.REQUESTS))]
     # A new host could let themselves into a seat that holds secrets.
     arrival = ev.Carried(person=person, how="fork", hosts=not scene.story.secrets)
-    return carried([opened.model_copy(update={"visiting": False}), *events], [], arrival)
+    return carried(events, [], arrival)

@@ -7,12 +7,14 @@ from pydantic import InstanceOf
 from personas import events as ev
 from personas.events import Event, Person, Seat, Spoils
 from personas.labels import Labels
+from personas.payers import Payers
 from personas.play import Play
 from personas.replies import Voices
 from personas.story import Line, Secret, Story
 
 _MOST_UNANSWERED = 20
 _RECENT_LINES = 8
+_NO_SUBJECT = "whatever the talk so far is about"
 
 
 @dataclass
@@ -31,6 +33,8 @@ class Scene:
     halted: bool = False
     # Why the scene paused itself, if it did.
     trouble: str = ""
+    # If a budget was why: the dollars that the refused call needed.
+    shortfall: float = 0
     waiting: ev.Waiting | None = None
 
     people: dict[str, Person] = field(default_factory=dict)
@@ -47,10 +51,14 @@ class Scene:
     seat_requests: dict[int, ev.SeatRequested] = field(default_factory=dict)
     retry_due: ev.RetryAsked | None = None
 
+    payers: Payers = field(default_factory=Payers)
+    # When each person was last told that their messages go unanswered.
+    told_of_limit: dict[str, float] = field(default_factory=dict)
     head: int = 0
     active_at: float = 0
     last_change: int = 0
     last_chatter: int = 0
+    last_edit: int = 0
 
     @classmethod
     def begin(cls, opened: ev.Opened, play: Play) -> "Scene":
@@ -62,6 +70,11 @@ class Scene:
     @property
     def premise(self) -> str:
         return self.opened.text
+
+    @property
+    def subject(self) -> str:
+        """The premise as a model is told it."""
+        return _NO_SUBJECT if self.premise in (ev.ERASED, ev.DELETED) else self.premise
 
     @property
     def activity(self) -> str:
@@ -126,6 +139,8 @@ class Scene:
         self.rounds_played += 1
         if self.rounds_left:
             self.rounds_left -= 1
+        if self.rounds_left and not self.unanswered:
+            self.payers.prompter = None
 
     def buy_a_round(self) -> None:
         """Somebody spoke, so the scene goes on even if its rounds are used up."""
@@ -139,12 +154,15 @@ class Scene:
             self.last_change = event.seq
         elif event.spoils is Spoils.AS_CHATTER:
             self.last_chatter = event.seq
+        elif event.spoils is Spoils.AS_EDIT:
+            self.last_edit = event.seq
         if isinstance(event, ev.ByPerson):
             self._meet(event.person)
         if event.audience is not None:
             # No mode's rules ever see a secret, so none can let it slip.
             self._follow_secrets(event, event.audience)
             return
+        self.payers.follow(event)
         self._follow_story(event)
         self._follow_revisions(event)
         self._follow_seats(event)
@@ -213,7 +231,8 @@ class Scene:
                 text = f"{self.seats[event.seat].persona.name}'s private brief: {text}"
         if event.text:
             is_brief, is_answer = isinstance(event, ev.Entrusted), isinstance(event, ev.Confided)
-            self.story.secrets.append(Secret(event.seq, text, audience, is_brief, is_answer))
+            owner = event.owner if isinstance(event, ev.Entrusted) else None
+            self.story.secrets.append(Secret(event.seq, text, audience, is_brief, is_answer, owner))
 
     def _follow_seats(self, event: Event) -> None:
         match event:
@@ -228,6 +247,8 @@ class Scene:
                 self.seat_requests = {
                     n: asked for n, asked in self.seat_requests.items() if asked.seat != event.seat
                 }
+            case ev.Remarked(tells=True):
+                self.told_of_limit[event.person.id] = event.at
             case ev.SeatRequested():
                 self.seat_requests[event.seq] = event
             case ev.Skipped():
@@ -241,6 +262,7 @@ class Scene:
                 self.resting = True
             case ev.Paused() | ev.Halted() | ev.Stalled():
                 self.paused, self.stepping, self.trouble = True, False, event.text
+                self.shortfall = event.shortfall if isinstance(event, ev.Stalled) else 0
                 self.halted, self.retry_due = self.halted or isinstance(event, ev.Halted), None
             case ev.Resumed() | ev.Stepped():
                 self.paused = self.stepping = isinstance(event, ev.Stepped)

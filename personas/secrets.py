@@ -47,8 +47,11 @@ def briefs(typed: str, host: Person, seats: Sequence[Seat]) -> list[Event]:
     return entrusted
 
 
-def entrust(host: Person, seat: Seat, text: str) -> Entrusted:
-    return Entrusted(person=host, seat=seat.id, text=printable(text).strip(), audience=(seat.id, ear(host)))
+def entrust(host: Person, seat: Seat, text: str, owner: str | None = None) -> Entrusted:
+    """If it has an owner, the host doesn't get to read it."""
+    readers = filter(None, [host.id if owner is None else owner])
+    audience = (seat.id, *map(ear, readers))
+    return Entrusted(person=host, seat=seat.id, text=printable(text).strip(), audience=audience, owner=owner)
 
 
 def known_to(scene: Scene, person: Person) -> list[Secret]:
@@ -56,21 +59,44 @@ def known_to(scene: Scene, person: Person) -> list[Secret]:
     return scene.story.secrets_of(ear(person), *([seat.id] if seat else []))
 
 
-def vetted(scene: Scene, joining: Sequence[Event], *, in_charge: bool) -> Sequence[Event]:
-    """The events of a join, or a request to the host if the seat holds secrets that the person doesn't know."""
+def approvers(scene: Scene, person: Person, seat: str) -> set[str]:
+    """The ids of those whose secrets the person would learn in that seat."""
+    hidden = (secret for secret in scene.story.secrets_of(seat) if ear(person) not in secret.audience)
+    return {scene.host.id if secret.owner is None else secret.owner for secret in hidden}
+
+
+def vetted(scene: Scene, joining: Sequence[Event], *, moderator: bool) -> Sequence[Event]:
+    """The events of a join, or a request if the seat holds secrets that the person may not help themselves to."""
     for event in joining:
-        if isinstance(event, Joined) and not in_charge:
-            hidden = (
-                secret
-                for secret in scene.story.secrets_of(event.seat)
-                if ear(event.person) not in secret.audience
-            )
-            if any(hidden):
-                return [SeatRequested(person=event.person, seat=event.seat)]
+        if (
+            isinstance(event, Joined)
+            and not moderator
+            and approvers(scene, event.person, event.seat) - {event.author}
+        ):
+            return [SeatRequested(person=event.person, seat=event.seat)]
     return joining
 
 
-def admit(scene: Scene, request: int) -> list[Event]:
-    if (asked := scene.seat_requests.get(request)) is None:
+def approver(scene: Scene, asked: SeatRequested) -> Person | None:
+    """Who can grant a request besides the moderators, if one member can."""
+    match list(approvers(scene, asked.person, asked.seat) or {scene.host.id}):
+        case [owner] if owner:
+            return scene.people.get(owner) or Person(id=owner, name="The scenario's author")
+    return None
+
+
+def admit(scene: Scene, request: int, by: Person, *, moderator: bool) -> list[Event]:
+    asked = scene.seat_requests.get(request)
+    entitled = approver(scene, asked) if asked else scene.host
+    if not (moderator or (entitled and entitled.id == by.id)):
+        also = (
+            ""
+            if entitled is None
+            else "the host or "
+            if entitled.id == scene.host.id
+            else "the scenario's author or "
+        )
+        raise Refusal(f"Only {also}a moderator can approve that.")
+    if asked is None:
         raise Refusal("That request has been answered, or there is none with that number.")
     return seating.join(scene, asked.person, asked.seat)

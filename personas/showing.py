@@ -8,7 +8,15 @@ from personas.events import Button, Event, Seat
 from personas.observers import OBSERVERS
 from personas.posts import CONTINUE, RETRY, SECRETS, STEP, STOP, SUMMARY, File, Post, notice
 from personas.scene import Scene
+from personas.secrets import approver
 from personas.text import counted, listing, literal, shorten
+
+_UNANSWERED = {
+    "rate": "{who} is writing faster than the cast may answer. For the rest of this minute their messages are read, "
+    "but take no turn and get no reply.",
+    "budget": "{who} has used their budget for today. Until 00:00 UTC their messages are read, "
+    "but take no turn and get no reply.",
+}
 
 
 def posts_for(scene: Scene, event: Event) -> list[Post]:
@@ -48,6 +56,10 @@ def render(scene: Scene, event: Event) -> list[Post]:
             return render(scene, ev.Spoke(seat=event.seat, text=event.text))
         case ev.Said():
             return [Post("human", event.text, scene.name_of(event))]
+        case ev.Remarked():
+            who = scene.label(event.person)
+            told = [notice(_UNANSWERED[event.limit].format(who=literal(who)))] if event.tells else []
+            return [Post("human", event.text, who), *told] if event.text else told
         case ev.Announced() if event.text:
             return [Post("roll", "\n".join(map(literal, event.text.splitlines())))]
         case ev.Ended():
@@ -61,7 +73,8 @@ def render(scene: Scene, event: Event) -> list[Post]:
 def _tell_news(scene: Scene, event: Event) -> list[Post]:
     match event:
         case ev.Reported():
-            title = OBSERVERS[event.observer].title
+            # An imported log may name any observer.
+            title = OBSERVERS[event.observer].title if event.observer in OBSERVERS else "Report"
             if event.failed:
                 return [notice(f"I couldn't write the {title.lower()}. {refusal_text(event.text)}")]
             return [Post("report", event.text, title)]
@@ -94,9 +107,11 @@ def _tell_deed(scene: Scene, event: ev.ByPerson) -> Post | None:
             text = (
                 f"{who} asks for {literal(scene.seats[event.seat].persona.name)}'s seat, which holds secrets."
             )
-            return notice(
-                text, Button(label="Approve", command=f"scene admit {event.seq}"), mention=scene.host
+            entitled, button = (
+                approver(scene, event),
+                Button(label="Approve", command=f"scene admit {event.seq}"),
             )
+            return notice(text if entitled else f"{text} A moderator can approve.", button, mention=entitled)
         case ev.Rolled():
             return Post("roll", literal(roll_line(scene.label(event.person), event)))
         case ev.Reminded():
@@ -141,7 +156,10 @@ def _tell_control(scene: Scene, who: str, event: ev.ByPerson) -> Post | None:
 
 
 def _arrival(scene: Scene, who: str, carried: ev.Carried) -> Post:
-    public = [line for line in scene.story.lines if line.speaker]
+    # A post outlasts the deletion of a message that it quotes.
+    public = [
+        line for line in scene.story.lines if line.speaker and not (line.author and carried.how == "fork")
+    ]
     latest = [f"**{literal(line.speaker)}:** {literal(shorten(line.text, 300))}" for line in public[-3:]]
     lines = [f"{who} {carried.how}ed this scene.{' It left off with:' if latest else ''}", *latest]
     if scene.over:

@@ -37,11 +37,13 @@ class Secret:
     pinned: bool = False
     # A persona's own answer, which it can best do without.
     is_answer: bool = False
+    # Who may let others learn it, if not the host.
+    owner: str | None = None
 
 
-def ear(person: Person) -> str:
+def ear(person: Person | str) -> str:
     """How an audience names a person, as against a seat."""
-    return f"person:{person.id}"
+    return f"person:{person if isinstance(person, str) else person.id}"
 
 
 def is_an_ear(listener: str) -> bool:

@@ -11,7 +11,7 @@ from personas.scene import Scene
 # They are about the table and not the story, so taking the story back leaves them be.
 _OF_THE_TABLE = (
     *(ev.HostChanged, ev.Carried, ev.Limited, ev.Noted, ev.Entrusted, ev.Reminded, ev.Rolled),
-    *(*ev.REWRITES, ev.Reposted),
+    *(*ev.REWRITES, ev.Reposted, ev.Credited),
 )
 _CONTROLS = (ev.Paused, ev.Halted, ev.Resumed, ev.Stopped, ev.Briefed, ev.Digested)
 _NO_ACTIONS = (ev.Stepped, ev.Joined, ev.Left, ev.ReportAsked, ev.RetryAsked, ev.SeatRequested)
@@ -58,14 +58,15 @@ def _last_restart(log: Sequence[Event]) -> Event | None:
 
 
 def _opening_lines(scene: Scene, log: Sequence[Event]) -> list[Event]:
-    """As they were last worded. Each restart says them again, and its copies may have been retried."""
+    """A scene has one at most. Each restart says it again, as it was last worded."""
     restart, end = _last_restart(log), _end_of_opening(scene, log)
     words = {event.target: event.text for event in log if isinstance(event, ev.Revised)}
-    return [
+    lines: list[Event] = [
         event.model_copy(update={"text": words.get(event.seq, event.text)})
         for event in log
         if isinstance(event, ev.Spoke | ev.Said) and (restart.seq if restart else 0) < event.seq <= end
     ]
+    return lines[:1]
 
 
 def _story_in(events: Sequence[Event], *, keeps_secrets: bool = False) -> tuple[int, ...]:

@@ -44,7 +44,6 @@ class Database:
         self._committing: asyncio.Task[None] | None = None
         self.last_write_failed = False
         self._is_closed = False
-        self.is_scrub_owed = False
         self._scrubbing = asyncio.Lock()
         self._scrub_began = self._next_scrub = 0.0
 
@@ -86,9 +85,9 @@ class Database:
         async with self._scrubbing:
             if self._scrub_began < asked:
                 await asyncio.sleep(max(self._next_scrub - time.monotonic(), 0))
-                began, self.is_scrub_owed = time.monotonic(), True
+                began = time.monotonic()
                 await self._on(self._writer, self.dialect.scrub)
-                self._scrub_began, self.is_scrub_owed = began, False
+                self._scrub_began = began
                 self._next_scrub = began + (time.monotonic() - began) / _SCRUBBING_SHARE
 
     async def close(self) -> None:

@@ -185,7 +185,7 @@ class PostgreSQL(Dialect):
 
     def scrub(self) -> None:
         with self.engine.connect() as connection:
-            connection.exec_driver_sql("VACUUM events, snapshots, postings")
+            connection.exec_driver_sql("VACUUM events, snapshots, postings, shelves")
 
     def lock(self, name: str) -> bool:
         try:

@@ -1,13 +1,19 @@
 """Removing words for good, and remembering whose must not come back."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+from uuid import uuid4
 
 from sqlalchemy import bindparam, delete, func, insert, literal_column, select, update
 
 from storage.database import Database, Statement, Write
-from storage.tables import events, forgotten, postings, scenes, snapshots
+from storage.records import Rewrite
+from storage.tables import events, forgotten, postings, scenes, scrubs_due, snapshots
 
-_REWRITE = update(events).where(events.c.scene == bindparam("of"), events.c.seq == bindparam("number"))
+_REWRITE_TEXT, _REWRITE_DATA = (
+    update(events).where(events.c.scene == bindparam("of"), events.c.seq == bindparam("number"))
+    for _ in range(2)
+)
 _DROP_CACHES: tuple[Statement, ...] = (
     delete(snapshots).where(snapshots.c.scene == bindparam("of")),
     delete(postings).where(postings.c.scene == bindparam("of")),
@@ -15,24 +21,44 @@ _DROP_CACHES: tuple[Statement, ...] = (
 )
 _FORGET = insert(forgotten)
 _DELETE_SCENE = delete(scenes).where(scenes.c.id == bindparam("of"))
-WRITES = (_REWRITE, *_DROP_CACHES, _FORGET, _DELETE_SCENE)
+_OWE_SCRUB, _SCRUBBED = insert(scrubs_due), delete(scrubs_due).where(scrubs_due.c.id == bindparam("done"))
+WRITES = (_REWRITE_TEXT, _REWRITE_DATA, *_DROP_CACHES, _FORGET, _DELETE_SCENE, _OWE_SCRUB, _SCRUBBED)
 
 _FORGOTTEN = (
     select(forgotten.c.person, func.max(forgotten.c.at))
     .where(forgotten.c.community == bindparam("community"))
     .group_by(forgotten.c.person)
 )
+_IN_CHANNEL = select(scenes.c.id).where(
+    scenes.c.id == events.c.scene,
+    *(scenes.c[name] == bindparam(name) for name in ("platform", "community", "channel")),
+)
+_HOLDERS = [
+    select(message, events.c.scene, events.c.seq, events.c.author).where(
+        message.in_(bindparam("some", expanding=True)), _IN_CHANNEL.exists()
+    )
+    for message in (events.c.copy_of, events.c.source)
+]
+
+
+class Holder(NamedTuple):
+    """An event that came from a message."""
+
+    message: str
+    scene: str
+    seq: int
+    author: str | None
 
 
 class Erasures:
     def __init__(self, database: Database) -> None:
         self._database = database
-        self.scrub = database.scrub
 
-    async def finish_scrubbing(self) -> None:
-        """If the last try failed."""
-        if self._database.is_scrub_owed:
-            await self.scrub()
+    async def scrub(self) -> None:
+        """Return when nothing that was erased before this call can be found in the database's files."""
+        if due := await self._database.rows(select(scrubs_due.c.id)):
+            await self._database.scrub()
+            await self._database.write([(_SCRUBBED, {"done": row.id}) for row in due])
 
     async def forget(self, community: str, person: str, at: float) -> None:
         await self._database.write([(_FORGET, {"community": community, "person": person, "at": at})])
@@ -41,12 +67,24 @@ class Erasures:
         """For each person who asked, the time up to which their words are not to be read."""
         return {person: at for person, at in await self._database.rows(_FORGOTTEN, community=community)}  # noqa: C416
 
-    async def scenes_with(self, platform: str, community: str, person: str) -> list[str]:
+    async def scenes_with(
+        self, platform: str, community: str, person: str
+    ) -> list[tuple[str, str, str | None]]:
+        """The id, channel and thread of each."""
         took_part = select(events.c.seq).where(events.c.scene == scenes.c.id, events.c.author == person)
-        query = select(scenes.c.id).where(
+        query = select(scenes.c.id, scenes.c.channel, scenes.c.thread).where(
             scenes.c.platform == platform, scenes.c.community == community, took_part.exists()
         )
-        return [row.id for row in await self._database.rows(query)]
+        return [(row.id, row.channel, row.thread) for row in await self._database.rows(query)]
+
+    async def holders(
+        self, platform: str, community: str, channel: str, messages: Sequence[str]
+    ) -> list[Holder]:
+        """The copies first."""
+        place = {"platform": platform, "community": community, "channel": channel}
+        return [
+            Holder(*row) for query in _HOLDERS for row in await self._database.among(query, messages, **place)
+        ]
 
     async def idle_scenes(self, since: float) -> list[str]:
         query = select(scenes.c.id).where(scenes.c.active_at < since)
@@ -56,13 +94,21 @@ class Erasures:
         await self._database.write(_dropping_caches(scene))
 
     async def delete(self, scene: str) -> None:
-        await self._database.write([(_DELETE_SCENE, {"of": scene})])
+        await self._database.write([(_DELETE_SCENE, {"of": scene}), owing_a_scrub()])
 
 
-def rewriting(scene: str, texts: Mapping[int, str]) -> Write:
-    rows = [(_REWRITE, {"of": scene, "number": seq, "text": text}) for seq, text in texts.items()]
-    return [*rows, *_dropping_caches(scene)] if rows else []
+def rewriting(scene: str, changes: Mapping[int, Rewrite]) -> Write:
+    write: list[tuple[Statement, dict[str, Any]]] = []
+    for seq, (text, data) in changes.items():
+        write.append((_REWRITE_TEXT, {"of": scene, "number": seq, "text": text}))
+        if data is not None:
+            write.append((_REWRITE_DATA, {"of": scene, "number": seq, "data": data}))
+    return [*write, *_dropping_caches(scene)] if write else []
+
+
+def owing_a_scrub() -> tuple[Statement, dict[str, Any]]:
+    return _OWE_SCRUB, {"id": uuid4().hex}
 
 
 def _dropping_caches(scene: str) -> Write:
-    return [(statement, {"of": scene}) for statement in _DROP_CACHES]
+    return [*((statement, {"of": scene}) for statement in _DROP_CACHES), owing_a_scrub()]

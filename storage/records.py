@@ -29,6 +29,14 @@ class EventRecord(NamedTuple):
     source: str | None
     text: str
     data: str
+    copy_of: str | None = None
+
+
+class Rewrite(NamedTuple):
+    """An event's new words, and its new mechanics if they change too."""
+
+    text: str
+    data: str | None = None
 
 
 class PostRecord(NamedTuple):

@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 from sqlalchemy import bindparam, delete, insert, select
 
 from storage.database import Database
+from storage.erasures import owing_a_scrub
 from storage.tables import shelves
 
 Kind = Literal["persona", "scenario"]
@@ -46,7 +47,11 @@ class Shelves:
     async def put(self, community: str, item: Item, *, replacing: bool) -> None:
         """Raises Conflict if the name is taken and it is not to be replaced."""
         label = item.label
-        removal = [(_REMOVE, {"of": community, "sort": label.kind, "named": label.key})] if replacing else []
+        removal = (
+            [(_REMOVE, {"of": community, "sort": label.kind, "named": label.key}), owing_a_scrub()]
+            if replacing
+            else []
+        )
         row = {
             "community": community,
             **label._asdict(),
@@ -56,4 +61,6 @@ class Shelves:
         await self._database.write([*removal, (_ADD, row)])
 
     async def remove(self, community: str, kind: Kind, key: str) -> None:
-        await self._database.write([(_REMOVE, {"of": community, "sort": kind, "named": key})])
+        await self._database.write(
+            [(_REMOVE, {"of": community, "sort": kind, "named": key}), owing_a_scrub()]
+        )

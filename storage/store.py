@@ -9,7 +9,7 @@ from storage import accounts, allowances, caches, erasures, posts, shelves
 from storage.claims import Claims
 from storage.database import Database, Statement
 from storage.directory import Directory
-from storage.records import EventRecord, PostRecord, Receipt, SceneRecord, Snapshot
+from storage.records import EventRecord, PostRecord, Receipt, Rewrite, SceneRecord, Snapshot
 from storage.tables import events, receipts, scenes, snapshots
 
 T = TypeVar("T")
@@ -108,11 +108,11 @@ class Store:
         seen: Sequence[Receipt] = (),
         *,
         wake: bool = False,
-        rewritten: Mapping[int, str] | None = None,
+        rewritten: Mapping[int, Rewrite] | None = None,
     ) -> None:
         """Add events and receipts, or raise Conflict if any of them is there already.
 
-        `rewritten` replaces the texts of earlier events, and drops the caches that were made from them.
+        `rewritten` overwrites earlier events, and drops the caches that were made from them.
         """
         write = [*_additions(scene, log, seen), *erasures.rewriting(scene, rewritten or {})]
         if wake and log:
@@ -184,14 +184,14 @@ class Store:
         )
         return [EventRecord(*row) for row in rows]
 
-    async def event_from(self, scene: str, message: str) -> int | None:
-        """The first event that a platform's message became."""
-        query = select(func.min(events.c.seq)).where(events.c.scene == scene, events.c.source == message)
-        seq: int | None = (await self._database.rows(query))[0][0]
-        return seq
+    async def origins(self, scene: str) -> dict[int, str]:
+        """For each event that came from a message, in this thread or another, that message's id."""
+        message = func.coalesce(events.c.source, events.c.copy_of)
+        query = select(events.c.seq, message).where(events.c.scene == scene, message.is_not(None))
+        return dict(map(tuple, await self._database.rows(query)))
 
     async def sources(self, scene: str, logged_since: float) -> dict[str, int]:
-        """The same, for each message that was logged since a time."""
+        """For each message that was logged since a time, the first event that it became."""
         return dict(map(tuple, await self._database.rows(_SOURCES, scene=scene, since=logged_since)))
 
     async def seen(self, channel: str, messages: Sequence[str]) -> set[str]:

@@ -64,7 +64,12 @@ events = Table(
     Column("text", Text, nullable=False),
     # JSON: the mechanics and the audience.
     Column("data", Text, nullable=False),
+    # In a fork, the id of the message in another thread whose words it has.
+    Column("copy_of", Text),
 )
+for _message in (events.c.source, events.c.copy_of):
+    _is_set = _message.is_not(None)
+    Index(f"events_by_{_message.name}", _message, sqlite_where=_is_set, postgresql_where=_is_set)
 
 # The outbox's other half: which posts of which events have reached the thread.
 posts = Table(
@@ -167,3 +172,6 @@ forgotten = Table(
     Column("at", Double, nullable=False),
     Index("forgotten_by_community", "community"),
 )
+
+# One row for each write that erased words, until they are gone from the database's files too.
+scrubs_due = Table("scrubs_due", metadata, Column("id", Text, primary_key=True))

@@ -33,7 +33,9 @@ from personas import (
     dice,
     hearing,
     keywords,
+    markdown,
     memory,
+    recasting,
     replies,
     seating,
     secrets,
@@ -184,6 +186,7 @@ READERS = {
     text.find_word: lambda words: text.find_word("aa", words),
     text.clip: lambda words: text.clip(words, 500),
     keywords.keywords: keywords.keywords,
+    markdown.quoted: markdown.quoted,
     markup.spans: markup.plain,
     splitting.split: lambda words: splitting.split(words, 1750),
     typed.parse: lambda words: typed.parse(f"debate {words}"),
@@ -224,6 +227,10 @@ READERS = {
         casting.castable(words),
         EMOJI.search(words),
     ),
+    casting.wish_in: lambda words: casting.wish_in(
+        SimpleNamespace(description=f"You play this part: {words}")
+    ),
+    recasting.without_cast_of: lambda words: recasting._renamed(words, {"a": "b", "Vex": "c"}),
     dice.read_roll: dice.read_roll,
     hearing.hear_repost: lambda words: hearing.hear_repost(replay(_log(words)), ADA, f"{words[9:]}!", 0),
     seating.addressed: lambda words: seating.addressed(words, SEATS),

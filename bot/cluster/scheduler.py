@@ -87,7 +87,7 @@ class JobScheduler(Scheduler):
         # The sweep will give the scene another job.
         with suppress(StorageError, Deleted):
             try:
-                live = await self._scenes.open(scene)
+                live = await self._scenes.open_if_readable(scene)
             except StorageError:
                 raise
             except Exception:

@@ -11,6 +11,7 @@ from bot.commands.command import Access, Call, Command
 from bot.library.card import Card, Reading
 from bot.library.documents import Fields
 from bot.library.files import LooseLore, read_file
+from bot.models.budgets import OverBudget
 from bot.models.protocol import ModelError
 from bot.platforms.protocol import Reply
 from personas.casting import Invention, as_persona, castable, fitting_emoji, invention_of
@@ -59,7 +60,7 @@ async def _create(call: Call, options: CreateOptions) -> Reply:
             raise Refusal(f"{held[0]} exists. Give what is to change, such as `description` or `emoji`.")
         return _report("Changed", await _keep(call, held[0], held[1].edited(changes)))
     if not options.description:
-        writer = call.services.writers.at(call.invocation.place, "", "casting")
+        writer = call.writer("casting")
         invented = as_persona(
             options.name, await invention_of(options.name, Invention, writer, options.name, None)
         )
@@ -156,8 +157,8 @@ async def _add(call: Call, wanted: str, card: Card) -> Reading:
     if persona.model and persona.model not in call.services.writers.catalog.names:
         ignored = [*ignored, f"the model {persona.model}, which isn't allowed here"]
     if persona.emoji == MASK and not card.ours.get("emoji"):
-        with suppress(ModelError):
-            writer = call.services.writers.at(call.invocation.place, "", "casting")
+        with suppress(ModelError, OverBudget):
+            writer = call.writer("casting")
             face = {"emoji": await fitting_emoji(persona, writer)}
             card, persona = card.edited(face), persona.model_copy(update=face)
     await call.library.keep(name, card, call.person, moderator=call.invocation.moderator)

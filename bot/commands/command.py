@@ -2,22 +2,24 @@
 
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from typing import Generic, TypeVar
 
+from bot.eraser import Eraser, within_thread
 from bot.gate import Gate
 from bot.library.community import Library
 from bot.library.files import Stock
 from bot.live import Decision, LiveScene, Revision
-from bot.models.writer import Writers
+from bot.models.writer import MeteredWriter, Writers
 from bot.platforms.protocol import Invocation, Message, Place, Reply
 from bot.quotas import Quotas
-from bot.scenes import Scenes
+from bot.scenes import Scenes, Unreadable
 from bot.scheduler import Scheduler
-from personas.events import Event, Person
+from personas.events import Event, Left, Person
 from personas.options import Options
+from personas.payers import sets_going
 from personas.refusal import Refusal
 from personas.scene import Scene
 from storage.records import Receipt
@@ -37,11 +39,6 @@ class Access(Enum):
     KEEPER = auto()
 
 
-def within_thread(author: str, place: Place) -> str:
-    """How the forgotten are listed, if they are so in one thread only."""
-    return f"{author} in {place.thread}"
-
-
 @dataclass(frozen=True)
 class Services:
     store: Store
@@ -51,6 +48,7 @@ class Services:
     stock: Stock
     gate: Gate
     quotas: Quotas
+    eraser: Eraser
     seed: str | None
 
     async def objection_to(self, place: Place) -> str | None:
@@ -87,6 +85,8 @@ class Call:
     access: Access
     # The scene that the command was given in or for, if there is one.
     found: LiveScene | None
+    # Set if there is one that can't be loaded. Only a command that needs it fails.
+    unreadable: Unreadable | None = None
     began: float = field(default_factory=time.time)
 
     @property
@@ -105,7 +105,7 @@ class Call:
     @property
     def live(self) -> LiveScene:
         if self.found is None:
-            raise Refusal(
+            raise self.unreadable or Refusal(
                 "There is no scene here. Use this in a scene's thread, or start one with `/debate`."
             )
         return self.found
@@ -119,14 +119,21 @@ class Call:
     def has_quotas(self) -> bool:
         return not self.services.scenes.platform(self.invocation.place).is_the_operators
 
-    async def require_room(self, scene: str) -> None:
+    def writer(self, purpose: str, scene: str = "") -> MeteredWriter:
+        """The default model, at this person's cost."""
+        return self.services.writers.at(self.invocation.place, scene, purpose, [self.person.id])
+
+    async def require_room(self, live: LiveScene | None = None) -> None:
+        """For a new scene to play, or for this one."""
         if self.has_quotas:
-            await self.services.quotas.require_room(self.invocation, scene)
+            await self.services.quotas.require_room(self.invocation, live)
 
     @asynccontextmanager
-    async def setting_in_play(self) -> AsyncIterator[None]:
-        async with self.services.quotas.turn_in(self.invocation.place.community_key):
-            await self.require_room(self.live.id)
+    async def setting_in_play(self, live: LiveScene | None = None) -> AsyncIterator[None]:
+        """Around the write that wakes a scene, so that two can't take one place."""
+        community = self.invocation.place.community_key
+        async with self.services.quotas.turn_in(community) if self.has_quotas else nullcontext():
+            await self.require_room(live)
             yield
 
     def is_in_charge(self, scene: Scene) -> bool:
@@ -135,6 +142,10 @@ class Call:
     def authorise(self) -> None:
         if self.access is Access.OPEN:
             return
+        if self.access is Access.KEEPER and self.unreadable:
+            if not (self.invocation.moderator or self.unreadable.record.started_by == self.person.id):
+                raise self.unreadable
+            return
         scene = self.live.scene
         if scene.over and self.access not in (Access.READER, Access.KEEPER):
             raise Refusal("This scene is over. `/summary` still works, and `/debate` starts another.")
@@ -142,19 +153,31 @@ class Call:
             raise Refusal(f"Only the host, {scene.label(scene.host)}, or a moderator can do that.")
 
     async def append(self, decide: Decision, *, anonymously: bool = False) -> list[Event]:
+        spent = await self.services.writers.spent_budget(self.invocation.place, self.person.id)
+
         def authorised(scene: Scene) -> Sequence[Event]:
             # The scene may have ended or changed hands while this waited for its turn.
             self.authorise()
-            return decide(scene)
+            return _affordable(decide(scene), spent)
 
         added = await self.live.append(authorised, None if anonymously else self.receipt)
         self.services.scheduler.wake(self.live)
         return added
 
     async def revise(self, decide: Revision) -> list[Event]:
-        added = await self.live.revise(decide, self.receipt)
+        spent = await self.services.writers.spent_budget(self.invocation.place, self.person.id)
+        added = await self.live.revise(
+            lambda scene, log: _affordable(decide(scene, log), spent), self.receipt
+        )
         self.services.scheduler.wake(self.live)
         return added
+
+
+def _affordable(events: Sequence[Event], spent: Refusal | None) -> Sequence[Event]:
+    """Whoever has used their budget can still stop a scene or leave it, but not make others pay for more."""
+    if spent and any(sets_going(event) and not isinstance(event, Left) for event in events):
+        raise spent
+    return events
 
 
 OptionsT = TypeVar("OptionsT", bound=Options)

@@ -11,6 +11,7 @@ from bot.library.documents import LARGEST_FILE
 from bot.live import LiveScene
 from bot.outages import trouble
 from bot.platforms.protocol import Attachment, Invocation, Message, Rejected, Reply, Unreachable, Unsure
+from bot.scenes import Unreadable
 from personas.events import Person
 from personas.options import Upload
 from personas.refusal import Refusal
@@ -63,8 +64,11 @@ async def _carry_out(services: Services, invocation: Invocation, catch_up: Catch
         raise Refusal("That command no longer exists. `/help` lists the current ones.")
     if not command.is_a_right:
         await _let_in(services, invocation)
-    live = await _scene_for(services, invocation)
-    call = Call(services, invocation, command.access, live)
+    try:
+        call = Call(services, invocation, command.access, await _scene_for(services, invocation))
+    except Unreadable as unreadable:
+        call = Call(services, invocation, command.access, None, unreadable)
+    live = call.found
     if call.has_quotas and not command.is_a_right:
         await services.quotas.count_command(invocation)
     call.authorise()

@@ -12,7 +12,7 @@ from pydantic import create_model
 from bot.commands.command import Access, Call, Command
 from bot.platforms.protocol import Reply
 from personas import controls, seating, secrets
-from personas.events import Event, Person
+from personas.events import Event, Person, Rolled
 from personas.modes import MODES
 from personas.modes.mode import Consultation, Move
 from personas.options import Option, Options
@@ -29,7 +29,7 @@ AnyJoinOptions: type[JoinOptions] = create_model("AnyJoinOptions", __base__=_JOI
 
 
 class RollOptions(Options):
-    dice: Annotated[str, Option("Such as 2d6+3, 2d20kh1, d%, adv, or in /dnd a skill", most=200)]
+    dice: Annotated[str, Option("Such as 2d6+3, 2d20kh1, d%, adv, or in /dnd a skill", most=Rolled.longest)]
 
 
 class HostOptions(Options):
@@ -45,7 +45,7 @@ def _plain(
     plays: bool = False,
 ) -> Command[Options]:
     async def handler(call: Call, _options: Options) -> None:
-        async with call.setting_in_play() if plays else nullcontext():
+        async with call.setting_in_play(call.live) if plays else nullcontext():
             await call.append(lambda scene: rule(scene, call.person))
 
     return Command(name, about, Options, access, handler, recalls_cast=plays)
@@ -59,7 +59,7 @@ async def _join(call: Call, options: JoinOptions) -> None:
             )
         special = scene.play.join(scene, call.person, options, call.is_in_charge(scene), call.live.random())
         joining = special or seating.join(scene, call.person, options.seat)
-        return secrets.vetted(scene, joining, in_charge=call.is_in_charge(scene))
+        return secrets.vetted(scene, joining, moderator=call.invocation.moderator)
 
     await call.append(decide)
 
@@ -77,7 +77,7 @@ async def _move(move: Move[Any], call: Call, options: Options) -> None:
 
 async def _consult(consultation: Consultation[Any], call: Call, options: Options) -> Reply:
     live = call.live
-    writer = call.services.writers.at(live.place, live.id, consultation.name)
+    writer = call.writer(consultation.name, live.id)
     return Reply(await consultation.answer(live.scene, call.person, options, writer))
 
 

@@ -34,7 +34,7 @@ async def _observe(observer: str, call: Call, options: Options) -> Reply | None:
         return Reply("You have missed nothing since your last message.")
     place = call.found.place if call.found else here
     platform = call.services.scenes.platform(place)
-    writer = call.services.writers.at(place, call.found.id if call.found else "", observer)
+    writer = call.writer(observer, call.found.id if call.found else "")
     report = await observe(observer, transcript, writer, ids, partial(platform.link, place))
     if for_me:
         return Reply(f"**What you missed**\n{report}")

@@ -4,9 +4,10 @@ from typing import Annotated, Any
 
 from bot.commands.command import Access, Call, Command
 from bot.commands.starting import open_scene
+from bot.new_scenes import Origins, new_scene_id
 from bot.platforms.protocol import Reply
-from bot.scenes import new_scene_id
 from personas import memory, revising, secrets, undoing
+from personas.events import Noted, RetryAsked, Whispered
 from personas.options import Option, Options
 from personas.refusal import Refusal
 from personas.story import Secret
@@ -16,15 +17,15 @@ _MOST_SHOWN = 30
 
 
 class NoteOptions(Options):
-    text: Annotated[str | None, Option("A fact or a direction for the whole cast", most=300, prose=True)] = (
-        None
-    )
+    text: Annotated[
+        str | None, Option("A fact or a direction for the whole cast", most=Noted.longest, prose=True)
+    ] = None
     remove: Annotated[int | None, Option("The number of a note to drop")] = None
 
 
 class WhisperOptions(Options):
     seat: Annotated[str, Option("Who is to hear it", suggest="seats")]
-    text: Annotated[str, Option("What nobody else hears", most=1000, secret=True, prose=True)]
+    text: Annotated[str, Option("What nobody else hears", most=Whispered.longest, secret=True, prose=True)]
 
 
 class AdmitOptions(Options):
@@ -32,7 +33,7 @@ class AdmitOptions(Options):
 
 
 class RetryOptions(Options):
-    direction: Annotated[str, Option("What to do differently", most=300)] = ""
+    direction: Annotated[str, Option("What to do differently", most=RetryAsked.longest)] = ""
 
 
 async def _note(call: Call, options: NoteOptions) -> None:
@@ -62,7 +63,9 @@ def _shown(known: list[Secret]) -> Reply:
 
 
 async def _admit(call: Call, options: AdmitOptions) -> None:
-    await call.append(lambda scene: secrets.admit(scene, options.request))
+    await call.append(
+        lambda scene: secrets.admit(scene, options.request, call.person, moderator=call.invocation.moderator)
+    )
 
 
 async def _retry(call: Call, options: RetryOptions) -> None:
@@ -75,7 +78,7 @@ async def _undo(call: Call, _options: Options) -> Reply | None:
 
 
 async def _restart(call: Call, _options: Options) -> None:
-    async with call.setting_in_play():
+    async with call.setting_in_play(call.live):
         await call.revise(lambda scene, log: undoing.restart(scene, log, call.person))
 
 
@@ -83,16 +86,20 @@ async def _fork(call: Call, _options: Options) -> Reply:
     live = call.live
     if live.place.private:
         raise Refusal("A fork is a public thread, so a scene in a private one can't be forked.")
-    # The log first: the state that is read after it has every secret that it has.
-    log = await live.log()
-    return await open_scene(call, new_scene_id(), call.beside, revising.fork(live.scene, log, call.person))
+    async with call.services.eraser.catching_up(live.place):
+        # The log first: the state that is read after it has every secret that it has.
+        log, copies = await live.log(), await live.store.origins(live.id)
+        events = revising.fork(live.scene, log, call.person)
+        return await open_scene(call, new_scene_id(), call.beside, events, Origins(copies=copies))
 
 
 COMMANDS: list[Command[Any]] = [
     Command("whisper", "Tell one seat something in secret", WhisperOptions, Access.PARTICIPANT, _whisper),
     Command("secrets", "See your whispers and their answers again", Options, Access.READER, _secrets),
     Command("scene note", "Pin a fact or a direction for the whole cast", NoteOptions, Access.HOST, _note),
-    Command("scene admit", "Let somebody take a seat that holds secrets", AdmitOptions, Access.HOST, _admit),
+    Command(
+        "scene admit", "Let somebody take a seat that holds secrets", AdmitOptions, Access.PARTICIPANT, _admit
+    ),
     Command("scene retry", "Rewrite the last persona turn; the dice stay", RetryOptions, Access.HOST, _retry),
     Command("scene undo", "Take back the last exchange", Options, Access.KEEPER, _undo, recalls_cast=True),
     Command(

@@ -32,7 +32,7 @@ class ScenarioOptions(Options):
 async def _scenario(call: Call, options: ScenarioOptions) -> Reply:
     library, moderator = call.library, call.invocation.moderator
     if options.file:
-        scenario = await _read(options.file)
+        scenario = replace(await _read(options.file), author=call.person.id)
         await library.keep(scenario.name, scenario, call.person, moderator=moderator)
     elif options.name is None:
         return await _listing(call)
@@ -46,7 +46,10 @@ async def _scenario(call: Call, options: ScenarioOptions) -> Reply:
     if options.seat and "seat" not in scenario.mode.options.model_fields:
         raise Refusal("This scenario has no `seat` to choose beforehand. `/join` works once it has begun.")
     filled = scenario.options(**options.model_dump(include={"seat"}, exclude_none=True))
-    return await start(replace(scenario.mode, prepare=partial(_prepare, scenario)), call, filled)
+    # Whoever wrote a seat into the scenario means its player to read that brief.
+    may_choose = moderator or not options.seat or scenario.author in (None, call.person.id)
+    mode = replace(scenario.mode, prepare=partial(_prepare, scenario, may_choose))
+    return await start(mode, call, filled, author=scenario.author or None)
 
 
 async def _read(file: Upload) -> Scenario:
@@ -67,7 +70,9 @@ async def _listing(call: Call) -> Reply:
     return Reply("\n".join(lines))
 
 
-async def _prepare(scenario: Scenario, options: SceneOptions, backstage: Backstage) -> list[Event]:
+async def _prepare(
+    scenario: Scenario, may_choose: bool, options: SceneOptions, backstage: Backstage
+) -> list[Event]:
     undescribed = [part.name for part in scenario.cast if not part.description]
     premise = str(getattr(options, options.declared()[0].name) or scenario.name)
     found = await cast(undescribed, backstage.library, backstage.writer, premise, options.language)
@@ -81,11 +86,13 @@ async def _prepare(scenario: Scenario, options: SceneOptions, backstage: Backsta
     )
     opened = events[0]
     assert isinstance(opened, Opened)
-    briefs = (
-        secrets.entrust(backstage.host, find_seat(part.name, opened.seats), part.brief)
-        for part in scenario.cast
-        if part.brief
-    )
+    briefed = [(find_seat(part.name, opened.seats), part.brief) for part in scenario.cast if part.brief]
+    if not may_choose and any(seat.holder for seat, _ in briefed):
+        raise Refusal(
+            "That seat has a private brief, which belongs to the scenario's author. "
+            "Start without `seat`, and `/join` asks for it."
+        )
+    briefs = (secrets.entrust(backstage.host, seat, brief, scenario.author) for seat, brief in briefed)
     return [*events, *briefs]
 
 

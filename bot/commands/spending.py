@@ -8,6 +8,7 @@ from bot.models.budgets import today
 from bot.models.prices import UNKNOWN_PRICE
 from bot.platforms.protocol import Reply
 from personas.options import Option, Options
+from personas.refusal import Refusal
 from personas.text import counted
 from storage.accounts import Spending
 from storage.allowances import Standing
@@ -20,11 +21,13 @@ class ExtendOptions(Options):
 async def _usage(call: Call, _options: Options) -> Reply:
     community, scene = call.invocation.place.community_key, call.found.id if call.found else ""
     spendings = await call.services.store.accounts.spending(today(), community)
-    standings = await call.services.writers.meter.budgets.standings(community, scene)
+    standings = await call.services.writers.meter.budgets.standings(call.writer("", scene).account)
     lines = ["**Since 00:00 UTC**"]
     if scene:
         lines.append(_line("scene", standings["scene"], [each for each in spendings if each.scene == scene]))
     lines.append(_line("community", standings["community"], spendings))
+    if own := standings.get("person"):
+        lines.append(f"You: ${own.used:.4f} of ${own.limit:g}")
     if any(each.priced_calls < each.calls for each in spendings):
         lines.append(f"A model of unknown price counts as ${UNKNOWN_PRICE * 1e6:g} for a million tokens.")
     return Reply("\n".join(lines))
@@ -43,12 +46,20 @@ def _line(scope: str, standing: Standing, spendings: Sequence[Spending]) -> str:
 
 async def _extend(call: Call, options: ExtendOptions) -> Reply:
     live = call.live
-    limit = await call.services.writers.meter.budgets.extend(
-        live.place.community_key, live.id, options.dollars
-    )
-    return Reply(
-        f"This scene may spend ${limit:g} today.{' Retry continues it.' if live.scene.trouble else ''}"
-    )
+    scene, budgets = live.scene, call.services.writers.meter.budgets
+    shortfall = scene.shortfall if scene.trouble and not scene.over else 0
+    standings = await budgets.extend(call.writer("", live.id).account, options.dollars, shortfall)
+    own = standings["scene"]
+    told = f"This scene may spend ${own.limit:g} today."
+    if (left := min(limit - used for used, limit in standings.values())) < own.limit - own.used:
+        told += f" Other budgets leave you ${left:.4g} of that."
+    if shortfall > left:
+        return Reply(f"{told} That is still too little for its next turn.")
+    try:
+        await call.require_room(live)
+    except Refusal:
+        return Reply(told)
+    return Reply(f"{told} Retry continues it." if shortfall else told)
 
 
 COMMANDS: list[Command[Any]] = [

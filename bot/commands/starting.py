@@ -1,50 +1,57 @@
 """The commands that start a scene: one for each mode."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from random import Random
-from types import MappingProxyType
 from typing import Any
 
+from bot.commands import crediting
 from bot.commands.command import Access, Call, Command
 from bot.commands.discussion import Discussion, brief_on_latecomers, read_discussion
+from bot.eraser import world_of
 from bot.live import LiveScene, stamp
+from bot.new_scenes import NewScene, Origins, new_scene_id
 from bot.platforms.protocol import Place, Reply
-from bot.scenes import new_scene_id
 from bot.splitting import split
 from personas.answers import Writer
 from personas.casting import split_names
+from personas.erasure import forgetting
 from personas.events import Briefed, Event, Spoke, Stopped
+from personas.history import premise_from
 from personas.memory import digest, lines_to_digest
 from personas.modes import MODES, replay
 from personas.modes.mode import Backstage, Mode, SceneOptions
 from personas.persona import Persona
 from personas.refusal import Refusal
-from personas.text import shorten
-from storage.records import Receipt
 
 LONGEST_BRIEF = 200_000
 _LINE_OF_A_BRIEF = 1500
-_BORROWED_PREMISE = 300
 
 
-async def start(mode: Mode[Any], call: Call, options: SceneOptions) -> Reply:
+async def start(mode: Mode[Any], call: Call, options: SceneOptions, author: str | None = None) -> Reply:
+    """`author` is the member who wrote the options, if they come from a scenario."""
+    async with call.services.eraser.catching_up(call.invocation.place):
+        return await _start(mode, call, options, author)
+
+
+async def _start(mode: Mode[Any], call: Call, options: SceneOptions, author: str | None) -> Reply:
     services, scene_id, place = call.services, new_scene_id(), _where(call)
-    await call.require_room(scene_id)
+    await call.require_room()
     discussion = await read_discussion(call) if place.thread else Discussion([], [], [])
-    bequeathed = _bequeathed(call, mode.name)
-    brief = [*bequeathed, *discussion.said, *_from_file(call, options)]
+    bequeathed, filed = _bequeathed(call, mode.name), _from_file(call, options)
+    brief = [*bequeathed, *discussion.said, *filed]
     if bequeathed and not options.language:
         options = options.model_copy(update={"language": call.live.scene.opened.language})
     borrowed = _premise_from(brief, options)
     if borrowed:
         options = options.model_copy(update={options.declared()[0].name: borrowed.text})
 
-    writer = services.writers.at(place, scene_id, "opening")
+    writer, personas = call.writer("opening", scene_id), await _personas_for(call, options)
     backstage = Backstage(
         mode.name,
         call.person,
-        await _personas_for(call, options),
+        personas,
         writer,
         Random(services.seed),
         "\n".join(each.text for each in brief),
@@ -55,42 +62,41 @@ async def start(mode: Mode[Any], call: Call, options: SceneOptions) -> Reply:
     opened, *rest = await mode.prepare(options, backstage)
     if any(isinstance(event, Spoke) and services.writers.rules.forbid(event.text) for event in rest):
         raise Refusal("That opening line has a word that the operator bans. Give another.")
-    origin = {"prelude": 1 + len(brief) + len(rest), "premise_by": borrowed.person.id if borrowed else None}
-    events = await _with_digest([opened.model_copy(update=origin), *brief, *rest], writer)
-    reply = await open_scene(
-        call,
-        scene_id,
-        place,
-        events,
-        discussion.message_ids,
-        dict(enumerate(discussion.sources, 2 + len(bequeathed))),
-    )
+
+    events = [opened, *brief, *rest]
+    credited = await crediting.for_personas(events, personas, call.library)
+    if author:
+        credited.append(
+            crediting.for_scenario(
+                events, author, personas, range(2 + len(brief) - len(filed), 2 + len(brief))
+            )
+        )
+    if bequeathed:
+        credited += crediting.for_bequest(bequeathed, await call.live.log())
+    origin = {"prelude": len(events) + len(credited), "premise_by": borrowed.person.id if borrowed else None}
+    events = await _with_digest([opened.model_copy(update=origin), *events[1:], *credited], writer)
+    sources = dict(enumerate(discussion.sources, 2 + len(bequeathed)))
+    origins = Origins(discussion.message_ids, sources, await _copied_by(call, bequeathed))
+    reply = await open_scene(call, scene_id, place, events, origins)
     if place.thread:
         await brief_on_latecomers(call, scene_id, since=call.began)
     return reply
 
 
 async def open_scene(
-    call: Call,
-    scene_id: str,
-    place: Place,
-    events: Sequence[Event],
-    read: Sequence[str] = (),
-    sources: Mapping[int, str] = MappingProxyType({}),
+    call: Call, scene_id: str, place: Place, events: Sequence[Event], origins: Origins
 ) -> Reply:
     """Store a new scene, and return once its opening message is posted."""
     services = call.services
     if place.thread:
         await _dismiss_earlier_cast(call, place)
-    read = list({*read, *filter(None, [call.invocation.source])})
-    unseen = set(read) - await services.store.seen(place.channel_key, read)
-    live = await services.scenes.create(
-        scene_id, place, events, [Receipt(place.channel_key, id_) for id_ in unseen], sources, call.person.id
-    )
+    origins = replace(origins, read=[*origins.read, *filter(None, [call.invocation.source])])
+    new = await NewScene.of(scene_id, place, events, origins, call.person.id)
+    async with call.setting_in_play():
+        await services.quotas.count_storage(call.invocation, new.size)
+        live = await services.scenes.create(new)
     await _erase_the_newly_forgotten(call, live)
     try:
-        # Counted once it is stored, so that scenes which start together see one another.
-        await call.require_room(scene_id)
         await services.scheduler.post_opening(live)
         if live.outbox.last_message is None:
             raise Refusal(live.outbox.blocked or "The opening message was refused.")
@@ -105,7 +111,7 @@ async def _erase_the_newly_forgotten(call: Call, live: LiveScene) -> None:
     """A `/forget` that was given while the scene was being prepared couldn't find it."""
     erasures = call.services.store.erasures
     for person, at in (await erasures.forgotten(live.place.community_key)).items():
-        if at >= call.began and await live.forget(person):
+        if at >= call.began and (await live.erase(partial(forgetting, person=person))).changed:
             await erasures.scrub()
 
 
@@ -120,7 +126,7 @@ async def _personas_for(call: Call, options: SceneOptions) -> Mapping[str, Perso
 def _where(call: Call) -> Place:
     """The thread that the command was given in, if that belongs to people; else a new one beside it."""
     here = call.invocation.place
-    if here.thread and (call.found is None or call.found.scene.opened.visiting):
+    if here.thread and not call.unreadable and (call.found is None or call.found.scene.opened.visiting):
         return here
     return call.beside
 
@@ -147,6 +153,16 @@ def _bequeathed(call: Call, heir: str) -> list[Briefed]:
     return [Briefed(person=author, text=scene.premise), *parts]
 
 
+async def _copied_by(call: Call, bequeathed: Sequence[Briefed]) -> dict[int, str]:
+    """So that deleting a message in the earlier scene reaches what this one has of it."""
+    if not bequeathed:
+        return {}
+    live = call.live
+    copies = dict.fromkeys(range(3, 2 + len(bequeathed)), world_of(live.id))
+    lent = live.scene.opened.premise_by and (await live.store.origins(live.id)).get(2)
+    return {2: lent, **copies} if lent else copies
+
+
 def _from_file(call: Call, options: SceneOptions) -> list[Briefed]:
     parts = split(options.brief.text(LONGEST_BRIEF), _LINE_OF_A_BRIEF) if options.brief else []
     return [Briefed(person=call.person, text=part) for part in parts]
@@ -159,7 +175,7 @@ def _premise_from(brief: Sequence[Briefed], options: SceneOptions) -> Briefed | 
         return None
     if not brief and premise.required:
         raise premise.missing()
-    return brief[0].model_copy(update={"text": shorten(brief[0].text, _BORROWED_PREMISE)}) if brief else None
+    return brief[0].model_copy(update={"text": premise_from(brief[0].text)}) if brief else None
 
 
 async def _with_digest(events: list[Event], writer: Writer) -> list[Event]:

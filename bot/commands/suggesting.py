@@ -23,7 +23,8 @@ async def suggest(services: Services, place: Place, option: Option, typed: str) 
         case "models":
             names = services.writers.catalog.names
         case "seats":
-            live = await services.scenes.at(place)
+            scene = await services.scenes.id_at(place)
+            live = await services.scenes.open_if_readable(scene) if scene else None
             names = [seat.persona.name for seat in live.scene.seats.values()] if live else []
         case None:
             names = ["yes", "no"] if option.kind is bool else list(option.choices)

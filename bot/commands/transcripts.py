@@ -5,8 +5,8 @@ from typing import Annotated, Any
 
 from bot.commands.command import Access, Call, Command
 from bot.commands.starting import open_scene
+from bot.new_scenes import Origins, new_scene_id
 from bot.platforms.protocol import Reply
-from bot.scenes import new_scene_id
 from bot.transcripts import FORMATS, FormatName, public
 from bot.transcripts.reading import read_transcript
 from personas.options import Option, Options, Upload
@@ -31,7 +31,7 @@ async def _import(call: Call, options: ImportOptions) -> Reply:
     log = await asyncio.to_thread(
         read_transcript, options.file, call.person, call.services.writers.catalog.names
     )
-    return await open_scene(call, new_scene_id(), call.beside, log)
+    return await open_scene(call, new_scene_id(), call.beside, log, Origins())
 
 
 COMMANDS: list[Command[Any]] = [

@@ -9,7 +9,7 @@ from functools import partial
 
 from bot.background import Background
 from bot.commands.command import Services
-from bot.inbox.hearing import is_repost, log_change, log_message
+from bot.inbox.hearing import is_repost, log_message
 from bot.inbox.retrying import PATIENCE_SECONDS, persist
 from bot.inbox.typed import TypedCommands, holds_command, recalls_cast
 from bot.live import LiveScene
@@ -113,7 +113,7 @@ class Backlog:
     async def _log_changes(
         self, live: LiveScene, logged: Mapping[str, int], shown: Sequence[Message]
     ) -> None:
-        by_id = {message.id: message for message in shown}
-        for source, seq in logged.items():
-            if (message := by_id.get(source)) is None or message.edited:
-                await log_change(self.services, live, seq, message.text if message else "")
+        deleted = dict.fromkeys(logged.keys() - {message.id for message in shown}, "")
+        edited = {each.id: each.text for each in shown if each.edited and each.id in logged}
+        if deleted or edited:
+            await self.services.eraser.amend(live.place, deleted | edited)

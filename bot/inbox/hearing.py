@@ -1,13 +1,13 @@
-"""Putting a person's message, or a change to it, into a scene's log."""
+"""Putting a person's message into a scene's log."""
 
+import time
 from collections.abc import Sequence
 
 from bot.commands.command import Services
 from bot.live import LiveScene, receipt_for
 from bot.platforms.protocol import Message
-from personas.events import Event, Reposted
-from personas.hearing import hear, hear_repost, overhear
-from personas.revising import amend
+from personas.events import Event, Reposted, Said
+from personas.hearing import hear, hear_repost, overhear, without_answer
 from personas.scene import Scene
 from personas.text import printable
 
@@ -15,18 +15,22 @@ from personas.text import printable
 async def log_message(services: Services, live: LiveScene, message: Message) -> None:
     is_admitted = await services.admits(live.place, message.person)
 
+    is_spent = await services.writers.spent_budget(live.place, message.person.id) is not None
+
     def decide(scene: Scene) -> Sequence[Event]:
         # An alias has no roles, but its repost only stands in for a message that was admitted.
-        return [event for event in _heard(scene, message) if is_admitted or isinstance(event, Reposted)]
+        events = [event for event in _heard(scene, message) if is_admitted or isinstance(event, Reposted)]
+        if not (events and isinstance(said := events[0], Said)):
+            return events
+        if is_spent:
+            return [without_answer(scene, said, "budget", time.time())]
+        if live.platform.is_the_operators or services.quotas.allows_message(
+            live.place, said.person.id, message.at
+        ):
+            return events
+        return [without_answer(scene, said, "rate", time.time())]
 
     if await live.append(decide, receipt_for(message)):
-        services.scheduler.wake(live)
-
-
-async def log_change(services: Services, live: LiveScene, seq: int, text: str) -> None:
-    """The message that became this event was edited; or, if there is no text, deleted."""
-    changed = await live.revise(lambda _, log: amend(log, seq, printable(text).strip()))
-    if changed and await services.gate.still_serves(live):
         services.scheduler.wake(live)
 
 

@@ -8,6 +8,7 @@ from typing import TypeVar
 from bot.backoff import backoff
 from bot.live import Deleted
 from bot.platforms.protocol import Rejected, Unreachable, Unsure
+from bot.scenes import Unreadable
 from storage.errors import StorageError
 
 log = logging.getLogger(__name__)
@@ -25,7 +26,7 @@ async def persist(work: Callable[[], Awaitable[T]]) -> T | None:
     while True:
         try:
             return await work()
-        except (Unreachable, Rejected, Deleted):
+        except (Unreachable, Rejected, Deleted, Unreadable):
             return None
         except (Unsure, StorageError) as fault:
             log.warning("Taking in a thread's messages failed, and will be tried again: %s", fault)

@@ -3,7 +3,7 @@
 import asyncio
 import json
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from bot.library.card import Card
 from bot.library.documents import json_bytes
@@ -18,6 +18,8 @@ from storage.shelves import Item, Kind, Label, Shelves
 
 MOST_ITEMS = 1000
 MOST_BYTES = 500_000_000
+# One member may fill one part in this many.
+_MEMBERS_SHARE = 5
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,7 @@ class Library:
         if item := await self.shelves.item(self.community, "scenario", folded(name)):
             scenario = await asyncio.to_thread(read_file, f"{item.label.name}.toml", item.content)
             assert isinstance(scenario, Scenario)
-            return scenario
+            return replace(scenario, author=item.label.creator)
         return self.stock.scenarios.get(folded(name))
 
     async def keep(self, name: str, thing: Card | Scenario, by: Person, *, moderator: bool) -> None:
@@ -70,13 +72,13 @@ class Library:
         )
         old = await self._changeable(kind, name, by, moderator)
         size = len(content) + len(container or b"")
-        others = [label.size for label in await self.shelves.labels(self.community) if label != old]
-        if len(others) >= MOST_ITEMS or sum(others) + size > MOST_BYTES:
-            raise Refusal(
-                f"A community can keep {MOST_ITEMS:,} personas and scenarios, of {MOST_BYTES // 1_000_000} MB in all. "
-                "`/persona delete` makes room."
-            )
-        label = Label(kind, folded(name), name, old.creator if old else by.id, size)
+        # A scenario is replaced whole, and its briefs must not pass to whoever wrote the last version.
+        label = Label(kind, folded(name), name, old.creator if old and kind == "persona" else by.id, size)
+        kept = [label, *(each for each in await self.shelves.labels(self.community) if each != old)]
+        _require_room("A community", kept, MOST_ITEMS, MOST_BYTES)
+        if not moderator:
+            own = [each for each in kept if each.creator == by.id]
+            _require_room("One member", own, MOST_ITEMS // _MEMBERS_SHARE, MOST_BYTES // _MEMBERS_SHARE)
         try:
             await self.shelves.put(self.community, Item(label, content, container), replacing=old is not None)
         except Conflict:
@@ -87,6 +89,13 @@ class Library:
             raise Refusal(f'This community has no {kind} of its own called "{name}".')
         await self.shelves.remove(self.community, kind, label.key)
         return label.name
+
+    async def discard_all_by(self, creator: str) -> list[str]:
+        theirs = [label for label in await self.shelves.labels(self.community) if label.creator == creator]
+        await asyncio.gather(
+            *(self.shelves.remove(self.community, label.kind, label.key) for label in theirs)
+        )
+        return [label.name for label in theirs]
 
     async def _changeable(self, kind: Kind, name: str, by: Person, moderator: bool) -> Label | None:
         """What the community has under that name, if this person may change it."""
@@ -101,3 +110,11 @@ class Library:
 
     def _stocked(self, kind: Kind) -> dict[str, Persona] | dict[str, Scenario]:
         return self.stock.personas if kind == "persona" else self.stock.scenarios
+
+
+def _require_room(holder: str, kept: list[Label], most_items: int, most_bytes: int) -> None:
+    if len(kept) > most_items or sum(label.size for label in kept) > most_bytes:
+        raise Refusal(
+            f"{holder} can keep {most_items:,} personas and scenarios, of {most_bytes // 1_000_000} MB in all. "
+            "`/persona delete` makes room."
+        )

@@ -1,7 +1,7 @@
 """Telling what a file holds, and reading a folder of them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from personas.persona import Persona, Profile
 from personas.refusal import Refusal
 from personas.text import folded
 
+_OURS = Path(__file__).parent
 _SUFFIXES = (".toml", ".json", ".png", ".apng", ".charx")
 
 
@@ -79,13 +80,14 @@ class Stock:
             case Scenario() as scenario:
                 for part in scenario.cast:
                     check_model(part.model)
-                self.scenarios[folded(scenario.name)] = scenario
+                is_built_in = path.parent.parent == _OURS
+                self.scenarios[folded(scenario.name)] = replace(scenario, author=None if is_built_in else "")
             case LooseLore():
                 raise Refusal("it is a lorebook, which `/persona import` adds to a persona")
 
 
 def load_stock(folder: Path | None, check_model: Callable[[str | None], object]) -> tuple[Stock, list[str]]:
     """Ours, then the operator's, and a sentence on each file that had to be skipped."""
-    stock, ours = Stock(), Path(__file__).parent
-    folders = [ours / "personas", ours / "scenarios", *([folder] if folder else [])]
+    stock = Stock()
+    folders = [_OURS / "personas", _OURS / "scenarios", *([folder] if folder else [])]
     return stock, [sentence for each in folders for sentence in stock.add_folder(each, check_model)]

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from bot.library.documents import Fields, as_text, validated
 from personas.casting import LARGEST_CAST, castable, split_names
+from personas.events import Entrusted
 from personas.modes import MODES
 from personas.modes.mode import Mode, SceneOptions
 from personas.options import Upload
@@ -21,7 +22,7 @@ class Part(Profile):
     """One of a scenario's cast. With no description, it is cast by its name like any other."""
 
     description: str = Field(default="", max_length=LONGEST_TEXT)
-    brief: str = Field(default="", max_length=2000)
+    brief: str = Field(default="", max_length=Entrusted.longest)
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,8 @@ class Scenario:
     given: Fields
     cast: list[Part]
     source: bytes
+    # The id of the member whose words and briefs these are. Empty for the operator; None if it is built in.
+    author: str | None = None
 
     def options(self, **more: object) -> SceneOptions:
         declared = self.mode.options.declared()

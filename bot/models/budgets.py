@@ -6,7 +6,7 @@ So no crowd of calls or processes overshoots, and a call that a crash cuts short
 import asyncio
 import logging
 import time
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
@@ -24,9 +24,35 @@ DAY = 24 * 3600
 
 _SPENT = {
     "scene": "This scene has used its ${:g} for today. The host can raise that with `/scene extend`.",
+    "person": "One member may cause ${:g} of spending a day, and whoever asked for this has reached that.",
     "community": "This community has used its ${:g} for today.",
     "bot": "Greenroom has used the ${:g} that its operator allows it for today.",
 }
+_EXEMPTION_SECONDS = 60
+
+
+async def _nobody(_person: str) -> bool:
+    return False
+
+
+@dataclass(frozen=True)
+class Account:
+    """Whom a call is charged to, and what it was for."""
+
+    community: str
+    scene: str
+    purpose: str
+    # The ids of the people who caused it. The first with room in their budget pays.
+    payers: Sequence[str] = ()
+    is_moderator: Callable[[str], Awaitable[bool]] = _nobody
+
+
+class OverBudget(Refusal):
+    def __init__(self, scope: str, limit: float, shortfall: float) -> None:
+        super().__init__(f"{_SPENT[scope].format(limit)} Budgets start again at 00:00 UTC.")
+        self.scope = scope
+        # What the refused call could have cost.
+        self.shortfall = shortfall
 
 
 @dataclass(eq=False)
@@ -53,22 +79,80 @@ class Budgets:
         self._under_way: set[Bill] = set()
         self._waiting_for_room = asyncio.Lock()
         self._released = asyncio.Event()
+        # Both by a person's key. The day on which their budget refused a call; whether they are exempt, and until when.
+        self._spent_on: dict[str, float] = {}
+        self._exempt: dict[str, tuple[bool, float]] = {}
 
     @asynccontextmanager
-    async def reserving(self, community: str, scene: str, most: float | None) -> AsyncIterator[Bill]:
+    async def reserving(self, account: Account, most: float | None) -> AsyncIterator[Bill]:
         """Hold `most` dollars, and then charge for the bill's call. None is a call that costs nothing."""
-        bill = Bill([] if most is None else self._purses(community, scene), most or 0)
-        if bill.purses and not await self._hold(bill):
-            async with self._waiting_for_room:
-                await self._hold_when_there_is_room(bill, community, scene)
+        bill = Bill([], 0) if most is None else await self._reserve(account, most)
         try:
             yield bill
         finally:
             self._settle(bill)
 
-    async def standings(self, community: str, scene: str) -> dict[str, Standing]:
-        """By scope, the widest first. What is only held for calls under way doesn't count as used."""
-        purses, earlier = self._purses(community, scene), set(self._under_way)
+    async def refusal_of(self, account: Account) -> OverBudget | None:
+        """If its first payer's own budget has refused a call today. It asks no database, since every message asks."""
+        person = account.payers[0]
+        if self._spent_on.get(_key(account, person)) != today() or await self._is_exempt(account, person):
+            return None
+        return OverBudget("person", self._settings.dollars_a_person, 0)
+
+    async def standings(self, account: Account) -> dict[str, Standing]:
+        """By scope, the widest first. A moderator has no budget of their own."""
+        person = account.payers[0]
+        return await self._standings(
+            self._purses(account, None if await self._is_exempt(account, person) else person)
+        )
+
+    async def extend(self, account: Account, dollars: float, shortfall: float) -> dict[str, Standing]:
+        """Raise a scene's budget for today, unless another budget would still refuse a call of `shortfall`."""
+        standings = await self.standings(account)
+        own, shared = standings["scene"], standings["community"]
+        if (dollars := min(dollars, shared.limit - own.limit)) <= 0:
+            raise Refusal(f"This scene may use all of the community's ${shared.limit:g} a day already.")
+        for scope, (used, limit) in standings.items():
+            if scope != "scene" and (used + shortfall > limit or used >= limit):
+                raise Refusal(f"More for this scene wouldn't help. {OverBudget(scope, limit, shortfall)}")
+        await self._store.allowances.extend(self._purses(account, None)[-1], dollars)
+        return {**standings, "scene": Standing(own.used, own.limit + dollars)}
+
+    async def _reserve(self, account: Account, most: float) -> Bill:
+        payers: list[str | None] = [*account.payers] or [None]
+        while True:
+            key = _key(account, payer := payers.pop(0))
+            is_exempt, until = self._exempt.get(key, (False, 0))
+            try:
+                return await self._reserve_for(
+                    account, None if is_exempt and time.monotonic() < until else payer, most
+                )
+            except OverBudget as refusal:
+                if refusal.scope != "person" or payer is None:
+                    raise
+                # Asked only now, since it can take a request to the platform.
+                if await self._is_exempt(account, payer):
+                    return await self._reserve_for(account, None, most)
+                self._spent_on[key] = today()
+                if not payers:
+                    raise
+
+    async def _reserve_for(self, account: Account, payer: str | None, most: float) -> Bill:
+        if not await self._hold(bill := Bill(self._purses(account, payer), most)):
+            async with self._waiting_for_room:
+                await self._hold_when_there_is_room(bill, account, payer)
+        return bill
+
+    async def _is_exempt(self, account: Account, person: str) -> bool:
+        is_exempt, until = self._exempt.get(key := _key(account, person), (False, 0))
+        if time.monotonic() >= until:
+            is_exempt = await account.is_moderator(person)
+            self._exempt[key] = is_exempt, time.monotonic() + _EXEMPTION_SECONDS
+        return is_exempt
+
+    async def _standings(self, purses: Sequence[Allowance]) -> dict[str, Standing]:
+        """What is only held for calls under way doesn't count as used."""
+        earlier = set(self._under_way)
         standings = await self._store.allowances.standings(purses)
         bills = earlier | self._under_way
         return {
@@ -78,22 +162,15 @@ class Budgets:
             for purse, (used, limit) in zip(purses, standings, strict=True)
         }
 
-    async def extend(self, community: str, scene: str, dollars: float) -> float:
-        """Raise a scene's budget for today, and return it."""
-        _, shared, own = (await self.standings(community, scene)).values()
-        if (dollars := min(dollars, shared.limit - own.limit)) <= 0:
-            raise Refusal(f"This scene may use all of the community's ${shared.limit:g} a day already.")
-        await self._store.allowances.extend(self._purses(community, scene)[-1], dollars)
-        return own.limit + dollars
-
-    def _purses(self, community: str, scene: str) -> list[Allowance]:
+    def _purses(self, account: Account, payer: str | None) -> list[Allowance]:
         """The widest first: so processes lock them in one order, and a refusal names the one that matters."""
         day, settings = today(), self._settings
-        shared = [
+        return [
             Allowance(day, "bot", "", settings.daily_budget),
-            Allowance(day, "community", community, settings.community_budget),
+            Allowance(day, "community", account.community, settings.community_budget),
+            *([Allowance(day, "person", _key(account, payer), settings.dollars_a_person)] if payer else []),
+            *([Allowance(day, "scene", account.scene, settings.scene_budget)] if account.scene else []),
         ]
-        return [*shared, Allowance(day, "scene", scene, settings.scene_budget)] if scene else shared
 
     async def _hold(self, bill: Bill) -> bool:
         taking = self._store.allowances.take(bill.held, *bill.purses)
@@ -107,14 +184,14 @@ class Budgets:
         self._under_way.add(bill)
         return True
 
-    async def _hold_when_there_is_room(self, bill: Bill, community: str, scene: str) -> None:
+    async def _hold_when_there_is_room(self, bill: Bill, account: Account, payer: str | None) -> None:
         while True:
-            released, bill.purses = self._released, self._purses(community, scene)
+            released, bill.purses = self._released, self._purses(account, payer)
             if await self._hold(bill):
                 return
-            for scope, (used, limit) in (await self.standings(community, scene)).items():
+            for scope, (used, limit) in (await self._standings(bill.purses)).items():
                 if used + bill.held > limit:
-                    raise Refusal(f"{_SPENT[scope].format(limit)} Budgets start again at 00:00 UTC.")
+                    raise OverBudget(scope, limit, bill.held)
             if self._under_way:
                 # Calls cost far less than is held for them, so there may be room once one ends.
                 await released.wait()
@@ -131,3 +208,7 @@ class Budgets:
             # Not awaited, so that it can share a commit with the turn that it paid for.
             change = correction(bill.dollars - bill.held, bill.purses)
             self._store.accounts.settle(bill.call, change).add_done_callback(release)
+
+
+def _key(account: Account, person: str | None) -> str:
+    return f"{account.community}:{person}"

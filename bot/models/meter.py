@@ -10,7 +10,7 @@ from typing import Any
 
 from bot.backoff import backoff
 from bot.models import prices
-from bot.models.budgets import Budgets
+from bot.models.budgets import Account, Budgets
 from bot.models.catalog import Model
 from bot.models.protocol import Completion, ModelError, Overflow, Transient, Usage
 from bot.models.providers import quirks_of
@@ -22,15 +22,6 @@ from storage.records import CallRecord
 log = logging.getLogger(__name__)
 
 _RETRIES = 3
-
-
-@dataclass(frozen=True)
-class Account:
-    """Whom a call is charged to, and what it was for."""
-
-    community: str
-    scene: str
-    purpose: str
 
 
 @dataclass(frozen=True)
@@ -70,9 +61,7 @@ class Meter:
         self, account: Account, model: Model, prompt: Prompt, schema: dict[str, Any] | None, into: Completion
     ) -> Completion:
         size, charged = prompt.size(), True
-        async with self.budgets.reserving(
-            account.community, account.scene, _most(model, prompt, size)
-        ) as bill:
+        async with self.budgets.reserving(account, _most(model, prompt, size)) as bill:
             began = time.monotonic()
             try:
                 await model.backend.stream(model.id, prompt, schema, into)
@@ -108,7 +97,9 @@ def _record(account: Account, model: Model, size: int, completion: Completion) -
         model=model.name,
         estimated=estimated,
         dollars=prices.dollars(model.provider, model.id, usage),
-        **vars(account),
+        community=account.community,
+        scene=account.scene,
+        purpose=account.purpose,
         **vars(usage),
     )
 

@@ -1,12 +1,14 @@
 """A model as the play uses it: every reply is checked, and redrafted if it fails."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TypeVar
 
+from bot.models.budgets import Account, OverBudget
 from bot.models.catalog import Catalog, Model
-from bot.models.meter import Account, Meter
+from bot.models.meter import Meter
 from bot.models.protocol import ModelError, Overflow
 from bot.platforms.protocol import Place
 from personas.answers import A, InvalidAnswer, Writer, describe, json_schema, read_answer
@@ -107,8 +109,18 @@ class Writers:
     catalog: Catalog
     meter: Meter
     rules: HouseRules
+    is_moderator: Callable[[Place, str], Awaitable[bool]]
 
-    def at(self, place: Place, scene: str, purpose: str, model: str | None = None) -> MeteredWriter:
+    def at(
+        self, place: Place, scene: str, purpose: str, payers: Sequence[str], model: str | None = None
+    ) -> MeteredWriter:
         return MeteredWriter(
-            self.meter, Account(place.community_key, scene, purpose), self.catalog.get(model), self.rules
+            self.meter, self.account(place, scene, purpose, payers), self.catalog.get(model), self.rules
         )
+
+    def account(self, place: Place, scene: str, purpose: str, payers: Sequence[str]) -> Account:
+        return Account(place.community_key, scene, purpose, payers, partial(self.is_moderator, place))
+
+    async def spent_budget(self, place: Place, person: str) -> OverBudget | None:
+        """Set if the person may cause no more calls today."""
+        return await self.meter.budgets.refusal_of(self.account(place, "", "", [person]))

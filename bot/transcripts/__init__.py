@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from bot.transcripts import archive, page, prose, sillytavern
-from personas.events import Event
+from personas.events import REQUESTS, Event
 from personas.history import standing
 
 FormatName = Literal["markdown", "html", "json", "sillytavern"]
@@ -27,4 +27,4 @@ FORMATS: dict[str, Format] = {
 
 def public(log: Sequence[Event]) -> list[Event]:
     """Only what the whole thread saw, and still sees."""
-    return [event for event in standing(log) if event.audience is None]
+    return [event for event in standing(log) if event.audience is None and not isinstance(event, REQUESTS)]

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from bot.transcripts.entries import Entry, entries_of
 from personas.events import Event
+from personas.markdown import quoted
 from personas.posts import NARRATOR
 from personas.text import listing, literal
 
@@ -17,6 +18,4 @@ def _paragraph(entry: Entry) -> str:
     post = entry.post
     aside = f" *(only for {literal(listing(entry.only_for))})*" if entry.only_for else ""
     heading = "" if post.speaker == NARRATOR and not aside else f"**{literal(post.speaker)}**{aside}\n\n"
-    # Quoted, a text can't pass for a heading or another speaker; and many viewers would run its HTML.
-    body = post.text.replace("\\<", "<").replace("<", "&lt;")
-    return heading + "\n".join(f"> {line}".rstrip() for line in body.split("\n"))
+    return heading + quoted(post.text)

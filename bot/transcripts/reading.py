@@ -6,9 +6,10 @@ from typing import Any
 from bot.library.documents import as_flag, json_values
 from bot.transcripts import archive
 from personas.carrying import Utterance, as_chat, imported
-from personas.events import Event, Person
+from personas.events import LONGEST_MESSAGE, Event, Person
 from personas.options import Upload
 from personas.refusal import Refusal
+from personas.text import with_plain_lines
 
 MOST_ENTRIES = 50_000
 
@@ -42,8 +43,10 @@ def _utterances(entries: list[Any]) -> list[Utterance]:
             continue
         if not (isinstance(name, str) and isinstance(text, str)):
             raise Refusal(f'entry {number} needs a "name" and a "text", both strings')
-        if text.strip() and not as_flag(fields.get("is_system")):
-            said.append(Utterance(name, text.strip(), as_flag(fields.get("is_user"))))
+        if len(text) > LONGEST_MESSAGE:
+            raise Refusal(f"entry {number} has {len(text):,} characters, and the most is {LONGEST_MESSAGE:,}")
+        if (text := with_plain_lines(text)) and not as_flag(fields.get("is_system")):
+            said.append(Utterance(name, text, as_flag(fields.get("is_user"))))
     if not said:
         raise Refusal("it has no messages")
     return said

@@ -20,7 +20,7 @@ MODES: dict[str, Mode[Any]] = {mode.name: mode for mode in (DEBATE, CHAT, COUNCI
 
 def replay(
     log: Iterable[Event],
-    after_each: Callable[[Scene, Event], None] = lambda *_: None,
+    after_each: Callable[[Scene, Event], object] = lambda *_: None,
     scene: Scene | None = None,
 ) -> Scene:
     """The scene that a log makes, or that the rest of a log makes of `scene`."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from personas.casting import split_names
-from personas.events import Event, Said, Seat, Spoke
+from personas.events import Event, Opened, Said, Seat, Spoke
 from personas.modes import conversation
 from personas.modes.conversation import (
     CastOption,
@@ -36,7 +36,7 @@ _DESCRIPTION = re.compile(r"\{\{((?:(?!\{\{).)+?)\}\}", re.DOTALL)
 
 class ChatOptions(ConversationOptions):
     opening: Annotated[
-        str, Option("The first speaker's first line", most=1000, borrowable=True, optional=True)
+        str, Option("The first speaker's first line", most=Opened.longest, borrowable=True, optional=True)
     ] = ""
     cast: CastOption = "Dreamer, Farmer"
 

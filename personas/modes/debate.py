@@ -57,7 +57,7 @@ _SIDES = ("for", "against")
 
 
 class DebateOptions(ConversationOptions):
-    topic: Annotated[str, Option("What to argue about", most=1000, borrowable=True)] = ""
+    topic: Annotated[str, Option("What to argue about", most=Opened.longest, borrowable=True)] = ""
     format: Annotated[
         Literal["open", "formal"], Option("Formal has assigned sides, set speeches and a judge")
     ] = "open"
@@ -73,12 +73,12 @@ class Debate(Conversation):
     title = "Debate"
 
     def setting(self, scene: Scene, seat: Seat) -> str:
-        return _SETTING.format(others=company(scene, seat), topic=scene.premise)
+        return _SETTING.format(others=company(scene, seat), topic=scene.subject)
 
     def task(self, scene: Scene, seat: Seat) -> str:
         if other := last_other_speaker(scene, seat):
             return _REPLY.format(other=other, angle=_ANGLES[scene.rounds_played % len(_ANGLES)])
-        return _OPEN.format(topic=scene.premise)
+        return _OPEN.format(topic=scene.subject)
 
 
 @dataclass
@@ -93,7 +93,7 @@ class FormalDebate(Debate):
 
     def setting(self, scene: Scene, seat: Seat) -> str:
         return _FORMAL_SETTING.format(
-            others=company(scene, seat), topic=scene.premise, side=self.sides()[seat.id]
+            others=company(scene, seat), topic=scene.subject, side=self.sides()[seat.id]
         )
 
     def introduce(self, scene: Scene, seat: Seat) -> str:
@@ -113,7 +113,7 @@ class FormalDebate(Debate):
             return Compose(lambda story, writer: _conclude(scene, story, writer))
         seat, speech = programme[self.given]
         side = self.sides()[seat]
-        task = f"Give your {speech.name}. {speech.task.format(side=side, topic=scene.premise)}"
+        task = f"Give your {speech.name}. {speech.task.format(side=side, topic=scene.subject)}"
         length = f"Use at most {speech.most_words} words."
         call = f"It's your {speech.name}, {side} the motion. {length}"
         return Speak(seat, cue(scene.seats[seat], task, length), speech.most_words, call=call)

@@ -95,3 +95,5 @@ class Mode(Generic[OptionsT]):
     begin: Callable[[Opened], Play]
     commands: Sequence[Move[Any] | Consultation[Any]] = ()
     join_options: type[JoinOptions] = JoinOptions
+    # The keys of its setup that hold what the host typed. The mode must do without them once they are erased.
+    typed_setup: Sequence[str] = ()

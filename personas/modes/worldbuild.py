@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import Field
 
 from personas.answers import Answer, Writer
-from personas.events import Button, Ended, Event, Seat
+from personas.events import Button, Ended, Event, Opened, Seat
 from personas.modes import conversation
 from personas.modes.conversation import CastOption, Conversation, ConversationOptions, OrderOption, company
 from personas.modes.mode import Backstage, Mode
@@ -14,6 +14,7 @@ from personas.observers.reading import Transcript
 from personas.options import Option
 from personas.persona import LONGEST_NAME, Persona
 from personas.posts import Post
+from personas.refusal import Refusal
 from personas.scene import Scene
 from personas.steps import Compose, Step
 from personas.text import literal, one_line
@@ -54,7 +55,9 @@ KEEP_THEM = Button(label="Keep the characters", command="persona adopt")
 
 
 class WorldbuildOptions(ConversationOptions):
-    premise: Annotated[str, Option("The idea that the world grows from", most=1000, borrowable=True)] = ""
+    premise: Annotated[
+        str, Option("The idea that the world grows from", most=Opened.longest, borrowable=True)
+    ] = ""
     cast: CastOption = "Dreamer, Historian, Poet"
     order: OrderOption = "shuffled"
 
@@ -73,7 +76,11 @@ class Gallery(Answer):
 class WorldBuilt(Event, kind="world_built"):
     """The text describes the world."""
 
-    gallery: tuple[Persona, ...]
+    gallery: tuple[Persona, ...] = Field(max_length=5)
+
+    @property
+    def whole_text(self) -> str:
+        return "\n\n".join([self.text, *(f"{each.name}: {each.description}" for each in self.gallery)])
 
 
 @dataclass
@@ -83,7 +90,7 @@ class Worldbuild(Conversation):
     built: WorldBuilt | None = field(default=None)
 
     def setting(self, scene: Scene, seat: Seat) -> str:
-        return _SETTING.format(others=company(scene, seat), premise=scene.premise)
+        return _SETTING.format(others=company(scene, seat), premise=scene.subject)
 
     def task(self, scene: Scene, seat: Seat) -> str:
         turn = scene.rounds_played * len(self.order) + len(self.spoken)
@@ -98,7 +105,7 @@ class Worldbuild(Conversation):
         return Compose(lambda story, writer: _deliver(Transcript.of(scene, story), writer))
 
     def posts(self, scene: Scene, event: Event) -> list[Post]:
-        if not isinstance(event, WorldBuilt):
+        if not (isinstance(event, WorldBuilt) and event.text):
             return []
         entries = "\n".join(
             f"**{literal(each.name)}** · {literal(each.description)}" for each in event.gallery
@@ -109,14 +116,18 @@ class Worldbuild(Conversation):
         return [Post("report", event.text, "The world"), gallery]
 
     def characters(self) -> tuple[Persona, ...]:
-        return self.built.gallery if self.built else ()
+        return world.gallery if (world := self._world()) else ()
 
     def bequest(self, heir: str) -> str:
-        if self.built is None or heir != "dnd":
-            return ""
-        return "\n\n".join(
-            [self.built.text, *(f"{each.name}: {each.description}" for each in self.built.gallery)]
-        )
+        return world.whole_text if heir == "dnd" and (world := self._world()) else ""
+
+    def _world(self) -> WorldBuilt | None:
+        if self.built and not self.built.text:
+            raise Refusal(
+                "This world was made from words that have since been erased, so I no longer have it. "
+                "The host can have it written again with `/scene undo`, then Continue."
+            )
+        return self.built
 
 
 async def _deliver(transcript: Transcript, writer: Writer) -> list[Event]:

@@ -40,7 +40,7 @@ class Transcript:
 
     @classmethod
     def of(cls, scene: Scene, story: Iterable[Line]) -> Self:
-        return cls(scene.premise, scene.opened.language, list(story), tuple(scene.play.sides().items()))
+        return cls(scene.subject, scene.opened.language, list(story), tuple(scene.play.sides().items()))
 
     @classmethod
     def of_talk(cls, said: Sequence[Briefed]) -> Self:

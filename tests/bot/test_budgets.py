@@ -10,6 +10,7 @@ from personas.events import Person
 DEBATE = "/debate Tea? rounds:50"
 # The scripted model reports 120 tokens for each call.
 CALL = 120 * 2 / 1e6
+DOLLARS = "SELECT used FROM allowances WHERE scope != 'storage'"
 
 
 def billed(table, model="mock:small", **budgets):
@@ -25,7 +26,7 @@ def billed(table, model="mock:small", **budgets):
 
 
 async def test_a_scene_pauses_at_its_budget_across_a_restart_until_its_host_extends_it(table):
-    await billed(table, scene="$0.003", community=0.004)
+    await billed(table, scene="$0.003", community=0.004, person=1)
     thread = await table.play(DEBATE)
     calls = len(table.model.requests)
 
@@ -88,12 +89,12 @@ async def test_a_call_stays_paid_for_until_it_ends_so_that_a_crash_cannot_hide_i
     thread = await terminal.start("/debate Tea? rounds:1")
     await draft.reached()
 
-    assert all(used > 3 * CALL for (used,) in terminal.rows("SELECT used FROM allowances"))
+    assert all(used > 3 * CALL for (used,) in terminal.rows(DOLLARS))
     assert "This scene: $0.0000" in await thread.command("Host", "/usage", wait=False)
 
     draft.release()
     await terminal.rest()
-    assert terminal.rows("SELECT used FROM allowances") == [(pytest.approx(2 * CALL),)] * 3
+    assert terminal.rows(DOLLARS) == [(pytest.approx(2 * CALL),)] * 4
 
 
 async def test_two_processes_share_one_budget(terminal):

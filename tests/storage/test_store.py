@@ -13,7 +13,7 @@ from storage.allowances import Allowance
 from storage.dialects import open_dialect
 from storage.errors import Conflict, DiskFull, StorageError
 from storage.migrations import HEAD, _upgrade
-from storage.records import CallRecord, EventRecord, PostRecord, Receipt, SceneRecord, Snapshot
+from storage.records import CallRecord, EventRecord, PostRecord, Receipt, Rewrite, SceneRecord, Snapshot
 from storage.shelves import Item, Label
 from storage.store import Store
 from storage.tables import metadata
@@ -142,11 +142,11 @@ async def test_an_erasure_rewrites_texts_and_drops_caches_in_one_write(store):
     await store.caches.save_snapshot("a", Snapshot(2, "v1", "secret"))
     await store.caches.set_postings("a", {"secret": [2]}, upto=2)
     assert await store.caches.postings("a", ["secret", "other"]) == {"secret": [2]}
-    assert await store.erasures.scenes_with("discord", "guild", "ada") == ["a"]
+    assert await store.erasures.scenes_with("discord", "guild", "ada") == [("a", "channel", "t1")]
 
     with pytest.raises(Conflict):
-        await store.append("a", [event(2)], rewritten={2: "lost"})
-    await store.append("a", [event(3)], rewritten={2: ""})
+        await store.append("a", [event(2)], rewritten={2: Rewrite("lost")})
+    await store.append("a", [event(3)], rewritten={2: Rewrite("")})
     await store.erasures.scrub()
 
     stored = await store.load("a", "v1")

@@ -14,7 +14,7 @@ DEBATE = "/debate Tea? rounds:1"
 
 @pytest.fixture(autouse=True)
 def ids_that_never_spell_the_marker(monkeypatch):
-    monkeypatch.setattr("bot.scenes._ID_LETTERS", "abcdefgh")
+    monkeypatch.setattr("bot.new_scenes._ID_LETTERS", "abcdefgh")
 
 
 def on_disk(table):

@@ -151,3 +151,14 @@ async def test_an_export_made_in_chat_leaves_out_what_was_taken_back(table):
 
     for form in ("json", "markdown", "html", "sillytavern"):
         assert "zebra" not in await thread.export("Ada", form)
+
+
+async def test_an_export_made_in_chat_has_nothing_that_was_asked_in_private(chat):
+    thread = await chat.play("/debate Cars? rounds:1")
+    await thread.command("Host", "/scene retry mention a zebra")
+    await thread.press("Shy", "Summary")
+
+    exported = await thread.export("Ada", "json")
+
+    assert "reworded" in exported
+    assert not any(word in exported for word in ("zebra", "Shy"))

@@ -110,7 +110,7 @@ class Listeners:
         place = self.reader.place(
             event["channel"], before.get("thread_ts") or now.get("thread_ts") or before["ts"]
         )
-        if await self.core.has_scene(place):
+        if await self.core.may_hold(place, before["ts"]):
             # A thread's first message is not deleted, but changed into a tombstone.
             stored = "" if now.get("subtype") == "tombstone" else now.get("text", "")
             await self.core.amended(place, before["ts"], (await self.reader.typed(stored))[0])

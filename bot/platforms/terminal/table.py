@@ -14,11 +14,11 @@ from uuid import uuid4
 
 from bot.commands import COMMANDS
 from bot.commands.dispatch import refused
-from bot.commands.text import LONGEST_COMMAND, parse
+from bot.commands.text import parse
 from bot.core import Core
 from bot.live import LiveScene
 from bot.platforms.protocol import Attachment, Envelope, Invocation, Message, Place, Platform, Reply
-from personas.events import Button, Person
+from personas.events import LONGEST_MESSAGE, Button, Person
 from personas.options import Upload
 from personas.persona import LONGEST_NAME, Persona
 from personas.posts import File, Post, notice
@@ -189,8 +189,8 @@ class Table:
             raise Refusal("No scene is open. Start one with `/debate TOPIC`, or see `/help`.")
         if self.live.scene.over:
             raise Refusal("This scene is over. `/debate TOPIC` starts another.")
-        if len(text) > LONGEST_COMMAND:
-            raise Refusal(f"A message can have {LONGEST_COMMAND:,} characters at most.")
+        if len(text) > LONGEST_MESSAGE:
+            raise Refusal(f"A message can have {LONGEST_MESSAGE:,} characters at most.")
         self._show(Post("human", text, self.person.name))
         await self.core.message(Message(uuid4().hex, self.live.place, self.person, text, time.time()))
 

@@ -4,7 +4,7 @@ from itertools import cycle
 from random import Random
 from typing import Annotated, Literal
 
-from personas.events import Event, Person, Seat
+from personas.events import Entrusted, Event, Opened, Person, Seat
 from personas.modes import conversation
 from personas.modes.conversation import CastOption, ConversationOptions, RoundsOption
 from personas.modes.council.motions import Proposed, Voted
@@ -20,19 +20,26 @@ from personas.secrets import briefs
 class CouncilOptions(ConversationOptions):
     scenario: Annotated[
         str,
-        Option("The matter to settle, unless a file gives it", most=1000, borrowable=True, optional=True),
+        Option(
+            "The matter to settle, unless a file gives it",
+            most=Opened.longest,
+            borrowable=True,
+            optional=True,
+        ),
     ] = ""
     document: Annotated[str, Option("What to agree on: a plan, treaty, constitution…", most=60)] = (
         "decision memo"
     )
-    secrets: Annotated[str, Option('Private briefs: "SEAT: text; SEAT: text"', most=2000, secret=True)] = ""
+    secrets: Annotated[
+        str, Option('Private briefs: "SEAT: text; SEAT: text"', most=Entrusted.longest, secret=True)
+    ] = ""
     cast: CastOption = "Auditor, Organizer, Dreamer"
     rounds: RoundsOption = 4
 
 
 class VoteOptions(Options):
     vote: Annotated[Literal["accept", "reject"], Option("Your vote on the current draft")]
-    reason: Annotated[str, Option("Your objection", most=300)] = ""
+    reason: Annotated[str, Option("Your objection", most=Voted.longest)] = ""
     draft: Annotated[int | None, Option("The draft that you mean", most=100_000)] = None
 
 
@@ -59,7 +66,7 @@ async def _prepare(options: CouncilOptions, backstage: Backstage) -> list[Event]
 def _vote(scene: Scene, person: Person, options: VoteOptions, _random: Random) -> list[Event]:
     council, seat = _member(scene, person)
     if council.draft is None:
-        raise Refusal("There is no draft to vote on yet. `/propose` makes one.")
+        raise Refusal("There is no draft to vote on. `/propose` makes one.")
     if options.draft not in (None, council.draft.number):
         raise Refusal(
             f"Draft {options.draft} has been replaced. Read draft {council.draft.number}, and vote on that."
@@ -90,4 +97,5 @@ COUNCIL = Mode(
         Move("vote", "In a council, vote on the current draft", VoteOptions, _vote),
         Move("propose", "In a council, propose a new draft", ProposeOptions, _propose),
     ),
+    typed_setup=("document",),
 )

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from personas.events import ERASED, Person, Stated
+from personas.modes.council.prompts import LONGEST_DRAFT
 
 Vote = Literal["accept", "reject", "abstain"]
 
@@ -17,10 +18,13 @@ class Proposed(Motion, kind="council_proposed"):
     """The text is the whole new draft."""
 
     erased_as = ERASED
+    longest = LONGEST_DRAFT
 
 
 class Voted(Motion, kind="council_voted"):
     """The text is the reason."""
+
+    longest = 300
 
     vote: Vote
 
@@ -32,10 +36,10 @@ class Draft:
     votes: dict[str, Voted] = field(default_factory=dict)
 
     @classmethod
-    def following(cls, earlier: "Draft | None", proposed: Proposed) -> "Draft":
+    def of(cls, number: int, proposed: Proposed) -> "Draft":
         # An amendment resets the votes, so a seat can only have accepted this very text.
         own = Voted(seat=proposed.seat, vote="accept")
-        return cls(earlier.number + 1 if earlier else 1, proposed.text, {proposed.seat: own})
+        return cls(number, proposed.text, {proposed.seat: own})
 
     def is_accepted_by(self, seat: str) -> bool:
         return seat in self.votes and self.votes[seat].vote == "accept"

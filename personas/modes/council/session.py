@@ -6,7 +6,8 @@ from functools import partial
 from random import Random
 
 from personas.answers import Writer
-from personas.events import Button, Ended, Event, Filed, Said, Seat, Skipped, Spoke
+from personas.events import ERASED, Button, Ended, Erased, Event, Filed, Said, Seat, Skipped, Spoke
+from personas.markdown import inert, quoted
 from personas.modes.conversation import Conversation, company
 from personas.modes.council import prompts
 from personas.modes.council.motions import Draft, Motion, Proposed, Voted
@@ -28,13 +29,15 @@ _MARKS = {"accept": "✅", "reject": "❌", "abstain": "➖"}
 class Council(Conversation):
     title = "Council"
 
+    # None before the first, and while the latest is erased.
     draft: Draft | None = None
+    drafts: int = 0
     # The seat that has spoken, and has yet to propose or vote.
     deciding: str | None = None
 
     def setting(self, scene: Scene, seat: Seat) -> str:
         return prompts.SETTING.format(
-            others=company(scene, seat), scenario=scene.premise, document=_document(scene)
+            others=company(scene, seat), scenario=scene.subject, document=_document(scene)
         )
 
     def task(self, scene: Scene, seat: Seat) -> str:
@@ -68,7 +71,12 @@ class Council(Conversation):
         return Compose(partial(self._conclude, scene))
 
     def posts(self, scene: Scene, event: Event) -> list[Post]:
-        if not isinstance(event, Motion):
+        is_erased = self.drafts and self.draft is None
+        if is_erased and isinstance(event, Erased) and not scene.over:
+            return [
+                notice(f"Draft {self.drafts} was erased, so the council needs a new one.", *self._buttons())
+            ]
+        if is_erased or not isinstance(event, Motion):
             return []
         name = literal(scene.name_at(scene.seats[event.seat]))
         if self.draft is None:
@@ -102,8 +110,10 @@ class Council(Conversation):
     def _fold_motion(self, scene: Scene, motion: Motion) -> None:
         name = scene.name_at(scene.seats[motion.seat])
         if isinstance(motion, Proposed):
-            self.draft = Draft.following(self.draft, motion)
-            scene.announce(motion, f"{name} proposed draft {self.draft.number}: {motion.text}")
+            self.drafts += 1
+            self.draft = None if motion.text == ERASED else Draft.of(self.drafts, motion)
+            if self.draft:
+                scene.announce(motion, f"{name} proposed draft {self.drafts}: {motion.text}")
         elif isinstance(motion, Voted) and self.draft:
             self.draft.votes[motion.seat] = motion
             scene.announce(motion, f"{name} {_did(motion, self.draft.number)}. {motion.text}".rstrip())
@@ -125,7 +135,7 @@ class Council(Conversation):
         if seat.holder:
             return Wait(
                 (seat.id,),
-                f"Your vote on draft {draft.number}?" if draft else "Propose a first draft.",
+                f"Your vote on draft {draft.number}?" if draft else "Propose a draft.",
                 self._buttons(),
             )
         if draft is None:
@@ -171,14 +181,22 @@ class Council(Conversation):
             "" if agreed else "\n".join(f"- {self._position(scene, seat)}" for seat in scene.seats.values())
         )
         spoken = (
-            f"**{literal(line.speaker)}:** {line.text}" if line.speaker else f"*{literal(line.text)}*"
+            f"**{literal(line.speaker)}**\n\n{quoted(line.text)}"
+            if line.speaker
+            else f"*{literal(line.text)}*"
             for line in transcript.lines
         )
         heading = f"# {literal(scene.premise)}"
+        missing = f"Draft {self.drafts} was erased." if self.drafts else "No draft was proposed."
         files = {
             "transcript.md": [heading, *spoken],
-            "summary.md": [heading, outcome, await summarise(transcript, writer)],
-            "document.md": [heading, outcome, draft.text if draft else "No draft was proposed.", positions],
+            "summary.md": [heading, outcome, inert(await summarise(transcript, writer))],
+            "document.md": [
+                heading,
+                outcome,
+                inert(draft.text) if draft else missing,
+                positions,
+            ],
         }
         filed = (Filed(name=name, text="\n\n".join(parts).rstrip() + "\n") for name, parts in files.items())
         return [*filed, Ended(text=f"{outcome}\n{positions}".rstrip())]

@@ -321,4 +321,5 @@ class Game(Play):
                 partial(resolve, plain_reading(hero, declared.text, fighting=False) or Ruling(kind="none"))
             )
         prompt = partial(prompts.ruling, scene, world, hero, declared.text, declared.seq)
-        return Ask(DM, Ruling, prompt, resolve, interruptible=False)
+        player = scene.seats[hero.id].holder
+        return Ask(DM, Ruling, prompt, resolve, interruptible=False, asked_by=player.id if player else None)

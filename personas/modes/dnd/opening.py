@@ -7,7 +7,7 @@ from pydantic import Field
 
 from personas.answers import Answer
 from personas.casting import Invention, as_persona, invention_of, split_cast
-from personas.events import Event, Seat, Spoke
+from personas.events import Event, Opened, Seat, Spoke
 from personas.modes.dnd.heroes import LARGEST_PARTY, new_hero
 from personas.modes.dnd.joining import OwnHeroOptions, free_calling, hero_name, hero_seat
 from personas.modes.dnd.rulebook import CALLINGS, Calling, named, rulebook
@@ -46,7 +46,7 @@ _PLAIN_OPENING = (
 
 
 class DndOptions(OwnHeroOptions, SceneOptions):
-    quest: Annotated[str | None, Option("What the party sets out to do", most=1000)] = None
+    quest: Annotated[str | None, Option("What the party sets out to do", most=Opened.longest)] = None
     role: Annotated[Literal["player", "dm", "watch"], Option("Your own part in the game")] = "player"
     party: Annotated[
         str | None, Option("The heroes that personas play, with commas between", most=1000, suggest="cast")

@@ -81,8 +81,8 @@ _QUIET_FOR = 5
 
 def setting(scene: Scene, world: World, seat: Seat) -> str:
     if seat.id == DM:
-        return _DM_SETTING.format(quest=scene.premise)
-    return _HERO_SETTING.format(quest=scene.premise, calling=world.heroes[seat.id].calling)
+        return _DM_SETTING.format(quest=scene.subject)
+    return _HERO_SETTING.format(quest=scene.subject, calling=world.heroes[seat.id].calling)
 
 
 def narration(world: World, results: list[str]) -> str:
@@ -121,7 +121,7 @@ def ruling(scene: Scene, world: World, hero: Hero, action: str, before: int, roo
 
 
 def suggestions(scene: Scene, world: World, language: str, room: int) -> Prompt:
-    system = f'You help a dungeon master. The quest is: "{clip(scene.premise, room // 8)}". {language}'
+    system = f'You help a dungeon master. The quest is: "{clip(scene.subject, room // 8)}". {language}'
     cue = _SUGGEST.format(story=recent_story(scene, room // 3), state=clip(state(world), room // 4))
     return Prompt(system, cue, reply_tokens=500)
 

@@ -8,9 +8,11 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from personas.events import Announced, Person
-from personas.modes.dnd.rulebook import ABILITIES, SKILLS, Condition, HeroClass, Monster, rulebook
+from personas.modes.dnd.rulebook import ABILITIES, SKILLS, TOP_LEVEL, Condition, HeroClass, Monster, rulebook
 
 DM = "dm"
+# Bounds are for games that come from a file, and lie above all that play can reach.
+_MOST = 200
 
 
 class Mutable(BaseModel):
@@ -30,7 +32,7 @@ class Creature(Mutable):
     id: str
     name: str
     hit_points: int
-    most_hit_points: int
+    most_hit_points: int = Field(ge=1, le=10_000)
     effects: dict[str, Effect] = Field(default_factory=dict)
 
     @property
@@ -48,13 +50,13 @@ class Creature(Mutable):
 
 class Hero(Creature):
     calling: str
-    level: int
-    hit_dice: int
+    level: int = Field(ge=1, le=TOP_LEVEL)
+    hit_dice: int = Field(ge=0, le=TOP_LEVEL)
     # What is left of each level's spell slots, and of the signature feature.
     slots: list[int]
     uses: int
     gold: int
-    items: dict[str, int]
+    items: dict[str, int] = Field(max_length=_MOST)
     successes: int = 0
     failures: int = 0
 
@@ -132,7 +134,7 @@ Combatant = Hero | Foe
 
 
 class Fight(Mutable):
-    foes: dict[str, Foe]
+    foes: dict[str, Foe] = Field(max_length=_MOST)
     order: list[str]
     turn: int = 0
     round: int = 1
@@ -141,7 +143,7 @@ class Fight(Mutable):
 
 
 class World(Mutable):
-    heroes: dict[str, Hero]
+    heroes: dict[str, Hero] = Field(max_length=_MOST)
     objectives: list[str]
     villain: str
     objectives_met: int = 0

@@ -1,0 +1,60 @@
+"""Noting whose words a new scene opens with, other than its host's, so that `/forget` can find them."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+from bot.library.community import Library
+from personas.events import Briefed, Credited, Event, Opened
+from personas.persona import Persona
+from personas.text import folded
+
+
+async def for_personas(
+    events: Sequence[Event], cast: Mapping[str, Persona], library: Library
+) -> list[Credited]:
+    """`cast` has the personas as the library holds them. A seat may have renamed its own."""
+    opened, own = _opening(events), await library.own("persona")
+    creators = {persona.description: own[key].creator for key, persona in cast.items() if key in own}
+    seats = defaultdict(list)
+    for seat in opened.seats:
+        if creator := creators.get(seat.persona.description):
+            seats[creator].append(seat)
+    spoken = {event.text for event in events[1:]} - {""}
+    return [
+        Credited(
+            member=creator,
+            seats=tuple(seat.id for seat in theirs),
+            # A chat that opens with a greeting takes its premise from that.
+            premise=any(seat.persona.greeting in spoken for seat in theirs),
+        )
+        for creator, theirs in seats.items()
+    ]
+
+
+def for_scenario(
+    events: Sequence[Event], author: str, cast: Mapping[str, Persona], brief: Sequence[int]
+) -> Credited:
+    """`brief` has the events that hold its `brief`."""
+    opened = _opening(events)
+    as_held = (seat for seat in opened.seats if cast.get(folded(seat.persona.name)) == seat.persona)
+    others = {seat.id for seat in as_held} | {
+        s.id for s in opened.seats if s.in_character and (s.holder or not s.persona.tagline)
+    }
+    private = [seq for seq, event in enumerate(events, 1) if event.audience is not None and event.text]
+    seats = tuple(seat.id for seat in opened.seats if seat.id not in others)
+    return Credited(member=author, premise=True, options=True, seats=seats, seqs=(*brief, *private))
+
+
+def for_bequest(bequeathed: Sequence[Briefed], earlier: Sequence[Event]) -> Iterator[Credited]:
+    """The earlier scene's premise comes first. The rest was made from all that anybody gave to that scene."""
+    premise = {event.member for event in earlier if isinstance(event, Credited) and event.premise}
+    members = {
+        event.author for event in earlier if event.author and (event.text or isinstance(event, Credited))
+    }
+    for member in sorted(members):
+        yield Credited(member=member, seqs=tuple(range(2 if member in premise else 3, 2 + len(bequeathed))))
+
+
+def _opening(events: Sequence[Event]) -> Opened:
+    assert isinstance(events[0], Opened)
+    return events[0]
