@@ -150,11 +150,13 @@ def _run(work: Coroutine[Any, Any, None]) -> None:
 
 
 async def _play(command: str, scene: str | None, as_json: bool) -> None:
+    from bot.network import export_settings
     from bot.platforms.terminal.table import Table, TerminalPlatform
     from bot.wiring import assemble
 
     settings = Settings.load()
     log_to_stderr(settings.secrets)
+    export_settings(settings.variables)
     if settings.pace is None and not sys.stdin.isatty():
         settings = settings.model_copy(update={"pace": 0})
     platform = TerminalPlatform(data_folder() / "files")
@@ -173,10 +175,12 @@ async def _play(command: str, scene: str | None, as_json: bool) -> None:
 
 
 async def _serve(*, listening: bool) -> None:
+    from bot.network import export_settings
     from bot.serving import serve
 
     settings = Settings.load()
     log_to_stderr(settings.secrets, structured=True)
+    export_settings(settings.variables)
     await serve(settings, listening=listening)
 
 

@@ -17,6 +17,7 @@ from bot.models.protocol import Usage
 from bot.models.providers import Provider, configured_models
 from bot.models.trace import Trace
 from bot.models.writer import MeteredWriter
+from bot.network import export_settings
 from bot.platforms.protocol import Finding, Rejected, Unreachable, Unsure
 from bot.serving import Connection, connections_for
 from bot.settings import Settings
@@ -59,6 +60,7 @@ async def _findings_of(*checks: Check) -> AsyncIterator[Finding]:
 async def _everything() -> AsyncIterator[Finding]:
     settings = Settings.load()
     log_to_stderr(settings.secrets)
+    export_settings(settings.variables)
     async for finding in _findings_of(
         *(partial(check, settings) for check in (_settings, _storage_and_models, _platforms))
     ):

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from bot.models.protocol import Completion, ModelError, Overflow, Usage, messages
+from bot.network import diagnosis
 from personas.prompt import Prompt
 from personas.refusal import Refusal
 
@@ -114,6 +115,7 @@ def _load(model: str) -> "Runner":
 
 
 def _download(model: str) -> str:
+    # Its HTTP client honours the proxy settings, and uses truststore on macOS and Windows.
     from huggingface_hub import snapshot_download
 
     try:
@@ -121,7 +123,7 @@ def _download(model: str) -> str:
         patterns = ["*.json", "*.txt", "*.jinja", "*.safetensors"]
         return snapshot_download(model, allow_patterns=patterns, ignore_patterns=["*/*"])
     except Exception as error:  # Its failures share no base class.
+        advice = diagnosis(error) or "check its name in GREENROOM_MODELS, and the network"
         raise Refusal(
-            f"I can't download {model} from huggingface.co ({type(error).__name__}): "
-            "check its name in GREENROOM_MODELS, and the network."
+            f"I can't download {model} from huggingface.co ({type(error).__name__}): {advice}."
         ) from None

@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from bot.models.protocol import ModelError, Overflow, Transient
 from bot.models.providers import Provider
+from bot.network import diagnosis
 
 # Exhausted money can come as a 429 or a 400, so the words decide before the status does.
 _NO_CREDIT = re.compile(r"insufficient_quota|credit.balance|spend.limit|insufficient (balance|credits)", re.I)
@@ -45,8 +46,8 @@ def failure(
 
 
 def unreachable(provider: Provider, cause: BaseException) -> Transient:
-    message = f"I can't reach {provider.name}: check the network and `{provider.address_setting}`."
-    return Transient(message, type(cause).__name__)
+    advice = diagnosis(cause) or f"check the network and `{provider.address_setting}`"
+    return Transient(f"I can't reach {provider.name}: {advice}.", type(cause).__name__)
 
 
 def declined(provider: Provider, model: str) -> ModelError:

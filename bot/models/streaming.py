@@ -8,7 +8,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any, ClassVar
-from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
 from pydantic_core import from_json, to_json
@@ -17,6 +16,7 @@ from yarl import URL
 from bot.models.failures import failure, unreachable
 from bot.models.protocol import Completion
 from bot.models.providers import Provider
+from bot.network import Connector
 from personas.prompt import Prompt
 
 # Far more than any reply's events. Past it, reading stops and the turn's deadline ends the call.
@@ -30,13 +30,11 @@ class StreamingBackend(ABC):
     def __init__(self, provider: Provider) -> None:
         self.provider = provider
         self._url = URL(provider.base_url.rstrip("/") + self.path)
-        proxies = {} if proxy_bypass(self._url.host or "") else getproxies()
         key = {"Authorization": f"Bearer {provider.key}"} if provider.key else {}
+        # Not the session's defaults, which aiohttp would also send to a proxy.
+        self._headers = {**self.headers, **key, "Content-Type": "application/json", "User-Agent": "greenroom"}
         self._session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=60),
-            headers={**self.headers, **key, "Content-Type": "application/json", "User-Agent": "greenroom"},
-            # Looked up once: aiohttp's own lookup takes a thread for every request.
-            proxy=proxies.get(self._url.scheme) or proxies.get("all"),
+            connector=Connector(keepalive_timeout=60),
             cookie_jar=aiohttp.DummyCookieJar(),
             timeout=aiohttp.ClientTimeout(sock_connect=10),
             read_bufsize=_BUFFER_BYTES,
@@ -56,7 +54,7 @@ class StreamingBackend(ABC):
     ) -> None:
         body = to_json(self.body(model, prompt, schema))
         try:
-            async with self._session.post(self._url, data=body) as response:
+            async with self._session.post(self._url, data=body, headers=self._headers) as response:
                 if response.status != 200:
                     told = await response.text(errors="replace")
                     raise failure(self.provider, model, response.status, told, response.headers)

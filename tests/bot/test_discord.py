@@ -1,5 +1,6 @@
 import asyncio
 import json
+import logging
 import re
 from pathlib import Path
 
@@ -174,3 +175,30 @@ async def test_requests_agree_with_discords_own_specification(discord):
             checked.add(operation["operationId"])
 
     assert {"execute_webhook", "create_message", "bulk_set_application_commands"} <= checked
+
+
+@pytest.fixture
+def quick_reconnections(monkeypatch):
+    monkeypatch.setattr("discord.backoff.ExponentialBackoff.delay", lambda _: 0)
+    monkeypatch.setattr("discord.Client.before_identify_hook", lambda *_, **__: asyncio.sleep(0))
+    # discord.py logs each failure as an error.
+    monkeypatch.setattr(logging.getLogger("discord.client"), "disabled", True)
+
+
+async def test_a_first_handshake_that_fails_is_tried_again(quick_reconnections, discord):
+    discord.bridge.handshakes_to_refuse = 1
+
+    await discord.restart()
+
+    assert (await discord.play(DEBATE)).speakers == ROUND
+
+
+async def test_an_address_for_resuming_that_stays_dead_is_given_up(quick_reconnections, discord):
+    discord.bridge.resume_url = f"ws://{discord.bridge.address}/retired"
+    await discord.restart()
+
+    discord.bridge.ask_to_reconnect()
+    await eventually(lambda: discord.bridge.connected)
+    await discord.heard()
+
+    assert (await discord.play(DEBATE)).speakers == ROUND

@@ -225,3 +225,21 @@ async def test_a_command_typed_long_before_a_start_is_obeyed_only_if_it_stops_so
     await slack.rest()
 
     assert slack.rows("SELECT kind FROM events WHERE seq > 3") == [("rested",), ("paused",)]
+
+
+@pytest.fixture
+def quick_pings(monkeypatch):
+    monkeypatch.setattr("bot.platforms.slack.socket.PING_SECONDS", 0.25)
+
+
+@pytest.mark.parametrize("when", ["at the start", "after a drop"])
+async def test_a_socket_whose_handshake_fails_gets_a_new_address(quick_pings, slack, when):
+    slack.slack.handshakes_to_refuse = 2
+    if when == "at the start":
+        await slack.restart()
+    else:
+        slack.slack.drop_sockets()
+        await eventually(lambda: slack.slack.connected)
+
+    assert (await slack.play(DEBATE)).speakers == ROUND
+    assert slack.slack.handshakes_to_refuse == 0

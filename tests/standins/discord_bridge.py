@@ -15,7 +15,7 @@ from unittest.mock import patch
 import discord
 import simcord
 from aiohttp import WSMsgType, web
-from simcord.backend import errors, serializers
+from simcord.backend import cdn, errors, serializers
 from simcord.http import router
 from simcord.http._helpers import bot_message, message_response
 
@@ -59,6 +59,7 @@ class DiscordBridge:
         self.sequence = 0
         self.message_content_allowed = True
         self.logins_left = 1000
+        self.handshakes_to_refuse = 0
         # Fields that replace simcord's own.
         self.application = {}
         self._sessions = {}
@@ -72,7 +73,8 @@ class DiscordBridge:
             web.get("/cdn/{path:.*}", self._cdn),
             web.route("*", "/api{path:.*}", self._rest),
         ) as address:
-            self.address = address
+            self.address, self.gateway_url = address, f"ws://{address}/gateway"
+            self.resume_url = self.gateway_url
             with patch("simcord.backend.cdn.CDN_BASE", f"http://{address}/cdn"):
                 yield self
 
@@ -81,7 +83,7 @@ class DiscordBridge:
         return {
             "DISCORD_TOKEN": TOKEN,
             "GREENROOM_DISCORD_API_URL": f"http://{self.address}/api",
-            "GREENROOM_DISCORD_GATEWAY_URL": f"ws://{self.address}/gateway",
+            "GREENROOM_DISCORD_GATEWAY_URL": self.gateway_url,
         }
 
     @property
@@ -93,6 +95,11 @@ class DiscordBridge:
         sessions, self._sessions = self._sessions, {}
         for queue in sessions.values():
             queue.put_nowait({"op": 9, "d": False})
+
+    def ask_to_reconnect(self):
+        sessions, self._sessions = self._sessions, {}
+        for queue in sessions.values():
+            queue.put_nowait({"op": 7, "d": None})
 
     def post_by_webhook(self, thread_id, name, text, *, pluralkit=False):
         hook = self.backend.create_webhook(
@@ -124,6 +131,9 @@ class DiscordBridge:
             queue.put_nowait({"op": 0, "t": event, "s": self.sequence, "d": self._with_application(payload)})
 
     async def _gateway(self, request):
+        if self.handshakes_to_refuse:
+            self.handshakes_to_refuse -= 1
+            raise web.HTTPServiceUnavailable
         socket, queue = web.WebSocketResponse(), asyncio.Queue()
         await socket.prepare(request)
 
@@ -159,7 +169,7 @@ class DiscordBridge:
             "guilds": [{"id": str(guild.id), "unavailable": True} for guild in guilds],
             "shard": [shard, shards],
             "session_id": f"session-{time.time()}",
-            "resume_gateway_url": f"ws://{self.address}/gateway",
+            "resume_gateway_url": self.resume_url,
             "application": {"id": str(backend.application_id), "flags": 0},
         }
         self._dispatch("READY", ready, [queue])
@@ -168,7 +178,7 @@ class DiscordBridge:
         self._sessions[socket] = queue
 
     async def _cdn(self, request):
-        return web.Response(body=self.backend.cdn.get(f"http://{self.address}{request.path}"))
+        return web.Response(body=self.backend.cdn.get(f"{cdn.CDN_BASE}/{request.match_info['path']}"))
 
     async def _rest(self, request):
         path, query = request.match_info["path"], dict(request.query)
@@ -206,7 +216,7 @@ class DiscordBridge:
                 "reset_after": 3_600_000,
                 "max_concurrency": 1,
             }
-            return {"url": f"ws://{self.address}/gateway", "shards": 1, "session_start_limit": limit}
+            return {"url": self.gateway_url, "shards": 1, "session_start_limit": limit}
         if line == "GET /oauth2/applications/@me":
             return {
                 **router.dispatch(backend, method, path),

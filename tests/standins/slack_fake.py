@@ -85,6 +85,9 @@ class FakeSlack:
         self.unacknowledged = {}
         self.acknowledged = {}
         self.connections = 0
+        self.handshakes_to_refuse = 0
+        self.deletes_personas_posts = True
+        self._tickets = set()
         self._sockets = []
         self._triggers = {}
         self._uploads = {}
@@ -101,6 +104,7 @@ class FakeSlack:
             web.get("/files/{id}", self._download),
             web.post("/files/{id}", self._upload),
         ) as self.address:
+            self.origin, self.socket_origin = f"http://{self.address}", f"ws://{self.address}"
             yield self
         assert self.violations == []
 
@@ -208,6 +212,14 @@ class FakeSlack:
         self._sockets.clear()
 
     async def _socket(self, request):
+        # An address serves once, whether or not its handshake succeeds.
+        if request.query["ticket"] not in self._tickets:
+            self.violations.append("a socket's address was used again")
+            raise web.HTTPUnauthorized
+        self._tickets.remove(request.query["ticket"])
+        if self.handshakes_to_refuse:
+            self.handshakes_to_refuse -= 1
+            raise web.HTTPServiceUnavailable
         socket, queue = web.WebSocketResponse(), asyncio.Queue()
         await socket.prepare(request)
 
@@ -241,7 +253,7 @@ class FakeSlack:
 
     def _answerable(self, user, channel):
         self._triggers[trigger := f"trigger{next(self._numbers)}"] = user, time.time()
-        return {"trigger_id": trigger, "response_url": f"http://{self.address}/respond/{channel}/{user}"}
+        return {"trigger_id": trigger, "response_url": f"{self.origin}/respond/{channel}/{user}"}
 
     def _interact(self, kind, user, channel, **fields):
         where = {"channel": {"id": channel}} if channel else {}
@@ -263,7 +275,7 @@ class FakeSlack:
             "id": key,
             "name": name,
             "size": len(content),
-            "url_private": f"http://{self.address}/files/{key}",
+            "url_private": f"{self.origin}/files/{key}",
         }
 
     # The Web API.
@@ -341,7 +353,8 @@ class FakeSlack:
         }
 
     def _apps_connections_open(self):
-        return {"url": f"ws://{self.address}/socket"}
+        self._tickets.add(ticket := str(next(self._numbers)))
+        return {"url": f"{self.socket_origin}/socket?ticket={ticket}"}
 
     def _users_info(self, user):
         if user not in self.users:
@@ -391,7 +404,9 @@ class FakeSlack:
         if (message := next((m for m in self.messages[channel] if m["ts"] == ts), None)) is None:
             raise SlackError("message_not_found")
         if "username" in message:
-            self.violations.append("an edited post loses its persona's name")
+            if ("chat.delete", {"channel": channel, "ts": ts}) not in self.calls:
+                self.violations.append("an edited post loses its persona's name")
+            del message["username"], message["icons"]
         message.update(text=text, blocks=blocks)
         return {"ts": ts}
 
@@ -399,6 +414,8 @@ class FakeSlack:
         if (message := next((m for m in self.messages[channel] if m["ts"] == ts), None)) is None:
             raise SlackError("message_not_found")
         assert message["bot_id"] == BOT_ID
+        if "username" in message and not self.deletes_personas_posts:
+            raise SlackError("cant_delete_message")
         self.change(channel, message, None)
         return {"ts": ts}
 

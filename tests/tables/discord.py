@@ -3,6 +3,7 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 import discord
+from simcord.backend import cdn
 from simcord.builders import ChannelHandle
 from simcord.results import ResponseMessage
 
@@ -32,6 +33,15 @@ class DiscordTable(Table):
             self.variables |= self.bridge.variables
             self._members = {}
             yield self
+
+    async def secure(self, secured):
+        """Give the API, the gateway and the files a TLS address each."""
+        bridge = self.bridge
+        api, gateway, files = [await secured(bridge.address) for _ in range(3)]
+        bridge.gateway_url = bridge.resume_url = f"wss://{gateway}/gateway"
+        # The bridge puts it back.
+        cdn.CDN_BASE = f"https://{files}/cdn"
+        self.variables |= {**bridge.variables, "GREENROOM_DISCORD_API_URL": f"https://{api}/api"}
 
     def grant(self, permissions):
         """Give the bot these permissions and no others."""

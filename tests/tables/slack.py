@@ -26,6 +26,12 @@ class SlackTable(Table):
             self._users = {}
             yield self
 
+    async def secure(self, secured):
+        """Give the API, the socket, and the files and answers a TLS address each."""
+        api, socket, others = [await secured(self.slack.address) for _ in range(3)]
+        self.slack.socket_origin, self.slack.origin = f"wss://{socket}", f"https://{others}"
+        self.variables["GREENROOM_SLACK_API_URL"] = f"https://{api}/api"
+
     def id_of(self, who):
         if who not in self._users:
             self._users[who] = self.slack.add_user(display_name(who), admin=who == "Mod")

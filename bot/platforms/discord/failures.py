@@ -6,6 +6,7 @@ from contextlib import contextmanager
 import aiohttp
 import discord
 
+from bot.network import cause
 from bot.platforms.protocol import Rejected, Unreachable, Unsure
 
 _REFUSED_CONTENT = {
@@ -45,5 +46,4 @@ def translated(needs: str) -> Iterator[None]:
     except discord.HTTPException as error:
         raise failure(error.status, error.code, needs) from None
     except (aiohttp.ClientError, OSError, TimeoutError) as error:
-        # Only the type, since the message can hold a webhook's address.
-        raise Unsure(type(error).__name__) from None
+        raise Unsure(cause(error)) from None

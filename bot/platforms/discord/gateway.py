@@ -6,6 +6,7 @@ import math
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import aiohttp
@@ -17,6 +18,7 @@ from discord.http import Route
 from bot.backoff import backoff
 from bot.commands import COMMANDS
 from bot.core import Core
+from bot.network import Connector, cause
 from bot.platforms.discord import interactions, slash
 from bot.platforms.discord.installation import BAD_TOKEN, NO_INTENT, examine, invite_link, login_wait
 from bot.platforms.discord.platform import DiscordPlatform
@@ -57,21 +59,21 @@ class DiscordGateway(discord.Client):
         await self.log_in()
         await _persistently(self._prepare)
         try:
-            await self.connect()
+            await _persistently(self._listen)
         except discord.PrivilegedIntentsRequired:
             raise Refusal(NO_INTENT) from None
 
     async def log_in(self) -> None:
-        async def attempt() -> None:
-            # Each login opens a new session.
-            await self.http.close()
-            self.http.connector = discord.utils.MISSING
-            await self.login(self._settings.discord_token or "")
-
         try:
-            await _persistently(attempt)
+            await _persistently(partial(self.login, self._settings.discord_token or ""))
         except discord.LoginFailure:
             raise Refusal(BAD_TOKEN) from None
+
+    async def login(self, token: str) -> None:
+        # Each login opens a new session, and closing the last one closes its connector.
+        await self.http.close()
+        self.http.connector = Connector()
+        await super().login(token)
 
     def examine(self) -> AsyncIterator[Finding]:
         return examine(self, self.platform, self._settings)
@@ -79,6 +81,15 @@ class DiscordGateway(discord.Client):
     async def close(self) -> None:
         await self.platform.close()
         await super().close()
+
+    async def _listen(self) -> None:
+        try:
+            await self.connect()
+        except AttributeError as error:
+            # If its first handshake fails, discord.py tries to resume a socket that it never had.
+            if self.ws is None and error.__context__:
+                raise error.__context__ from None
+            raise
 
     async def _prepare(self) -> None:
         await self._spare_logins()
@@ -115,6 +126,9 @@ class DiscordGateway(discord.Client):
             case "resumed":
                 self._shards_down.discard(shard)
             case "disconnect":
+                if shard in self._shards_down and self.ws:
+                    # Resuming has failed, and discord.py would try that one address for ever.
+                    self.ws.gateway = DiscordWebSocket.DEFAULT_GATEWAY
                 self._shards_down.add(shard)
         self.platform.listening_since = math.inf if self._shards_down else self._session_began
         if change == "ready":
@@ -187,5 +201,5 @@ async def _persistently(attempt: Callable[[], Awaitable[None]]) -> None:
             await attempt()
             return
         except (aiohttp.ClientError, OSError, TimeoutError, discord.DiscordServerError) as error:
-            log.warning("Discord can't be reached (%s), and will be tried again", type(error).__name__)
+            log.warning("Discord can't be reached (%s), and will be tried again", cause(error))
             await asyncio.sleep(wait)

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-import aiohttp
 import discord
 from discord.http import Route
 
+from bot.network import new_session
 from bot.platforms.discord.failures import translated
 from bot.platforms.lanes import Lane
 
@@ -13,7 +13,7 @@ from bot.platforms.lanes import Lane
 class Once:
     def __init__(self, client: discord.Client) -> None:
         self._client = client
-        self.session = aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(total=30))
+        self.session = new_session()
 
     async def post(
         self, lane: Lane, path: str, body: object, *, as_bot: bool = False

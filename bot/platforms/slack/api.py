@@ -10,6 +10,7 @@ from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 from yarl import URL
 
+from bot.network import cause, new_session
 from bot.platforms.lanes import Lane
 from bot.platforms.protocol import Rejected, Unreachable, Unsure
 
@@ -47,7 +48,7 @@ class _Outside(Unreachable):
 
 class SlackApi:
     def __init__(self, token: str, address: str | None) -> None:
-        self.session = aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(total=30))
+        self.session = new_session()
         self.client = AsyncWebClient(
             token,
             base_url=f"{address.rstrip('/')}/" if address else AsyncWebClient.BASE_URL,
@@ -156,4 +157,4 @@ def _network() -> Iterator[None]:
     try:
         yield
     except (aiohttp.ClientError, OSError, TimeoutError) as error:
-        raise Unsure(type(error).__name__) from None
+        raise Unsure(cause(error)) from None

@@ -15,6 +15,7 @@ from bot.commands import COMMANDS
 from bot.commands.dispatch import refused
 from bot.commands.text import parse
 from bot.core import Core
+from bot.network import cause
 from bot.platforms.buttons import read_button
 from bot.platforms.protocol import Invocation, Place, Reply
 from bot.platforms.slack import forms
@@ -173,4 +174,4 @@ class Listeners:
                     )
                 ).release()
         except (aiohttp.ClientError, TimeoutError) as error:
-            log.warning("A private answer on Slack was lost: %s", type(error).__name__)
+            log.warning("A private answer on Slack was lost: %s", cause(error))

@@ -7,12 +7,14 @@ import time
 from collections.abc import AsyncIterator
 from typing import Any
 
+import aiohttp
 from slack_bolt.adapter.socket_mode.aiohttp import AsyncSocketModeHandler
 from slack_bolt.async_app import AsyncApp
 from slack_bolt.authorization import AuthorizeResult
 
 from bot.backoff import backoff
 from bot.core import Core
+from bot.network import cause, new_session
 from bot.platforms.protocol import Finding, Rejected, Unreachable, Unsure
 from bot.platforms.slack.api import SlackApi
 from bot.platforms.slack.listeners import Listeners
@@ -54,7 +56,16 @@ class SlackSocket:
             if not await socket.is_connected():
                 self.platform.listening_since = math.inf
 
+        async def spend_address(
+            request: aiohttp.ClientRequest, handler: aiohttp.ClientHandlerType
+        ) -> aiohttp.ClientResponse:
+            # An address serves once. After a failed handshake, the SDK fetches another only if it has none.
+            socket.wss_uri = None
+            return await handler(request)
+
         socket = self._handler.client
+        await socket.aiohttp_client_session.close()
+        socket.aiohttp_client_session = new_session(middlewares=[spend_address])
         socket.wss_uri = first_socket
         socket.message_listeners.append(on_message)
         socket.on_close_listeners.append(on_close)
@@ -131,5 +142,10 @@ class SlackSocket:
 
 
 def _is_news(record: logging.LogRecord) -> bool:
-    """An acknowledgement that a closing socket refuses is none: Slack sends that event again."""
-    return not (record.exc_info and isinstance(record.exc_info[1], ConnectionError))
+    """The SDK logs the network's passing faults as errors, each with a traceback."""
+    error = record.exc_info[1] if record.exc_info else None
+    if error and record.funcName == "connect" and isinstance(error, aiohttp.ClientError | OSError):
+        log.warning("Slack's socket can't be reached (%s), and will be tried again", cause(error))
+        return False
+    # Slack sends an event again if a closing socket refused its acknowledgement.
+    return not isinstance(error, ConnectionError)
