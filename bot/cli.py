@@ -50,13 +50,13 @@ def play(
 @app.command()
 def run() -> None:
     """Serve the platforms whose tokens are set."""
-    _run(_serve(listening=True))
+    _serve(listening=True)
 
 
 @app.command()
 def worker() -> None:
     """Run scenes for other processes on the same PostgreSQL database, without listening to any platform."""
-    _run(_serve(listening=False))
+    _serve(listening=False)
 
 
 @app.command()
@@ -137,7 +137,7 @@ def main() -> None:
         sys.exit(1)
 
 
-def _run(work: Coroutine[Any, Any, None]) -> None:
+def _run(work: Coroutine[Any, Any, None], *, for_postgres: bool = False) -> None:
     async def until_terminated() -> None:
         task = asyncio.create_task(work)
         # Windows has no such signal.
@@ -146,7 +146,7 @@ def _run(work: Coroutine[Any, Any, None]) -> None:
         await task
 
     with suppress(asyncio.CancelledError):
-        event_loop.run(until_terminated())
+        event_loop.run(until_terminated(), for_postgres=for_postgres)
 
 
 async def _play(command: str, scene: str | None, as_json: bool) -> None:
@@ -174,14 +174,15 @@ async def _play(command: str, scene: str | None, as_json: bool) -> None:
                 raise typer.Exit(1)
 
 
-async def _serve(*, listening: bool) -> None:
+def _serve(*, listening: bool) -> None:
     from bot.network import export_settings
     from bot.serving import serve
 
     settings = Settings.load()
     log_to_stderr(settings.secrets, structured=True)
     export_settings(settings.variables)
-    await serve(settings, listening=listening)
+    # Only serving has jobs, and only they use psycopg's async connections.
+    _run(serve(settings, listening=listening), for_postgres=not settings.database_url.startswith("sqlite"))
 
 
 async def _export(scene: str, form: str) -> None:

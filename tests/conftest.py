@@ -22,7 +22,7 @@ TABLES = [TerminalTable, *CHAT_TABLES]
 
 
 def pytest_asyncio_loop_factories(config, item):
-    return {"ours": new_event_loop}
+    return {"ours": partial(new_event_loop, for_postgres="cluster" in item.fixturenames)}
 
 
 def pytest_collection_finish():
