@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -10,10 +9,11 @@ from bot.backoff import backoff
 from bot.live import LiveScene
 from bot.outbox import Part
 from bot.platforms.protocol import Envelope, Rejected, Unreachable, Unsure
+from bot.removal import take_back
 from personas.controls import stall
 from personas.posts import notice
 from personas.showing import refusal_text
-from personas.text import literal, one_line, shorten
+from personas.text import counted, literal, one_line, shorten
 from storage.records import PostRecord
 
 log = logging.getLogger(__name__)
@@ -56,10 +56,7 @@ class Delivery:
             # It may have to be drawn.
             await asyncio.to_thread(lambda: file.content)
         if part.post.removes and part.number == 0:
-            for message in await live.store.posts.of_events(live.id, part.post.removes):
-                # The post that follows says what happened, so one that can't be removed is at least marked.
-                with suppress(Unsure, Rejected, Unreachable):
-                    await live.platform.remove(live.place, message)
+            await _remove_earlier_posts(live, envelope)
         try:
             return await _until_sure(live, envelope)
         except Rejected as reason:
@@ -77,6 +74,25 @@ class Delivery:
     def _reading_time(self, text: str) -> float:
         # Bytes, because a character of Chinese or Japanese takes about three times as long to read.
         return min(max(len(text.encode()) / _CHARACTERS_A_SECOND, 3), 15) if self.pace is None else self.pace
+
+
+async def _remove_earlier_posts(live: LiveScene, envelope: Envelope) -> None:
+    platform, place = live.platform, live.place
+    messages = await live.store.posts.of_events(live.id, envelope.post.removes)
+    # A file on Slack has no id to be removed by.
+    left = [message for message in messages if not (message and await take_back(platform, place, message))]
+    if not left:
+        return
+    links = (platform.link(place, message) for message in left if message)
+    where = f", starting [here]({link})" if (link := next(links, None)) else ""
+    text = (
+        f"⚠️ I couldn't remove {counted(len(left), 'post')} that the scene has taken back{where}. "
+        "A moderator can delete what is left."
+    )
+    try:
+        await _until_sure(live, Envelope("", f"{envelope.marker}.left", notice(text)))
+    except Rejected as reason:
+        log.warning("A post was rejected: %s", reason)
 
 
 async def _until_sure(live: LiveScene, envelope: Envelope) -> str:

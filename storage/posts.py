@@ -33,11 +33,14 @@ class Posts:
             write.append((_SET_CARD, {"scene": scene, "card": post.message}))
         await self._database.write(write)
 
-    async def of_events(self, scene: str, seqs: Sequence[int]) -> list[str]:
-        query = select(posts.c.message).where(
-            posts.c.scene == scene, posts.c.seq.in_(bindparam("some", expanding=True))
+    async def of_events(self, scene: str, seqs: Sequence[int]) -> list[str | None]:
+        """Their messages, oldest first. None for a post whose id the platform never gave."""
+        query = (
+            select(posts.c.message)
+            .where(posts.c.scene == scene, posts.c.seq.in_(bindparam("some", expanding=True)))
+            .order_by(posts.c.seq, posts.c.part)
         )
-        return [message for (message,) in await self._database.among(query, seqs) if message]
+        return [message for (message,) in await self._database.among(query, seqs)]
 
     async def message_of(self, scene: str, seq: int, part: int) -> str | None:
         rows = await self._database.rows(

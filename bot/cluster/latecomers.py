@@ -9,6 +9,7 @@ from bot.backoff import backoff
 from bot.live import LiveScene
 from bot.outbox import Part
 from bot.platforms.protocol import Place, Rejected, Unreachable, Unsure
+from bot.removal import take_back
 from storage.errors import StorageError
 
 log = logging.getLogger(__name__)
@@ -37,5 +38,5 @@ async def _remove_copies(live: LiveScene, place: Place, part: Part, original: st
     if copies := await live.platform.copies(place, part.envelope(live.id), original, after):
         await asyncio.sleep(SETTLING_SECONDS)
         for copy in set(copies) - await live.store.posts.since(live.id, part.seq):
-            await live.platform.remove(place, copy)
-            log.info("Removed a post that was sent after another process had taken its scene over")
+            if await take_back(live.platform, place, copy):
+                log.info("Removed a post that was sent after another process had taken its scene over")

@@ -181,11 +181,11 @@ class Platform(ABC):
 
     @abstractmethod
     async def edit(self, place: Place, message: str, envelope: Envelope) -> None:
-        """Replace a message that was posted under the app's own name."""
+        """Replace one of our messages. A persona's may be refused, or lose its name."""
 
     @abstractmethod
     async def remove(self, place: Place, message: str) -> None:
-        """Delete one of our own messages."""
+        """Delete one of our own messages, unless it is gone already."""
 
     @abstractmethod
     async def find(self, place: Place, envelope: Envelope, after: str | None) -> str | None:

@@ -202,3 +202,85 @@ async def test_an_address_for_resuming_that_stays_dead_is_given_up(quick_reconne
     await discord.heard()
 
     assert (await discord.play(DEBATE)).speakers == ROUND
+
+
+async def test_the_first_message_inside_a_thread_has_the_controls(discord):
+    thread = await discord.play(DEBATE)
+
+    labels = [button["label"] for row in thread.inside[0].components for button in row["components"]]
+    assert {"Pause", "Whisper", "Halt"} <= set(labels)
+    assert tuple(labels) == thread.messages[0].buttons
+
+
+async def test_a_forum_post_needs_no_second_set_of_controls(discord):
+    thread = await discord.start(DEBATE, channel=discord.guild.create_forum_channel("ideas"))
+    await discord.rest()
+
+    assert ["Halt" in message.buttons for message in thread.messages].count(True) == 1
+
+
+@pytest.mark.parametrize("lands", [True, False])
+async def test_a_crash_neither_loses_nor_doubles_the_controls(discord, greenroom, lands):
+    await discord.shut_down()
+    await eventually(lambda: not discord.bridge.connected)
+    await greenroom.start("run", **discord.variables)
+    await eventually(lambda: discord.bridge.connected)
+    inside_the_thread = rf"POST /channels/(?!{discord.channel.id})\d+/messages$"
+    discord.bridge.faults.append(Fault(inside_the_thread, 0, lands=lands, hangs=True))
+    await discord.member("Host").slash(discord.channel, "debate", topic="Tea?", rounds=1)
+    await eventually(lambda: not discord.bridge.faults)
+    await greenroom.kill()
+    discord.bridge.forget_nonces()
+
+    await discord.boot()
+    await discord.rest()
+
+    thread = await discord.next_scene()
+    assert ["Halt" in message.buttons for message in thread.messages] == [True, False, False, False]
+    assert thread.speakers == ROUND
+
+
+async def test_controls_that_are_refused_do_not_strand_the_thread(discord):
+    inside_the_thread = rf"POST /channels/(?!{discord.channel.id})\d+/messages$"
+    discord.bridge.faults.append(Fault(inside_the_thread, 400, 200000))
+
+    thread = await discord.play(DEBATE)
+
+    assert thread.speakers == ROUND
+    assert "Continue" in thread.last.buttons
+
+
+@pytest.mark.parametrize("command", [DEBATE, "/summary"])
+async def test_in_a_private_thread_the_bot_asks_to_be_mentioned_and_starts_nothing(discord, command):
+    thread = discord.private_thread("Host", "Tabs or spaces?")
+
+    reply = await thread.command("Host", command)
+
+    assert "Mention me here" in reply
+    assert (discord.rows("SELECT * FROM scenes"), discord.model.requests, thread.notices) == ([], [], [])
+
+    discord.backend.add_thread_member(thread.id, discord.backend.bot_user.id)
+    await thread.command("Host", command)
+    assert thread.notices
+
+
+async def test_a_private_thread_in_a_hidden_channel_still_names_the_permission(discord):
+    thread = discord.private_thread("Host", "Tabs or spaces?")
+    discord.grant(without(view_channel=True))
+
+    assert "Give me View Channel" in await thread.command("Host", DEBATE)
+
+
+async def test_a_bot_that_is_removed_from_a_private_thread_stops_spending_there(discord):
+    thread, bot = discord.private_thread("Host", "Tabs or spaces?"), discord.backend.bot_user.id
+    discord.backend.add_thread_member(thread.id, bot)
+    draft = discord.model.hold()
+    await thread.command("Host", "/debate Tea? rounds:20", wait=False)
+
+    discord.backend.remove_thread_member(thread.id, bot)
+    draft.release()
+    await discord.rest()
+
+    assert len(discord.model.requests) <= 2
+    [(cause,)] = discord.rows("SELECT text FROM events WHERE kind = 'stalled'")
+    assert "Mention me here" in cause

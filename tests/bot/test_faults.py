@@ -104,7 +104,7 @@ async def test_an_archived_thread_reopens_and_a_deleted_webhook_is_remade(discor
 
 async def test_neither_a_late_copy_nor_another_apps_post_is_taken_for_one_that_failed(discord):
     thread = await discord.play(DEBATE)
-    earlier = thread.raw[1]
+    earlier = next(message for message in thread.inside if message.webhook_id)
     discord.backend.create_message(
         thread.id, earlier.author_id, earlier.content, webhook_id=earlier.webhook_id, author_name="Contrarian"
     )

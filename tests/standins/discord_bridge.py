@@ -101,6 +101,10 @@ class DiscordBridge:
         for queue in sessions.values():
             queue.put_nowait({"op": 7, "d": None})
 
+    def forget_nonces(self):
+        """Discord keeps them for only a few minutes."""
+        self._nonces.clear()
+
     def post_by_webhook(self, thread_id, name, text, *, pluralkit=False):
         hook = self.backend.create_webhook(
             self.backend.channels[thread_id].parent_id, "other", self.backend.bot_user.id

@@ -1,5 +1,6 @@
 import asyncio
 from contextlib import asynccontextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import discord
@@ -81,6 +82,15 @@ class DiscordTable(Table):
         thread = self.backend.create_thread(self.channel.id, "talk", starter.author_id, message_id=starter.id)
         return self.thread(thread.id)
 
+    def private_thread(self, who, text):
+        """One that the bot is not a member of."""
+        author = self.member(who).id
+        thread = self.backend.create_thread(
+            self.channel.id, "aside", author, type=discord.ChannelType.private_thread.value
+        )
+        self.backend.create_message(thread.id, author, text)
+        return self.thread(thread.id)
+
     async def next_scene(self):
         return self.thread(self.channel.threads[-1].id)
 
@@ -140,12 +150,24 @@ class DiscordThread(Thread):
     def raw(self):
         backend = self.table.backend
         starter = backend.messages.get(backend.channels[self.id].parent_id, {}).get(self.id)
-        stored = [*([starter] if starter else []), *backend.messages[self.id].values()]
+        return [*([starter] if starter else []), *self.inside]
+
+    @property
+    def inside(self):
+        stored = self.table.backend.messages[self.id].values()
         return [message for message in stored if not message.is_ephemeral and message.type in (0, 19)]
 
     @property
     def messages(self):
-        return [self._seen(message) for message in self.raw]
+        """Our starter and the controls that follow it count as one message, as on the other platforms."""
+        raw = self.raw
+        seen = [self._seen(message) for message in raw]
+        if raw and raw[0].channel_id != self.id and raw[0].components:
+            # A thread's copy of its starter shows no buttons.
+            seen[0] = replace(seen[0], buttons=())
+            if controls := next((n for n, message in enumerate(raw) if _are_controls(message)), None):
+                seen[0] = replace(seen.pop(controls), text=seen[0].text)
+        return seen
 
     def _seen(self, message):
         backend = self.table.backend
@@ -196,3 +218,7 @@ class DiscordThread(Thread):
             await eventually(lambda: result.acknowledged)
         await self.table.heard()
         return self.table.told(result)
+
+
+def _are_controls(message):
+    return message.components and message.flags & discord.MessageFlags.suppress_notifications.flag

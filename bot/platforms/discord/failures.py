@@ -22,6 +22,11 @@ _OUT_OF_REACH = {
     160005: "The thread is locked. A moderator can unlock it.",
     160006: "This server has too many active threads. Archive some.",
 }
+_MISSING_ACCESS = 50001
+
+
+class NoAccess(Unreachable):
+    """We can't see the channel, or are no member of its private thread."""
 
 
 def failure(status: int, code: int, needs: str) -> Exception:
@@ -35,7 +40,8 @@ def failure(status: int, code: int, needs: str) -> Exception:
     if status == 401:
         return Unreachable("Discord no longer accepts the bot's token.")
     if status in (403, 404):
-        return Unreachable(f"I lack a permission in this channel. Give me {needs} there.")
+        kind = NoAccess if code == _MISSING_ACCESS else Unreachable
+        return kind(f"I lack a permission in this channel. Give me {needs} there.")
     return Rejected(f"Discord refused it (error {code}).")
 
 

@@ -1,9 +1,11 @@
 """Posting to Discord's threads, and reading them back."""
 
 import asyncio
+import logging
 import time
 from collections.abc import AsyncIterator, Callable, Iterator, Set
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from datetime import UTC, datetime
 from hashlib import blake2s
 from typing import Any, Final
@@ -28,11 +30,16 @@ from bot.platforms.protocol import (
     Message,
     Place,
     Platform,
+    Rejected,
     Unreachable,
 )
 from personas.events import Person
 from personas.persona import Persona
+from personas.posts import notice
 
+log = logging.getLogger(__name__)
+
+_CONTROLS = "Controls for this scene:"
 _THREAD_EXISTS = 160004
 _ARCHIVE_MINUTES: Final = 10080
 _TYPING_LASTS_SECONDS = 9
@@ -104,13 +111,15 @@ class DiscordPlatform(Platform):
             except discord.HTTPException as error:
                 if error.code != _THREAD_EXISTS:
                     raise
-            return str(opening.id)
+        if envelope.post.buttons:
+            await self._add_controls(replace(place, thread=str(opening.id)), envelope, bool(sent_after))
+        return str(opening.id)
 
     async def send(self, place: Place, envelope: Envelope) -> str:
         arguments = _arguments(envelope)
         if envelope.post.kind == "speech":
             # A webhook outlives our membership and permissions, and the scene must not go on spending through it.
-            with translated("View Channel"):
+            async with self.servers.in_thread(place, "View Channel"):
                 await self.servers.require_lately(place, _TO_SPEAK)
             try:
                 return await self.webhooks.send(place, envelope.post)
@@ -118,21 +127,24 @@ class DiscordPlatform(Platform):
                 note = "" if place.thread in self._told_of_labels else f"{rendering.SMALL_PRINT}{problem}"
                 self._told_of_labels.add(place.thread)
                 arguments["content"] = rendering.content(envelope.post, labelled=True) + note
-        with translated("Attach Files" if envelope.post.file else "Send Messages in Threads"):
+        needs = "Attach Files" if envelope.post.file else "Send Messages in Threads"
+        async with self.servers.in_thread(place, needs):
             return str((await self._thread(place).send(**arguments, nonce=_nonce(envelope))).id)
 
     async def edit(self, place: Place, message: str, envelope: Envelope) -> None:
         arguments: dict[str, Any] = {"view": None, **_arguments(envelope)}
-        with translated("Send Messages in Threads"):
+        # Only a new message can be silent.
+        arguments.pop("silent", None)
+        async with self.servers.in_thread(place, "Send Messages in Threads"):
             await self._thread(place).get_partial_message(int(message)).edit(**arguments)
 
     async def remove(self, place: Place, message: str) -> None:
-        with translated("View Channel and Read Message History"):
-            sent = await self._thread(place).fetch_message(int(message))
-        # Without Manage Messages, a message can be deleted only by whoever sent it.
-        if not (sent.webhook_id and await self.webhooks.remove(place, sent.webhook_id, sent.id)):
-            with translated("Send Messages in Threads"):
-                await sent.delete()
+        async with self.servers.in_thread(place, "View Channel and Read Message History"):
+            with suppress(discord.NotFound):
+                sent = await self._thread(place).fetch_message(int(message))
+                # Without Manage Messages, a message can be deleted only by whoever sent it.
+                if not (sent.webhook_id and await self.webhooks.remove(place, sent.webhook_id, sent.id)):
+                    await sent.delete()
 
     async def find(self, place: Place, envelope: Envelope, after: str | None) -> str | None:
         async for message in self._newest_first(place, int(after or 0)):
@@ -140,6 +152,8 @@ class DiscordPlatform(Platform):
                 # It can carry no marker, and may be another process's late copy of an earlier post.
                 named = message.author.name == rendering.webhook_name(envelope.post.speaker)
                 fits = (named or is_ours(message, self._client)) and shows(message, envelope.post)
+            elif not envelope.scene:
+                fits = is_ours(message, self._client) and shows(message, envelope.post)
             else:
                 # One post is in flight in a thread, and its wording may have changed with an upgrade.
                 fits = is_ours(message, self._client) and message.type in TYPED and not message.flags.silent
@@ -185,7 +199,7 @@ class DiscordPlatform(Platform):
             await asyncio.sleep(_TYPING_LASTS_SECONDS)
 
     async def _newest_first(self, place: Place, after: int) -> AsyncIterator[discord.Message]:
-        with translated("View Channel and Read Message History"):
+        async with self.servers.in_thread(place, "View Channel and Read Message History"):
             # Without the permission, Discord answers as if the thread were empty.
             await self.servers.require(await self.servers.channel(place), _TO_READ)
             async for message in self._thread(place).history(limit=None):
@@ -208,6 +222,23 @@ class DiscordPlatform(Platform):
             if self._opens(message, envelope.scene):
                 return message
         return None
+
+    async def _add_controls(self, place: Place, opening: Envelope, may_be_there: bool) -> None:
+        """A thread's copy of its starter message shows no buttons, so its first message repeats them."""
+        if may_be_there:
+            async for message in self._newest_first(place, 0):
+                if self._opens(message, opening.scene):
+                    return
+        controls = Envelope(
+            opening.scene, f"{opening.marker}.controls", notice(_CONTROLS, *opening.post.buttons)
+        )
+        try:
+            with translated("Send Messages in Threads"):
+                # Silent, so that `find` doesn't take it for a post of the log.
+                await self._thread(place).send(**_arguments(controls), silent=True, nonce=_nonce(controls))
+        except Rejected as reason:
+            # The channel still has the buttons, and the thread has the commands.
+            log.warning("A thread's controls were rejected: %s", reason)
 
     async def _open_forum_post(
         self, forum: discord.ForumChannel, title: str, envelope: Envelope, sent_after: float | None

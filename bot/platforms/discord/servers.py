@@ -1,19 +1,21 @@
 """What we know of a server: from the gateway if it is ours to hear, and otherwise by asking."""
 
 import time
-from contextlib import suppress
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 from typing import Any
 
 import discord
 from async_lru import alru_cache
 
-from bot.platforms.discord.failures import translated
+from bot.platforms.discord.failures import NoAccess, translated
 from bot.platforms.protocol import Place, Unreachable
 from personas.text import listing
 
 # A no is soon asked again, since the owner may be about to join.
 _SECONDS_KEPT = {True: 600, False: 10}
+_NOT_A_MEMBER = "I'm not in this private thread. Mention me here, which adds me, then try again."
 _PERMISSION_NAMES = {"read_messages": "View Channel"}
 
 
@@ -24,6 +26,7 @@ class Servers:
         self._owned: dict[str, tuple[bool, float]] = {}
         self._asked_for_us = alru_cache(maxsize=4096, ttl=60)(self._ask_for_us)
         self._asked_for_channel = alru_cache(maxsize=4096, ttl=60)(self.channel)
+        self._asked_for_thread = alru_cache(maxsize=4096, ttl=60)(client.fetch_channel)
         self.roles_of = alru_cache(maxsize=4096, ttl=60)(self._ask_for_roles)
 
     async def us_in(self, server: str) -> discord.Member:
@@ -39,6 +42,22 @@ class Servers:
         guild = (await self.us_in(place.community)).guild
         channel = guild.get_channel(int(place.channel))
         await self.require(channel or await self._asked_for_channel(replace(place, thread=None)), needed)
+        if place.private:
+            # Permissions don't show whether we are still a member, but Discord refuses this if not.
+            await self._asked_for_thread(int(place.thread or 0))
+
+    @asynccontextmanager
+    async def in_thread(self, place: Place, needs: str) -> AsyncIterator[None]:
+        """Like `translated`. Commands reach us from a private thread that we have yet to be added to."""
+        try:
+            with translated(needs):
+                yield
+        except NoAccess:
+            if not place.private:
+                raise
+            with translated("View Channel"):
+                await self.require(await self.channel(place), discord.Permissions(view_channel=True))
+            raise Unreachable(_NOT_A_MEMBER) from None
 
     async def require(self, channel: discord.abc.GuildChannel, needed: discord.Permissions) -> None:
         granted = channel.permissions_for(await self.us_in(str(channel.guild.id)))

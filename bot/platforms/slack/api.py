@@ -46,6 +46,10 @@ class _Outside(Unreachable):
     pass
 
 
+class NoSuchMessage(Rejected):
+    pass
+
+
 class SlackApi:
     def __init__(self, token: str, address: str | None) -> None:
         self.session = new_session()
@@ -143,6 +147,8 @@ def _failure(answer: dict[str, Any]) -> Exception:
         return Unsure(f"Slack answered {error}")
     if error == "not_in_channel":
         return _Outside(_INVITE)
+    if error == "message_not_found":
+        return NoSuchMessage("The message was deleted.")
     if error == "missing_scope":
         return Unreachable(
             f"The app lacks the {answer.get('needed')} scope. Add it, and install the app again."

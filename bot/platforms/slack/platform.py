@@ -24,8 +24,9 @@ from bot.platforms.protocol import (
     Unsure,
 )
 from bot.platforms.slack import rendering
-from bot.platforms.slack.api import SlackApi
+from bot.platforms.slack.api import NoSuchMessage, SlackApi
 from bot.platforms.slack.reading import Reader
+from bot.removal import take_back
 from personas.events import Person
 from personas.posts import File, notice
 
@@ -102,7 +103,8 @@ class SlackPlatform(Platform):
         await self._api.call("chat.update", channel=place.channel, ts=message, **body)
 
     async def remove(self, place: Place, message: str) -> None:
-        await self._api.call("chat.delete", channel=place.channel, ts=message)
+        with suppress(NoSuchMessage):
+            await self._api.call("chat.delete", channel=place.channel, ts=message)
 
     async def find(self, place: Place, envelope: Envelope, after: str | None) -> str | None:
         replies = self._replies(place, after or "0")
@@ -158,8 +160,7 @@ class SlackPlatform(Platform):
         try:
             await self._api.call("conversations.replies", channel=place.channel, ts=place.thread, limit=1)
         except Unreachable:
-            with suppress(Unsure, Unreachable, Rejected):
-                await self.remove(place, message)
+            await take_back(self, place, message)
             raise
 
     async def _ask_for_members(self, group: str) -> frozenset[str]:
