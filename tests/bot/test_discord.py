@@ -161,7 +161,7 @@ async def test_messages_missed_in_a_lost_session_are_read_back(discord, monkeypa
 @pytest.mark.skipif(not SPEC.exists(), reason="Discord's OpenAPI file is not beside the checkout")
 async def test_requests_agree_with_discords_own_specification(discord):
     await discord.play(f"{DEBATE} seat:Peacemaker")
-    spec = json.loads(SPEC.read_text())
+    spec = json.loads(SPEC.read_text(encoding="utf-8"))
     checked = set()
 
     for method, path, body in discord.bridge.requests:

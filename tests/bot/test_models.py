@@ -10,6 +10,7 @@ from bot.models.providers import EMBEDDED_MODEL, KNOWN, configured_models
 from personas.refusal import Refusal
 from tests.standins.model import Fails, Held, Says
 from tests.standins.serving import free_port
+from tests.systems import PRIVATE_MODE, mode_of
 
 DEBATE = "/debate Should cities ban cars? rounds:1"
 
@@ -273,12 +274,12 @@ async def test_the_trace_has_each_prompt_reply_time_and_cost(terminal, tmp_path)
     await terminal.restart(GREENROOM_TRACE=str(trace := tmp_path / "trace.jsonl"))
     thread = await terminal.play(DEBATE)
 
-    calls = [json.loads(line) for line in trace.read_text().splitlines()]
+    calls = [json.loads(line) for line in trace.read_text(encoding="utf-8").splitlines()]
 
     assert [call["reply"] for call in calls] == [message.text for message in thread.story]
     assert calls[0]["system"] == terminal.model.requests[0].messages[0][1]
     assert (calls[0]["dollars"], calls[0]["purpose"], calls[0]["seconds"] >= 0) == (0, "turn", True)
-    assert trace.stat().st_mode & 0o777 == 0o600
+    assert mode_of(trace) == PRIVATE_MODE
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ import pytest
 
 from bot.settings import Settings
 from personas.refusal import Refusal
+from tests.systems import needs_user_lookup
 
 EXAMPLE = Path(__file__).parents[2] / ".env.example"
 
@@ -53,7 +54,11 @@ def test_a_blank_line_of_the_example_does_not_undo_a_setting_above_it():
         ("GREENROOM_RULES=Rule #1: no gore.", "Line 3 of .env has a #"),
         ("GREENROOM_CHANNELS=#general", "GREENROOM_CHANNELS should list ids"),
         ("GREENROOM_ROLES=Game Masters", "GREENROOM_ROLES should list ids"),
-        ("GREENROOM_TRACE=~no-such-user/trace", "GREENROOM_TRACE should start with ~/"),
+        pytest.param(
+            "GREENROOM_TRACE=~no-such-user/trace",
+            "GREENROOM_TRACE should start with ~/",
+            marks=needs_user_lookup,
+        ),
         ('DISCORD_TOKEN="s3cret\ns3cret"', "DISCORD_TOKEN has a space or another character"),
     ],
 )

@@ -13,12 +13,14 @@ from tests.conftest import set_table
 from tests.processes.soak import Soak
 from tests.released.keep import HERE, contents
 from tests.standins.serving import eventually
+from tests.systems import needs_signals
 from tests.tables.discord import DiscordTable
 from tests.tables.slack import SlackTable
 
 pytestmark = pytest.mark.slow
 
 
+@needs_signals
 async def test_a_kill_a_database_restart_and_a_freeze_lose_double_and_reorder_nothing(
     model, greenroom, postgres, tmp_path
 ):

@@ -165,7 +165,7 @@ def test_any_reply_gives_a_flaw_or_text_without_a_thought(pieces):
 
 @pytest.mark.skipif(not SAMPLES.exists(), reason="the samples are not beside the checkout")
 def test_a_weak_models_real_replies_are_cleaned_or_refused():
-    samples = json.loads(SAMPLES.read_text())
+    samples = json.loads(SAMPLES.read_text(encoding="utf-8"))
     names = [*samples["cast"], samples["person"]]
     for reply in samples["replies"]:
         voices = Voices(reply["speaker"], tuple(name for name in names if name != reply["speaker"]))

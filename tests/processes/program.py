@@ -21,7 +21,9 @@ class Greenroom:
     def __init__(self, folder, variables):
         self.folder, self.started, self.readers = folder, [], []
         inherited = {name: os.environ[name] for name in ("PATH", "SYSTEMROOT") if name in os.environ}
-        self.variables = {**inherited, "HOME": str(folder), "HF_HUB_OFFLINE": "1", **variables}
+        # Windows doesn't look at HOME, and the program would use the real data folder.
+        home = dict.fromkeys(("HOME", "USERPROFILE", "WIN_PD_OVERRIDE_LOCAL_APPDATA"), str(folder))
+        self.variables = {**inherited, **home, "HF_HUB_OFFLINE": "1", **variables}
 
     async def start(self, *arguments, **variables):
         process = await asyncio.create_subprocess_exec(
@@ -39,7 +41,7 @@ class Greenroom:
         process = await self.start(*arguments, **variables)
         async with asyncio.timeout(60):
             out, err = await process.communicate(typed.encode())
-        return Finished(process.returncode, out.decode(), err.decode())
+        return Finished(process.returncode, *(each.decode().replace(os.linesep, "\n") for each in (out, err)))
 
     async def kill(self):
         for reader in self.readers:

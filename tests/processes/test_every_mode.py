@@ -8,6 +8,7 @@ import pytest
 
 from personas.modes import MODES
 from tests.standins.serving import eventually
+from tests.systems import TERMINATED
 from tests.tables.discord import DiscordTable
 from tests.tables.slack import SlackTable
 
@@ -104,7 +105,7 @@ async def test_in_a_chat_each_plays_to_its_end_and_again_after_a_restart(greenro
 
             process.terminate()
             _, log = await asyncio.wait_for(process.communicate(), 30)
-            assert (process.returncode, b'"ERROR"' in log) == (0, False), log.decode()
+            assert (process.returncode, b'"ERROR"' in log) == (TERMINATED, False), log.decode()
             await eventually(lambda: not service.connected)
 
         assert all(len(thread.story) >= 2 for thread in threads.values())

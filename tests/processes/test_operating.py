@@ -17,6 +17,7 @@ from tests.processes.soak import Soak
 from tests.released.keep import HERE, contents
 from tests.standins.model import Fails, Held
 from tests.standins.serving import eventually, free_port
+from tests.systems import PRIVATE_MODE, TERMINATED, mode_of
 
 
 @pytest.fixture
@@ -94,7 +95,7 @@ async def test_a_served_bot_is_alone_reports_its_health_logs_no_secret_and_stops
     _, log = await asyncio.wait_for(process.communicate(), 30)
     lines = [json.loads(line) for line in log.splitlines()]
     [failure] = [line for line in lines if "mock:small failed" in line["message"]]
-    assert process.returncode == 0
+    assert process.returncode == TERMINATED
     assert ("Bad key [key]" in failure["message"], len(failure["scene"]), failure["level"]) == (
         True,
         10,
@@ -144,7 +145,7 @@ async def test_a_backup_is_whole_private_and_unmigrated_and_replaces_nothing(gre
     of_nothing = await greenroom.run("backup", "empty.db")
 
     assert (first.code, "File exists" in second.err, "is empty" in of_nothing.err) == (0, True, True)
-    assert backup.stat().st_mode & 0o777 == 0o600
+    assert mode_of(backup) == PRIVATE_MODE
     with closing(sqlite3.connect(backup)) as saved:
         assert saved.execute("SELECT * FROM alembic_version").fetchall() == [("0001",)]
     assert await contents(f"sqlite:///{backup}") == json.loads((HERE / "0001.json").read_text())

@@ -67,7 +67,7 @@ async def test_a_councils_files_have_paths_and_the_operator_can_export_and_delet
     played = await greenroom.run("play", "/council A bridge? rounds:1", "--json")
 
     files = [post for post in map(json.loads, played.out.splitlines()) if post["kind"] == "file"]
-    assert [Path(file["path"]).read_text()[:11] for file in files] == ["# A bridge?"] * 3
+    assert [Path(file["path"]).read_text(encoding="utf-8")[:11] for file in files] == ["# A bridge?"] * 3
     exported = await greenroom.run("export", files[0]["scene"], "--format", "json")
     assert json.loads(exported.out)["events"][-1]["kind"] == "ended"
 

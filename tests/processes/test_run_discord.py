@@ -4,6 +4,7 @@ import pytest
 
 from tests.standins.discord_bridge import WEBHOOK_POST, Fault
 from tests.standins.serving import eventually
+from tests.systems import TERMINATED
 from tests.tables.discord import DiscordTable
 
 
@@ -54,7 +55,7 @@ async def test_a_debate_from_start_to_finish_with_a_kill_in_the_middle(server, g
     assert model.last.text.count("Said while you were dead.") == 1
     process.terminate()
     _, log = await process.communicate()
-    assert process.returncode == 0
+    assert process.returncode == TERMINATED
     assert b"Traceback" not in log
     assert b"ERROR" not in log
 

@@ -6,6 +6,7 @@ import pytest
 
 from tests.standins.serving import eventually
 from tests.standins.slack_fake import Fault
+from tests.systems import TERMINATED
 from tests.tables.discord import DiscordTable
 from tests.tables.slack import SlackTable
 
@@ -70,7 +71,7 @@ async def test_a_debate_from_a_form_through_a_kill_a_429_and_a_dropped_socket(wo
     assert model.last.text.count("What about ambulances?") == 1
     process.terminate()
     _, log = await process.communicate()
-    assert process.returncode == 0
+    assert process.returncode == TERMINATED
     assert b"Traceback" not in log
 
 

@@ -57,7 +57,7 @@ class Channel:
 
 @cache
 def _spec(method):
-    return json.loads(path.read_text()) if (path := SPECS / f"{method}.json").exists() else None
+    return json.loads(path.read_bytes()) if (path := SPECS / f"{method}.json").exists() else None
 
 
 def as_stored(typed):

@@ -1,6 +1,5 @@
 import asyncio
 import sqlite3
-import stat
 from contextlib import aclosing, closing
 from unittest.mock import Mock
 
@@ -17,6 +16,7 @@ from storage.records import CallRecord, EventRecord, PostRecord, Receipt, Rewrit
 from storage.shelves import Item, Label
 from storage.store import Store
 from storage.tables import metadata
+from tests.systems import PRIVATE_MODE, mode_of, needs_user_lookup
 
 
 def event(seq, words=""):
@@ -238,7 +238,7 @@ async def test_the_file_is_durable_and_private(store, tmp_path):
         return [connection.scalar(text(f"PRAGMA {name}")) for name in ("journal_mode", "synchronous")]
 
     assert await store._database.read(pragmas) == ["wal", 2]
-    assert {stat.S_IMODE(file.stat().st_mode) for file in (tmp_path / "new/folder").iterdir()} == {0o600}
+    assert {mode_of(file) for file in (tmp_path / "new/folder").iterdir()} == {PRIVATE_MODE}
 
 
 def test_a_file_that_is_no_database_is_refused_and_left_alone(tmp_path):
@@ -270,7 +270,10 @@ async def test_the_check_fails_for_as_long_as_writes_do(store, monkeypatch):
 
 @pytest.mark.parametrize(
     ("address", "fix"),
-    [("postgresql://me:S3cret@Tail@127.0.0.1/db", "as %40"), ("sqlite:///~no-such-user/db", "start with ~/")],
+    [
+        ("postgresql://me:S3cret@Tail@127.0.0.1/db", "as %40"),
+        pytest.param("sqlite:///~no-such-user/db", "start with ~/", marks=needs_user_lookup),
+    ],
 )
 def test_a_mistyped_address_is_refused_without_being_quoted(address, fix):
     with pytest.raises(StorageError, match=fix) as refusal:

@@ -58,7 +58,7 @@ class Game:
             await table.rest()
         elif move == "import":
             (file := self.folder / "scene.json").write_text(
-                FORMATS["json"].write(await (await self.live()).log())
+                FORMATS["json"].write(await (await self.live()).log()), encoding="utf-8"
             )
             self.thread = await table.play(f"/scene import file:{file}")
         else:
