@@ -8,19 +8,19 @@ import sys
 from contextlib import aclosing
 from dataclasses import dataclass
 from functools import partial
-from math import inf
 from random import Random
 from tempfile import TemporaryDirectory
 
 from bot.live import stamp
-from bot.models.budgets import Limits
+from bot.models.budgets import Account, Budgets
 from bot.models.catalog import Catalog
-from bot.models.meter import Account, Meter
+from bot.models.meter import Meter
 from bot.models.providers import configured_models
 from bot.models.writer import MeteredWriter
 from bot.settings import Settings
 from personas.events import Person
 from personas.flow import next_work
+from personas.house_rules import HouseRules
 from personas.modes import replay
 from personas.modes.island import ISLAND, prompts
 from personas.modes.island.play import Island
@@ -42,14 +42,6 @@ class OneStepMemory(Island):
         cue = f"{feedback}\n{prompts.coins_in_sight(walk)}\nThink aloud, then choose one action."
         resolve = partial(self._move, scene, scene.head)
         return Ask("castaway", prompts.MoveChoice, lambda _: prompts.prompt(scene, cue), resolve)
-
-
-class CountingMeter(Meter):
-    calls = 0
-
-    def _record(self, *_: object) -> float:
-        self.calls += 1
-        return 0
 
 
 async def play(way: str, seed: int, steps: int, writer: MeteredWriter) -> Island:
@@ -75,15 +67,18 @@ async def main(seeds: int = 2, steps: int = 50) -> None:
         "| Navigation | Coins per 100 steps | Of those, by assist | Model calls per coin |\n|---|---|---|---|"
     )
     with TemporaryDirectory() as folder:
-        async with aclosing(Store(f"sqlite:///{folder}/unused.db")) as store:
+        async with aclosing(Store(f"sqlite:///{folder}/calls.db")) as store:
+            meter = Meter(Budgets(store, settings))
             for way in ("planned", "stepwise", "one-step memory"):
-                meter = CountingMeter(store.accounts, Limits(inf, inf, inf))
-                writer = MeteredWriter(meter, Account("", "", "benchmark"), catalog.get())
+                writer = MeteredWriter(meter, Account(way, "", "benchmark"), catalog.get(), HouseRules())
                 walks = [(await play(way, seed, steps, writer)).walk for seed in range(1, seeds + 1)]
+                # After the last call's record, which nothing waits for.
+                await store.allowances.probe()
+                calls = sum(each.calls for each in await store.accounts.spending(0, way))
                 coins = sum(len(walk.collected) for walk in walks)
                 # An assist that the steps ran out on won no coin.
                 assisted = sum(walk.assists - (walk.goal is not None) for walk in walks if walk.assists)
-                per_coin = f"{meter.calls / coins:.1f}" if coins else f"no coin in {meter.calls} calls"
+                per_coin = f"{calls / coins:.1f}" if coins else f"no coin in {calls} calls"
                 scale = 100 / (seeds * steps)
                 print(f"| {way} | {coins * scale:.1f} | {assisted * scale:.1f} | {per_coin} |", flush=True)
     await catalog.close()

@@ -1,72 +1,38 @@
-"""Input tokens over a long debate, against resending the whole history.
+"""What a debate's input costs, by each provider's own rule for its cache: `python -m benchmarks.tokens`.
 
-python -m benchmarks.tokens [TURNS] needs no model. Each word of its scripted turns counts as one token.
+It needs no model. Four characters count as a token.
 """
 
 import asyncio
-import sys
-from collections import defaultdict
 from pathlib import Path
-from random import Random
 from tempfile import TemporaryDirectory
 
-from tests.standins.model import Request, ScriptedModel
+from benchmarks.measuring import report
+from tests.bot.test_prompt_cache import MODELS, debate, share_of_uncached
+from tests.conftest import set_table
+from tests.standins.model import ScriptedModel
 from tests.tables.terminal import TerminalTable
 
-_TURN_TOKENS, _DIGEST_TOKENS = 100, 500
-_READ, _WRITE = 0.1, 1.25
 
-
-def _prose(random: Random, words: int) -> str:
-    # Four characters to the token, as in English.
-    return " ".join("".join(random.choices("aeioubdklmnprst", k=3)) for _ in range(words)) + "."
-
-
-def _bill(prompts: list[tuple[str | None, list[str]]]) -> tuple[int, float]:
-    """All tokens, and their price if each speaker's last prompt is cached and all that is new is written."""
-    cached: dict[str | None, list[str]] = defaultdict(list)
-    sent, price = 0, 0.0
-    for speaker, words in prompts:
-        pairs = enumerate(zip(cached[speaker], words, strict=False))
-        shared = next(
-            (index for index, (old, new) in pairs if old != new), min(len(cached[speaker]), len(words))
-        )
-        sent += len(words)
-        price += shared * _READ + (len(words) - shared) * _WRITE
-        cached[speaker] = words
-    return sent, price
-
-
-async def main(turns: int = 1000) -> None:
-    random = Random(1)
-
-    def respond(request: Request) -> str:
-        return _prose(random, _DIGEST_TOKENS if "note-taker" in request.messages[0][1] else _TURN_TOKENS)
-
+async def _played(name: str, turns: int, tokens: int) -> list:
     with TemporaryDirectory() as folder:
-        async with (
-            ScriptedModel().serving() as model,
-            TerminalTable(model, Path(folder)).standing_in() as table,
-        ):
-            model.responder = respond
-            await table.boot()
-            thread = await table.play("/debate Should cities ban cars? rounds:50")
-            while len(thread.story) < turns:
-                await thread.press("Host", "Continue")
-            await table.shut_down()
+        async with ScriptedModel().serving() as model, set_table(TerminalTable, model, Path(folder)) as table:
+            return await debate(table, name, turns, tokens)
 
-    history, whole = model.requests[0].messages[0][1].split(), []
-    for message in thread.story:
-        whole.append((message.speaker, list(history)))
-        history += message.text.split()
-    ours, theirs = (
-        _bill([(request.speaker, request.text.split()) for request in model.requests]),
-        _bill(whole),
+
+async def main() -> None:
+    for turns, tokens in ((30, 60), (30, 100), (30, 150), (30, 250), (1000, 100)):
+        played = {name: await _played(name, turns, tokens) for name in MODELS}
+        shares = (f"{name} {share_of_uncached(requests):.2f}" for name, requests in played.items())
+        report(f"{turns:,} turns of {tokens} tokens, against no caching", " | ".join(shares))
+    requests = played[MODELS[0]]
+    sent = sum(request.counts.sent for request in requests)
+    whole = sum(requests[0].counts.sent + turn * tokens for turn in range(turns))
+    report(
+        "Tokens in that last debate, digests included",
+        f"{sent:,}, against {whole:,} for the whole history each turn",
     )
-    print(f"{len(thread.story)} turns, {len(model.requests) - len(thread.story)} digests")
-    print(f"input tokens: {ours[0]:,} against {theirs[0]:,}, {theirs[0] / ours[0]:.1f} times fewer")
-    print(f"at cached prices: {ours[1]:,.0f} against {theirs[1]:,.0f}, {theirs[1] / ours[1]:.1f} times less")
 
 
 if __name__ == "__main__":
-    asyncio.run(main(*map(int, sys.argv[1:])))
+    asyncio.run(main())

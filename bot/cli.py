@@ -220,7 +220,10 @@ async def _list_scenes(as_json: bool) -> None:
     async with _opened_store() as store:
         stored = await store.directory.listing()
     for record, opening in stored:
-        mode = json.loads(opening.data)["mode"]
+        # The listing is how an operator finds a damaged scene, to delete it.
+        mode = "damaged"
+        with suppress(ValueError, KeyError, TypeError):
+            mode = json.loads(opening.data)["mode"]
         state = "playing" if record.woken > record.settled else record.activity
         active = datetime.fromtimestamp(record.active_at).astimezone()
         if as_json:

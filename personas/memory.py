@@ -14,10 +14,11 @@ from personas.observers.reading import Transcript
 from personas.refusal import Refusal
 from personas.scene import Scene
 from personas.story import Line
-from personas.text import clip
+from personas.text import clip, tokens
 
-# Shares of a prompt's room. The gap between the two is the step by which the window moves.
-_DIGEST_ABOVE = 0.6
+# Shares of a prompt's room. The gap between the two is the step by which the window moves, and each
+# move makes every speaker's cache useless.
+_DIGEST_ABOVE = 0.7
 _KEEP_VERBATIM = 0.2
 
 MOST_NOTES = 10
@@ -39,7 +40,8 @@ promises, decisions, open questions and who holds which view."""
 def lines_to_digest(scene: Scene, room: int) -> list[Line]:
     """The older part of the undigested story, once that has grown too long."""
     story = scene.story
-    if not story.lines or story.length - story.lines[0].start <= room * _DIGEST_ABOVE:
+    digested = tokens(story.digest.text) if story.digest else 0
+    if not story.lines or digested + story.length - story.lines[0].start <= room * _DIGEST_ABOVE:
         return []
     older = story.lines[
         : bisect_left(story.lines, story.length - room * _KEEP_VERBATIM, key=lambda line: line.start)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from bot.library.community import Library
-from personas.events import Briefed, Credited, Event, Opened
+from personas.events import Briefed, Credited, Event, Opened, Seat
 from personas.persona import Persona
 from personas.text import folded
 
@@ -35,13 +35,8 @@ def for_scenario(
     events: Sequence[Event], author: str, cast: Mapping[str, Persona], brief: Sequence[int]
 ) -> Credited:
     """`brief` has the events that hold its `brief`."""
-    opened = _opening(events)
-    as_held = (seat for seat in opened.seats if cast.get(folded(seat.persona.name)) == seat.persona)
-    others = {seat.id for seat in as_held} | {
-        s.id for s in opened.seats if s.in_character and (s.holder or not s.persona.tagline)
-    }
     private = [seq for seq, event in enumerate(events, 1) if event.audience is not None and event.text]
-    seats = tuple(seat.id for seat in opened.seats if seat.id not in others)
+    seats = tuple(seat.id for seat in _opening(events).seats if not _is_from_elsewhere(seat, cast))
     return Credited(member=author, premise=True, options=True, seats=seats, seqs=(*brief, *private))
 
 
@@ -58,3 +53,11 @@ def for_bequest(bequeathed: Sequence[Briefed], earlier: Sequence[Event]) -> Iter
 def _opening(events: Sequence[Event]) -> Opened:
     assert isinstance(events[0], Opened)
     return events[0]
+
+
+def _is_from_elsewhere(seat: Seat, cast: Mapping[str, Persona]) -> bool:
+    """The library's persona as it is held, a player's own hero, or a part that the mode itself supplies."""
+    persona, held = seat.persona, cast.get(folded(seat.persona.name))
+    if held and held.model_copy(update={"model": persona.model}) == persona:
+        return True
+    return seat.in_character and bool(seat.holder or not persona.tagline)

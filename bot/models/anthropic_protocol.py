@@ -28,11 +28,12 @@ class AnthropicBackend(StreamingBackend):
 
     def body(self, model: str, prompt: Prompt, schema: dict[str, Any] | None) -> dict[str, Any]:
         quirks = quirks_of(self.provider, model)
+        system, *turns = messages(prompt, _CACHE_MARKER)
         # No temperature: the current models refuse every sampling setting.
         body = {
             "model": model,
-            "system": prompt.system,
-            "messages": messages(prompt, _CACHE_MARKER),
+            "system": system["content"],
+            "messages": turns,
             "max_tokens": quirks.most_output(prompt.reply_tokens),
             "stream": True,
             **quirks.parameters,

@@ -77,7 +77,7 @@ class EmbeddedBackend:
 
         request = ChatCompletionRequest(
             model="default",
-            messages=[{"role": "system", "content": prompt.system}, *messages(prompt)],
+            messages=messages(prompt),
             # It never stops by itself, and writes about ten words a second.
             max_tokens=prompt.reply_tokens if schema else prompt.reply_tokens // 4,
             # Its sampler always starts from the same seed, so a fixed value would replay one scene.

@@ -1,5 +1,6 @@
 """OpenAI's Chat Completions, which every provider but Anthropic speaks."""
 
+from hashlib import blake2s
 from typing import Any
 
 from bot.models.failures import declined
@@ -17,7 +18,7 @@ class OpenAIBackend(StreamingBackend):
         marker = cache_marker(self.provider, model)
         body = {
             "model": model,
-            "messages": [{"role": "system", "content": prompt.system}, *messages(prompt, marker)],
+            "messages": messages(prompt, marker),
             self.provider.length_parameter: quirks.most_output(prompt.reply_tokens),
             "stream": True,
             "stream_options": {"include_usage": True},
@@ -26,6 +27,8 @@ class OpenAIBackend(StreamingBackend):
         if marker and self.provider.name == "openai":
             # Its own breakpoint comes after the cue, and would pay to write what is never read.
             body["prompt_cache_options"] = {"mode": "explicit"}
+            # It sends the prompts of one speaker in one scene to the server that has their prefix.
+            body["prompt_cache_key"] = blake2s(prompt.system.encode(), digest_size=12).hexdigest()
         if prompt.temperature is not None and not quirks.thinks:
             body["temperature"] = prompt.temperature
         if schema and self.provider.json_mode == "json_schema":

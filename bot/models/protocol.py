@@ -70,9 +70,20 @@ class Overflow(ModelError):
 
 
 def messages(prompt: Prompt, marker: Mapping[str, object] | None = None) -> list[dict[str, Any]]:
-    """The turns as both protocols take them. A cache marker goes on the last text that will be sent again."""
+    """The system prompt and the turns, with cache markers on what will be sent again.
+
+    OpenAI looks for a cached prefix only at the markers of the request at hand. So the places where the speaker's
+    last two prompts ended are still marked.
+    """
     if marker is None or not prompt.history:
-        return [{"role": role, "content": text} for role, text in prompt.turns()]
-    *earlier, (_, stable) = prompt.history
-    last = [{"type": "text", "text": stable, **marker}, {"type": "text", "text": f"\n\n{prompt.cue}"}]
-    return [*({"role": role, "content": text} for role, text in earlier), {"role": "user", "content": last}]
+        return [
+            {"role": role, "content": text} for role, text in (("system", prompt.system), *prompt.turns())
+        ]
+    turns: list[dict[str, Any]] = [
+        {"role": role, "content": text} for role, text in (("system", prompt.system), *prompt.history)
+    ]
+    # Both protocols write four markers at most. The system prompt's outlasts a digest.
+    for turn in (turns[0], *turns[1::2][-3:]):
+        turn["content"] = [{"type": "text", "text": turn["content"], **marker}]
+    turns[-1]["content"].append({"type": "text", "text": f"\n\n{prompt.cue}"})
+    return turns

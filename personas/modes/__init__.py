@@ -24,7 +24,8 @@ def replay(
     scene: Scene | None = None,
 ) -> Scene:
     """The scene that a log makes, or that the rest of a log makes of `scene`."""
-    events = iter(standing(list(log)))
+    log = list(log)
+    events = iter(standing(log))
     if scene is None:
         opened = next(events)
         assert isinstance(opened, Opened)
@@ -32,6 +33,8 @@ def replay(
     for event in events:
         scene.apply(event)
         after_each(scene, event)
+    # The last event may not count, such as an edit of a message that was undone.
+    scene.head = log[-1].seq if log else scene.head
     return scene
 
 

@@ -88,7 +88,15 @@ async def test_each_model_gets_only_the_parameters_that_it_accepts(terminal, tmp
     await terminal.play(f"{DEBATE} cast:Cool,Kid")
 
     body = terminal.model.requests[0].body
-    usual = {"model", "messages", "system", "stream", "stream_options", "prompt_cache_options"}
+    usual = {
+        "model",
+        "messages",
+        "system",
+        "stream",
+        "stream_options",
+        "prompt_cache_options",
+        "prompt_cache_key",
+    }
     assert body["model"] == name.partition(":")[2]
     assert {key: value for key, value in body.items() if key not in usual} == sent
 
@@ -129,7 +137,7 @@ async def test_a_thinking_model_that_is_cut_short_is_charged_for_all_that_it_may
 
 
 async def test_thinking_that_shows_only_in_the_total_is_metered(terminal, monkeypatch):
-    def stream(reply):
+    def stream(reply, _counts):
         yield None, {"choices": [{"delta": {"content": reply.text}, "finish_reason": "stop"}]}
         yield None, {"usage": {"prompt_tokens": 100, "completion_tokens": 20, "total_tokens": 920}}
 

@@ -5,7 +5,9 @@ from unittest.mock import Mock
 
 import pytest
 
+from bot.platforms.protocol import Invocation
 from tests.bot.test_faults import expecting_errors
+from tests.standins.model import Held
 from tests.standins.serving import eventually
 
 DEBATE = "/debate Should cities ban cars? rounds:1"
@@ -119,3 +121,22 @@ async def test_a_scene_that_cannot_be_loaded_is_reported_once_and_left(cluster, 
     await thread.say("Ada", "Anybody?")
 
     assert ["can't be loaded" in record.getMessage() for record in expecting_errors(caplog)] == [True]
+
+
+async def test_continues_in_two_processes_at_one_moment_keep_to_the_scene_limit(cluster):
+    await cluster.restart(GREENROOM_SCENES_PER_PERSON="1")
+    for _ in range(4):
+        await cluster.play(DEBATE)
+    cluster.model.responder = lambda _: Held()
+    scenes = [
+        await cluster.core.services.scenes.open(scene) for (scene,) in cluster.rows("SELECT id FROM scenes")
+    ]
+
+    replies = await asyncio.gather(
+        *(
+            core.command(Invocation(live.place, live.scene.host, "scene resume"))
+            for live, core in zip(scenes, [cluster.core, cluster.worker] * 2, strict=True)
+        )
+    )
+
+    assert sorted(reply is None for reply in replies) == [False, False, False, True]

@@ -10,7 +10,9 @@ import pytest
 
 from storage.migrations import HEAD
 from tests.released.keep import HERE, contents
+from tests.standins.serving import eventually
 from tests.tables.terminal import TerminalTable, TerminalThread
+from tests.transcripts.test_erasing import on_disk
 
 KEPT = sorted(path.stem for path in HERE.glob("*.db"))
 
@@ -52,3 +54,38 @@ async def test_an_upgrade_keeps_the_days_spending_and_extensions(model, tmp_path
 
     assert "of $2 ·" in usage
     assert f"This community: ${61 * 120 * 2e-6:.4f} of $5 · 61 calls" in usage
+
+
+async def test_an_upgrade_overwrites_what_was_deleted_before_it_in_forks_too(model, tmp_path):
+    async with TerminalTable(model, tmp_path).standing_in() as table:
+        shutil.copy(HERE / "0002.db", table.database)
+        [(scene, seq, author, data)] = table.rows(
+            "SELECT scene, seq, author, data FROM events WHERE text LIKE '%oolong.'"
+        )
+        # A fork, and then a deletion in the original, as format 0002 recorded them.
+        columns = "platform, community, channel, indexed, private, created_at, active_at, read_at"
+        columns += ", woken, settled, activity"
+        table.rows(
+            f"INSERT INTO scenes (id, {columns}) SELECT 'fork', {columns} FROM scenes WHERE id = ?", scene
+        )
+        table.rows(
+            "INSERT INTO events SELECT 'fork', seq, at, kind, author, NULL, text, data FROM events WHERE scene = ?",
+            scene,
+        )
+        person = {"person": json.loads(data)["person"]}
+        for where, kind, fields in (
+            ("fork", "carried", {"how": "fork"}),
+            (scene, "amended", {"target": seq}),
+        ):
+            row = where, time.time(), kind, author, json.dumps(person | fields)
+            table.rows("INSERT INTO events VALUES (?, 900, ?, ?, ?, NULL, '', ?)", *row)
+
+        await table.boot()
+        await eventually(lambda: b"oolong" not in on_disk(table))
+        await table.shut_down()
+
+        held = (await contents(table.variables["GREENROOM_DATABASE_URL"]))["scenes"]
+    expected = json.loads((HERE / "0002.json").read_text())["scenes"][scene]["said"]
+    assert (
+        held[scene]["said"] == held["fork"]["said"] == [line for line in expected if "oolong" not in line[1]]
+    )

@@ -10,6 +10,7 @@ from random import Random
 
 from aiohttp import web
 
+from tests.standins.prompt_cache import Counts
 from tests.standins.serving import eventually, served
 
 WORDS = """amber basil cedar delta ember fjord garnet harbour indigo jasper kelp lichen marble nectar
@@ -20,6 +21,7 @@ onyx pebble quartz russet saffron thistle umber velvet willow yarrow zinc""".spl
 class Request:
     body: dict
     headers: dict
+    counts: Counts = field(default=Counts(100, read=60))
 
     @property
     def messages(self):
@@ -76,6 +78,8 @@ class ScriptedModel:
         # Called with each request that the script doesn't cover. None leaves it to `improvise`.
         self.responder = lambda request: None
         self.random = Random(0)
+        # With a PromptCache here, usage is counted from the request. Without, every call reports the same.
+        self.cache = None
 
     def will(self, *replies):
         self.script.extend(replies)
@@ -126,6 +130,8 @@ class ScriptedModel:
         well_formed = roles == ["system", *["user", "assistant"] * (len(roles) // 2 - 1), "user"]
         if not well_formed or not all(text.strip() for _, text in request.messages):
             return web.json_response({"error": {"message": f"malformed history: {roles}"}}, status=400)
+        if self.cache:
+            request.counts = self.cache.look_up(request.body)
         reply = self.script.popleft() if self.script else self.responder(request)
         if isinstance(reply, Held):
             reply.request = request
@@ -140,7 +146,7 @@ class ScriptedModel:
             return web.json_response(body, status=reply.status, headers=reply.headers)
         if not isinstance(reply, Says):
             reply = Says(reply if isinstance(reply, str) else json.dumps(reply))
-        return _stream((_anthropic if http.path.endswith("messages") else _openai)(reply))
+        return _stream((_anthropic if http.path.endswith("messages") else _openai)(reply, request.counts))
 
 
 def _text(content):
@@ -158,24 +164,29 @@ def _stream(events):
     return web.Response(text="".join(lines), content_type="text/event-stream")
 
 
-def _openai(reply):
+def _openai(reply, counts):
     for piece in _pieces(reply.text):
         yield None, {"choices": [{"index": 0, "delta": {"content": piece}, "finish_reason": None}]}
     if reply.finish:
         yield None, {"choices": [{"index": 0, "delta": {}, "finish_reason": reply.finish}]}
         usage = {
-            "prompt_tokens": 100,
+            "prompt_tokens": counts.sent,
             "completion_tokens": 20,
-            "prompt_tokens_details": {"cached_tokens": 60},
+            "prompt_tokens_details": {"cached_tokens": counts.read, "cache_write_tokens": counts.written},
         }
         yield None, {"choices": [], "usage": usage}
 
 
-def _anthropic(reply):
+def _anthropic(reply, counts):
     def event(kind, **fields):
         return kind, {"type": kind, **fields}
 
-    usage = {"input_tokens": 40, "cache_read_input_tokens": 60, "output_tokens": 1}
+    usage = {
+        "input_tokens": counts.sent - counts.read - counts.written,
+        "cache_read_input_tokens": counts.read,
+        "cache_creation_input_tokens": counts.written,
+        "output_tokens": 1,
+    }
     yield event("message_start", message={"role": "assistant", "content": [], "usage": usage})
     yield event("content_block_start", index=0, content_block={"type": "text", "text": ""})
     for piece in _pieces(reply.text):

@@ -270,3 +270,110 @@ async def test_a_scrub_that_failed_is_finished_by_housekeeping(terminal, monkeyp
         assert b"zqx" in on_disk(terminal)
 
     assert await eventually(lambda: b"zqx" not in on_disk(terminal))
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        '/debate Tea? rounds:1 cast:"Zqxname, my boss zqxboss who shouts" language:zqxish',
+        "/council A bridge? rounds:1 document:zqxtreaty",
+        '/dnd start The bell name:Zqxhero party:"Zqxfriend, a zqxgrumpy cleric"',
+    ],
+    ids=["cast", "document", "heroes"],
+)
+async def test_forget_erases_all_that_a_host_typed_and_the_scene_plays_on(terminal, start):
+    terminal.model.responder = lambda request: (
+        {"kind": "check"} if "You are the referee" in request.text else None
+    )
+    thread = await terminal.play(start, by="Ada")
+    await thread.command("Ada", "I look around.")
+    await thread.command("Bob", "/scene fork")
+    fork = await terminal.next_scene()
+
+    await thread.command("Ada", "/forget")
+    terminal.model.requests.clear()
+    turns = len(fork.story)
+    await fork.command("Bob", "/scene restart")
+
+    assert b"zqx" not in on_disk(terminal).lower()
+    assert len(fork.story) > turns
+    assert not any("(erased)" in request.text for request in terminal.model.requests)
+
+
+async def test_forget_erases_a_hero_that_a_guest_named_and_no_other(terminal):
+    thread = await terminal.play("/dnd start name:Mira", by="Ada")
+    await thread.command("Bob", "/join Zqxhero the rogue")
+
+    await thread.command("Bob", "/forget")
+
+    assert b"zqx" not in on_disk(terminal).lower()
+    assert "Character 4, level 1 rogue" in await thread.command("Bob", "/sheet")
+    assert "Mira, level 1" in await thread.command("Ada", "/sheet")
+
+
+SCENARIO = """
+name = "Orchard"
+mode = "council"
+premise = "Who gets zqxorchard?"
+brief = "It has zqxtrees."
+document = "zqxwill"
+language = "zqxish"
+rounds = 1
+[[cast]]
+name = "Farmer"
+brief = "They are zqxdying."
+[[cast]]
+name = "Zqxniece"
+description = "You are zqxkind."
+"""
+
+
+async def test_forget_erases_a_scenario_and_a_persona_from_the_scenes_of_others(terminal, tmp_path):
+    (file := tmp_path / "orchard.toml").write_text(SCENARIO)
+    (card := tmp_path / "moss.toml").write_text(
+        'name = "Moss"\ndescription = "A zqxtroll."\ngreeting = "Zqxhrm."'
+    )
+    await terminal.command("Ada", f"/scenario file:{file}")
+    await terminal.command("Ada", f"/persona import {card}")
+    await terminal.command("Bob", "/persona create Fern description:Green")
+    council = await terminal.play("/scenario Orchard", by="Bob")
+    chat = await terminal.play("/chat cast:Moss,Fern rounds:1", by="Bob")
+
+    await terminal.command("Bob", "/forget")
+    assert terminal.rows("SELECT 1 FROM events WHERE scene = ? AND text LIKE '%zqxdying%'", council.scene)
+    reply = await terminal.command("Ada", "/forget")
+
+    assert "from 3 scenes" in reply
+    assert "gone too: Moss and Orchard" in reply
+    assert b"zqx" not in on_disk(terminal).lower()
+    assert "Farmer" in await council.command("Bob", "/scene status")
+    assert "Character 1" in await chat.command("Bob", "/scene status")
+
+
+async def test_forget_erases_a_finished_world_and_the_copy_in_a_game(terminal):
+    gallery = {"names": ["Ila", "Oren", "Pim"], "descriptions": ["A keeper of the zqxtowers."] * 3}
+    replies = {"Describe that world": "A land of zqxtowers.", "List three to five": gallery}
+    terminal.model.responder = lambda request: next(
+        (it for cue, it in replies.items() if cue in request.text), None
+    )
+    world = await terminal.play("/worldbuild A city rounds:1 paused:yes")
+    await world.say("Ada", "It has zqxtowers.")
+    await world.press("Host", "Continue")
+    await world.press("Bob", "Play D&D in this world")
+
+    assert "from 2 scenes" in await terminal.command("Ada", "/forget")
+    assert b"zqx" not in on_disk(terminal)
+
+
+async def test_a_council_never_votes_on_a_draft_that_was_erased(table):
+    thread = await table.play("/council A bridge? rounds:1 paused:yes")
+    await thread.command("Ada", "/join Auditor")
+    await thread.command("Ada", "/propose The zqxdraft shall stand.")
+    await thread.command("Ada", "/leave")
+
+    await thread.command("Ada", "/forget")
+    assert thread.last.text == "Draft 1 was erased, so the council needs a new one."
+    await thread.press("Host", "Continue")
+
+    assert not any("(erased)" in request.text for request in table.model.requests)
+    assert thread.last.text == "Agreement: every seat accepted draft 2."
