@@ -4,11 +4,15 @@ import asyncio
 import re
 from collections import Counter
 from contextlib import aclosing, asynccontextmanager
-from itertools import count
+from itertools import count, cycle
 from random import Random
 
-from sqlalchemy import text
-
+from bot.codec import from_record
+from bot.markup import plain
+from bot.outbox import Outbox
+from bot.platforms.discord.platform import DiscordPlatform
+from bot.platforms.slack.platform import SlackPlatform
+from personas.modes import replay
 from storage.store import Store
 from tests.standins import discord_bridge, slack_fake
 from tests.standins.serving import eventually
@@ -16,7 +20,14 @@ from tests.tables.discord import DiscordTable
 from tests.tables.slack import SlackTable, SlackThread
 from tests.tables.table import BOT
 
-SCENE = "debate Tea? rounds:100 cast:Contrarian,Peacemaker,Kid,Poet,Farmer"
+# Who starts a scene, the command and its options.
+DEBATE = ("Host", "debate", {"topic": "Tea?", "rounds": 100, "cast": "Contrarian,Peacemaker,Kid,Poet,Farmer"})
+MIXED = (
+    DEBATE,
+    ("Host", "dnd start", {"role": "watch", "rounds": 1000}),
+    ("Host", "council", {"scenario": "A bridge?", "rounds": 100}),
+    ("Ada", "dnd start", {"name": "Mira"}),
+)
 # Each paragraph of a turn and each message has one, and no two are alike.
 TAG = re.compile(r"\btag\d+\b")
 
@@ -71,11 +82,13 @@ class Soak:
 
     async def ask_for_scenes(self):
         """One on each platform. Nobody waits for the answer, which a kill may cut off."""
-        self.slack.slack.slash(self.slack.id_of("Host"), "C1", "/greenroom", SCENE)
-        options = {"topic": "Tea?", "rounds": 100, "cast": SCENE.rpartition(":")[2]}
-        await self.discord.member("Host").slash(self.discord.channel, "debate", **options)
+        who, command, options = next(self._kinds)
+        typed = " ".join([command, *(f'{name}:"{value}"' for name, value in options.items())])
+        self.slack.slack.slash(self.slack.id_of(who), "C1", "/greenroom", typed)
+        await self.discord.member(who).slash(self.discord.channel, command, **options)
 
-    async def open(self, scenes_each):
+    async def open(self, scenes_each, kinds=(DEBATE,)):
+        self._kinds = cycle(kinds)
         await eventually(lambda: self.connected)
         for _ in range(scenes_each):
             await self.ask_for_scenes()
@@ -126,20 +139,20 @@ class Soak:
             records = [record for record, _ in await store.directory.listing()]
             found.update(scenes=len(records), doubled=self._openings() - len(records))
             for record in records:
-                log = await store.events(record.id, decode=lambda row: row)
-                shown = threads[record.thread].messages
-                turns = [row.text for row in log if row.kind == "spoke"]
-                said = [row.text for row in log if row.kind == "said"]
-                posted = [seen.text for seen in shown if seen.speaker not in (BOT, "Ada", "Host")]
-                found.update(turns=len(turns), posts=len(posted), messages=len(said))
-                notices = sum(
-                    row.kind in ("opened", "rested", "stalled", "resumed", "stopped") for row in log
-                )
-                surplus = sum(seen.speaker == BOT for seen in shown) - notices
+                log = await store.events(record.id, decode=from_record)
+                thread = threads[record.thread]
+                turns = [event.text for event in log if event.kind == "spoke"]
+                said = [event.text for event in log if event.kind == "said"]
+                posted = [seen.text for seen in thread.messages if seen.speaker not in (BOT, "Ada", "Mod")]
+                notices, rolls = _notices_due(log, thread)
+                found.update(turns=len(turns), posts=len(posted), messages=len(said), rolls=len(rolls))
+                found.update(files=sum(event.kind == "filed" for event in log), **{log[0].mode: 1})
+                surplus = len(thread.notices) - notices
                 faults = {
                     "turns": _differences(turns, posted),
-                    "messages": _differences([seen.text for seen in shown if seen.speaker == "Ada"], said),
+                    "messages": _differences(_messages_due(log, thread), said),
                     "notices": {"doubled": max(surplus, 0), "lost": max(-surplus, 0)},
+                    "rolls": {"out_of_order": int(thread.rolls != rolls)},
                 }
                 if store.is_shared:
                     # Slack can hand two messages to two processes, and either may store its own first.
@@ -152,13 +165,15 @@ class Soak:
 
     async def _let_messages_arrive(self, store):
         """A scene that is over hears nothing more. One that never arrives is for the audit to count."""
-        written = sum(seen.speaker == "Ada" for thread in self.threads for seen in thread.messages)
-        for _ in range(60):
-            if (await store._database.rows(text("SELECT count(*) FROM events WHERE kind = 'said'")))[0][
-                0
-            ] >= written:
-                return
-            await asyncio.sleep(0.5)
+        threads = {str(thread.id): thread for thread in self.threads}
+        for record, _ in await store.directory.listing():
+            for _ in range(20 if record.thread in threads else 0):
+                log = await store.events(record.id, decode=from_record)
+                if sum(event.kind == "said" for event in log) >= len(
+                    _messages_due(log, threads[record.thread])
+                ):
+                    break
+                await asyncio.sleep(0.5)
 
     def _openings(self):
         on_discord = self.discord.backend.messages[self.discord.channel.id].values()
@@ -168,18 +183,30 @@ class Soak:
 
     async def _stop(self, thread):
         if isinstance(thread, SlackThread):
-            await thread._say("Host", "!scene stop")
+            await thread._say("Mod", "!scene stop")
         else:
-            await self.discord.member("Host").slash(thread.handle, "scene stop")
+            await self.discord.member("Mod").slash(thread.handle, "scene stop")
 
-    def _reply(self, _request):
+    def _reply(self, request):
+        self.model.requests.clear()
+        if request.schema:
+            return self._answer(request)
         # One in eight is too long for one message on either platform.
         paragraphs, sentences = (5, 14) if self.random.random() < 1 / 8 else (1, 1)
-        self.model.requests.clear()
         return "\n\n".join(
             " ".join([f"So tag{next(self._tags)}.", *(self.model.sentence() for _ in range(sentences))])
             for _ in range(paragraphs)
         )
+
+    def _answer(self, request):
+        """Games have checks and fights, and councils agree only now and then."""
+        keys, choice = request.schema["properties"], self.random.choice
+        if "difficulty" in keys:
+            return {"kind": choice(["check", "none", "attack", "attack"]), "target": "rat", "difficulty": 10}
+        if "vote" in keys:
+            votes = keys["vote"]["enum"]
+            return {"vote": choice([*votes, *votes[1:] * 2]), "text": self.model.sentence()}
+        return None
 
     def _add_fault(self):
         random, on_discord, on_slack = self.random, self.discord.bridge.faults, self.slack.slack.faults
@@ -192,6 +219,25 @@ class Soak:
         if random.random() < 0.5 and sum(fault.method == call for fault in on_slack) < 2:
             on_slack.append(slack_fake.Fault(call, outcome, lands=outcome != 429 and random.random() < 0.6))
             self.faults += 1
+
+
+def _notices_due(log, thread):
+    """How many messages the bot owes under its own name, and the lines of its dice."""
+    platform = SlackPlatform if isinstance(thread, SlackThread) else DiscordPlatform
+    outbox = Outbox(object.__new__(platform), done=(0, 0))
+    replay(log, outbox.add)
+    posts = [part.post for part in outbox.pending if part.post.kind != "speech"]
+    lines = (line for post in posts if post.kind == "roll" for line in plain(post.text).splitlines())
+    return len(posts), [line for line in lines if line.startswith("🎲")]
+
+
+def _messages_due(log, thread):
+    """A scene that has reached its end hears no more, so there only those up to the last one that it heard."""
+    written = [seen.text for seen in thread.messages if seen.speaker == "Ada"]
+    if log[-1].kind != "ended":
+        return written
+    heard = {event.text for event in log if event.kind == "said"}
+    return written[: max((index for index, text in enumerate(written, 1) if text in heard), default=0)]
 
 
 def _differences(due, actual):
@@ -210,7 +256,7 @@ async def kill_again_and_again(soak, greenroom, kills, scenes_each):
     """Mostly while scenes play, and now and then during the start, or as a scene opens."""
     random = Random(soak.random.random())
     await greenroom.start("run", **soak.variables)
-    await soak.open(scenes_each)
+    await soak.open(scenes_each, MIXED)
     async with soak.stirred():
         for _ in range(kills):
             if random.random() < 0.1:

@@ -12,3 +12,4 @@ async def test_kills_and_faults_lose_double_and_reorder_nothing(model, greenroom
 
     assert (found["lost"], found["doubled"], found["out_of_order"]) == (0, 0, 0)
     assert min(found["turns"], found["messages"], soak.faults) > 5
+    assert min(found["dnd"], found["council"], found["rolls"]) >= 2
