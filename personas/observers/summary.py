@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
+from itertools import islice
 
 from personas.answers import Writer
 from personas.keywords import keywords
@@ -51,7 +52,7 @@ def sources(summary: str, lines: Sequence[Line]) -> list[tuple[int, Line]]:
     spread = Counter(word for each in words for word in each)
     rarity = {word: math.log(1 + len(lines) / count) for word, count in spread.items()}
     found = []
-    for sentence in list(_SENTENCE.finditer(summary))[:_MOST_CITED]:
+    for sentence in islice(_SENTENCE.finditer(summary), _MOST_CITED):
         own = keywords(sentence[0])
         scored = [
             (
