@@ -6,6 +6,7 @@ from unittest.mock import Mock
 import pytest
 
 from bot.platforms.protocol import Invocation
+from storage.directory import Directory
 from tests.bot.test_faults import expecting_errors
 from tests.standins.model import Held
 from tests.standins.serving import eventually
@@ -123,7 +124,7 @@ async def test_a_scene_that_cannot_be_loaded_is_reported_once_and_left(cluster, 
     assert ["can't be loaded" in record.getMessage() for record in expecting_errors(caplog)] == [True]
 
 
-async def test_continues_in_two_processes_at_one_moment_keep_to_the_scene_limit(cluster):
+async def test_continues_in_two_processes_at_one_moment_keep_to_the_scene_limit(cluster, monkeypatch):
     await cluster.restart(GREENROOM_SCENES_PER_PERSON="1")
     for _ in range(4):
         await cluster.play(DEBATE)
@@ -132,6 +133,15 @@ async def test_continues_in_two_processes_at_one_moment_keep_to_the_scene_limit(
         await cluster.core.services.scenes.open(scene) for (scene,) in cluster.rows("SELECT id FROM scenes")
     ]
 
+    awake_in = Directory.awake_in
+
+    async def slowly(*arguments):
+        """So that each process has counted before the other has written."""
+        awake = await awake_in(*arguments)
+        await asyncio.sleep(0.1)
+        return awake
+
+    monkeypatch.setattr(Directory, "awake_in", slowly)
     replies = await asyncio.gather(
         *(
             core.command(Invocation(live.place, live.scene.host, "scene resume"))
