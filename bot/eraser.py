@@ -44,7 +44,6 @@ class Eraser:
     async def forget(self, place: Place, person: str) -> set[str]:
         """Erase a person's words throughout a community, and return the scenes that had any."""
         erasures, changed = self.store.erasures, set[str]()
-        await erasures.forget(place.community_key, person, time.time())
         aliases: set[tuple[str, Place]] = set()
 
         def decide(at: Place, author: str, log: list[Event]) -> Erasure:
@@ -52,20 +51,45 @@ class Eraser:
             return forgetting(log, author)
 
         async def erase(author: str, within: Place | None) -> None:
-            for scene, channel, thread in await erasures.scenes_with(place.platform, place.community, author):
-                at = replace(place, channel=channel, thread=thread)
-                if within in (None, at) and (await self._erase(scene, partial(decide, at, author))).changed:
-                    changed.add(scene)
+            done: set[tuple[str, str, str | None]] = set()
+            # A fork may be made meanwhile. It is in the next list, or else its maker sees the next note.
+            while True:
+                listed = within_thread(author, within) if within else author
+                await erasures.forget(place.community_key, listed, time.time())
+                if not (
+                    new := set(await erasures.scenes_with(place.platform, place.community, author)) - done
+                ):
+                    return
+                done |= new
+                for scene, channel, thread in new:
+                    at = replace(place, channel=channel, thread=thread)
+                    if (
+                        within in (None, at)
+                        and (await self._erase(scene, partial(decide, at, author))).changed
+                    ):
+                        changed.add(scene)
 
         await erase(person, None)
         # An alias is only a name, which in another thread may be somebody else's.
         for alias, at in list(aliases):
-            await erasures.forget(place.community_key, within_thread(alias, at), time.time())
             await erase(alias, at)
         return changed
 
     async def amend(self, place: Place, texts: Mapping[str, str]) -> None:
         """These messages in the channel now have these texts. One that was deleted has none."""
+        done: set[str] = set()
+        # A fork may be made meanwhile. It is in the next list, or else it is still being prepared.
+        while new := await self._holding(place, texts, besides=done):
+            done |= new.keys()
+            for scene, by_seq in new.items():
+                erasure = await self._erase(scene, partial(amending, texts=by_seq))
+                if any(isinstance(event, WorldBuilt) for event in erasure.changed):
+                    await self.amend(place, {world_of(scene): ""})
+
+    async def _holding(
+        self, place: Place, texts: Mapping[str, str], besides: set[str]
+    ) -> dict[str, dict[int, str]]:
+        """The new text of each event, by scene. Scenes that are being prepared are told."""
         for channel, changes in self._preparing:
             if channel == place.channel_key:
                 changes.update(texts)
@@ -74,11 +98,9 @@ class Eraser:
         for held in await self.store.erasures.holders(
             place.platform, place.community, place.channel, list(texts)
         ):
-            by_scene[held.scene][held.seq] = printable(texts[held.message]).strip()
-        for scene, by_seq in by_scene.items():
-            erasure = await self._erase(scene, partial(amending, texts=by_seq))
-            if any(isinstance(event, WorldBuilt) for event in erasure.changed):
-                await self.amend(place, {world_of(scene): ""})
+            if held.scene not in besides:
+                by_scene[held.scene][held.seq] = printable(texts[held.message]).strip()
+        return by_scene
 
     async def author_of(self, place: Place, message: str) -> str | None:
         """None if no scene has the message. Empty if only a scene that is being prepared may have it."""

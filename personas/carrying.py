@@ -74,6 +74,10 @@ def imported(log: Sequence[Event], importer: Person, models: Collection[str]) ->
         # Whatever the file holds must survive all that a live scene does with it.
         scene = replay(kept := _disowned(kept, models), render)
         next_work(scene), status(scene), [scene.play.setting(scene, seat) for seat in scene.seats.values()]
+    except KeyError as missing:
+        raise Refusal(
+            f"its events don't add up to a scene: {str(missing)[:40]} is named, but isn't there"
+        ) from None
     except Exception as error:
         raise Refusal(f"its events don't add up to a scene ({type(error).__name__})") from None
     check_scene(scene)

@@ -16,7 +16,8 @@ MOST_DICE, MOST_SIDES, LARGEST_NUMBER = 100, 1000, 10_000
 _TERM = re.compile(
     r"""(?P<sign>[+-])?[ ]?
         (?:(?:(?P<count>\d+)[ ]?)?d(?P<sides>\d+|%)
-           (?:[ ]?(?P<rule>kh|kl|dh|dl|k|keep(?:[ ](?:high|low)est)?|drop[ ](?:high|low)est)(?:[ ]?(?P<amount>\d+))?)?
+           (?:[ ]?(?P<rule>kh|kl|dh|dl|k|(?<![ ])d(?=\d)|keep(?=[ ]\d+(?![ ](?:low|worst)))
+                          |(?:keep|drop)[ ](?:the[ ])?(?:high|low)(?:est|er)?)(?:[ ]?(?P<amount>\d+))?)?
           |(?P<number>\d+))
         (?![a-z\d_%!])""",
     re.IGNORECASE | re.VERBOSE,
@@ -28,9 +29,14 @@ _LABEL = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 # What other dice bots would act on, and a label would pass over.
-_UNSUPPORTED = re.compile(r"[()*/×÷!<>=^%]+|reroll\w*|explod\w+|twice|halved|doubled|drop", re.IGNORECASE)
+_UNSUPPORTED = re.compile(
+    r"[()*/×÷!<>=^%]+|\(?(?:reroll\w*|explod\w+|twice|half|halved|doubled?|crit|critical|drop|keep|(?:high|low)est)\)?",
+    re.IGNORECASE,
+)
 _EDGE = re.compile(
-    r"(?:\bwith )?(?<![\w-])(?:(adv|advantage)|dis|disadv|disadvantage)(?![\w-])", re.IGNORECASE
+    r"""(?:\bwith[ ]|\()?(?P<open>\[)?(?<![\w-])(?:(?P<up>adv|advantage)|dis|disadv|disadvantage)(?![\w-])(?(open)\])\)?
+      | (?P<label>\[[^\[\]]*\] | \#.* | \b(?:no|not|without)[ ]\w+)""",
+    re.IGNORECASE | re.VERBOSE,
 )
 _DASHES = dict.fromkeys(map(ord, "−‐‒–—―"), "-")
 
@@ -103,8 +109,8 @@ def dice(notation: str) -> Notation:
 
 def read_roll(typed: str) -> tuple[Notation, str, bool]:
     """What to roll (a d20 if no dice are named), its label, and whether it had any dice or number."""
-    edges = {bool(edge[1]) for edge in _EDGE.finditer(typed)}
-    parts = read_parts(_EDGE.sub("", typed))
+    edges, rest = read_edges(typed)
+    parts = read_parts(rest)
     notation = sum((part.notation for part in parts), Notation(()))
     explicit = bool(notation.dice or notation.modifier)
     if not notation.dice:
@@ -113,21 +119,26 @@ def read_roll(typed: str) -> tuple[Notation, str, bool]:
         raise Refusal("Advantage and disadvantage need a single d20.")
     # One of each cancel.
     if len(edges) == 1:
-        notation = replace(notation, dice=(Dice(2, 20, 1, highest=edges.pop()), *notation.dice[1:]))
+        notation = replace(notation, dice=(Dice(2, 20, 1, highest=1 in edges), *notation.dice[1:]))
     return notation, ", ".join(part.label for part in parts if part.label), explicit
+
+
+def read_edges(typed: str) -> tuple[set[int], str]:
+    """1 if the text asks for advantage and -1 if for disadvantage, and the rest of it."""
+    edges = {1 if found["up"] else -1 for found in _EDGE.finditer(typed) if not found["label"]}
+    return edges, _EDGE.sub(lambda found: found["label"] or "", typed)
 
 
 def read_parts(typed: str) -> list[Part]:
     """A label belongs to the terms before it. Terms after the last label belong to that one."""
     if len(typed) > Rolled.longest:
         raise Refusal(f"A roll can have {Rolled.longest} characters at most.")
-    text = " ".join(normalised(typed).translate(_DASHES).split())
+    text = " ".join(normalised(typed).translate(_DASHES).split()).replace("+-", "-").replace("+ -", "-")
     parts, has_terms = [Part(Notation(()))], False
     while text := text.lstrip():
         notation, label = parts[-1]
         if term := _TERM.match(text):
-            # After a word, as in `goblin 2` or `stealth +1d4`, only whole dice or a bonus are plain.
-            if not (term["sign"] if has_terms else not label or bool(term["sign"]) == bool(term["number"])):
+            if not _is_joined(term, after_terms=has_terms, after_words=bool(label)):
                 raise _unreadable(text)
             if label and has_terms:
                 parts.append(Part(_value(term)))
@@ -146,10 +157,18 @@ def read_parts(typed: str) -> list[Part]:
     return parts
 
 
+def _is_joined(term: re.Match[str], *, after_terms: bool, after_words: bool) -> bool:
+    """Whether it is plain what the term has to do with what came before it."""
+    if after_terms:
+        return bool(term["sign"])
+    # `fireball 8d6` and `stealth +5` are plain, but `goblin 2` and `stealth +1d4` are not.
+    return not after_words or bool(term["sign"]) == bool(term["number"])
+
+
 def _unreadable(rest: str) -> Refusal:
     return Refusal(
         f'I can\'t read "{rest[:40]}" as part of this roll, so I rolled nothing. Join dice with + or -, as in '
-        "`1d8+3 slashing + 2d6 fire`, and put a label that has a number in [brackets]."
+        "`1d8+3 slashing + 2d6 fire`, and put any other words or numbers in [brackets]."
     )
 
 
@@ -167,7 +186,9 @@ def _dice(term: re.Match[str], sign: int) -> Dice:
         return Dice(count, sides, count, sign=sign)
     keeps = rule.startswith("k")
     amount = _number(term["amount"] or "1", count if keeps else count - 1, "The number kept or dropped")
-    return Dice(count, sides, amount if keeps else count - amount, keeps != ("l" in rule), sign)
+    return Dice(
+        count, sides, amount if keeps else count - amount, keeps != ("l" in rule or rule == "d"), sign
+    )
 
 
 def _number(digits: str, most: int, what: str, least: int = 1) -> int:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from personas import events as ev
 from personas.events import ERASED, Event
 from personas.hearing import is_table_talk
-from personas.history import lender_of_premise, premise_from, read_up_to
+from personas.history import FIRST_OF_BRIEF, lender_of_premise, premise_from, read_up_to
 from personas.keywords import keywords
 from personas.modes import MODES
 from personas.modes.worldbuild import WorldBuilt
@@ -22,36 +22,19 @@ class Erasure(NamedTuple):
 
 def forgetting(log: Sequence[Event], person: str) -> Erasure:
     credited = [event for event in log if isinstance(event, ev.Credited)]
-    own = [credit for credit in credited if credit.member == person]
-    theirs = {event.seq for event in log if event.author == person}
-    theirs -= {seq for credit in credited for seq in credit.seqs}
-    theirs |= {seq for credit in own for seq in credit.seqs}
+    seats = {seat for credit in credited if credit.member == person for seat in credit.seats}
+    theirs = _written_by(log, person, credited)
 
-    now = {
-        event.seq: event for event in without_cast_of(log, person, {s for each in own for s in each.seats})
-    }
+    now = {event.seq: event for event in without_cast_of(log, person, seats)}
     for event in log:
-        if (
-            event.seq in theirs
-            and event.text
-            and event.erased_as is not None
-            and not isinstance(event, ev.Opened)
-        ):
+        has_words = event.text and not isinstance(event, ev.Opened)
+        if event.seq in theirs and has_words and event.erased_as is not None:
             now[event.seq] = _reading(now[event.seq], event.erased_as)
     if isinstance(opened := now.get(1), ev.Opened):
-        if opened.author == person or any(credit.options for credit in own):
-            setup = {
-                key: value for key, value in opened.setup.items() if key not in MODES[opened.mode].typed_setup
-            }
-            now[1] = opened.model_copy(update={"language": None, "setup": setup})
-        lenders = {credit.member for credit in credited if credit.premise}
-        is_lent = lender_of_premise(log) is not None
-        if person in lenders or (2 in theirs if is_lent else opened.author == person and not lenders):
-            # In /chat, a persona says the opening line.
-            echoes = (
-                event for event in log if isinstance(event, ev.Spoke | ev.Said) and event.text == opened.text
-            )
-            now |= {event.seq: _reading(now[event.seq], ERASED) for event in (opened, *echoes)}
+        if opened.author == person or any(each.options and each.member == person for each in credited):
+            now[1] = _without_options(opened)
+        if _wrote_premise(log, person, credited, theirs):
+            now |= {event.seq: _reading(now[event.seq], ERASED) for event in _premise_and_echoes(log)}
 
     if not (changed := [now[event.seq] for event in log if now[event.seq] != event]):
         return Erasure([], [])
@@ -59,6 +42,39 @@ def forgetting(log: Sequence[Event], person: str) -> Erasure:
     # Its later lines quote the votes.
     now |= {e.seq: _reading(e, e.text.partition("\n")[0]) for e in log if isinstance(e, ev.Ended)}
     return Erasure([ev.Erased()], [now[event.seq] for event in log if now[event.seq] != event])
+
+
+def _written_by(log: Sequence[Event], person: str, credited: Sequence[ev.Credited]) -> set[int]:
+    """A credit for an event outranks the event's own author."""
+    own = {event.seq for event in log if event.author == person}
+    own -= {seq for credit in credited for seq in credit.seqs}
+    return own | {seq for credit in credited if credit.member == person for seq in credit.seqs}
+
+
+def _wrote_premise(
+    log: Sequence[Event], person: str, credited: Sequence[ev.Credited], theirs: set[int]
+) -> bool:
+    authors = {credit.member for credit in credited if credit.premise}
+    if person in authors:
+        return True
+    return FIRST_OF_BRIEF in theirs if lender_of_premise(log) else log[0].author == person and not authors
+
+
+def _premise_and_echoes(log: Sequence[Event]) -> Iterator[Event]:
+    """In /chat, the premise is also said as the opening line: by a persona, or by the host from a seat."""
+    yield (opened := log[0])
+    for event in log:
+        if (
+            isinstance(event, ev.Spoke | ev.Said)
+            and event.text == opened.text
+            and event.author in (None, opened.author)
+        ):
+            yield event
+
+
+def _without_options(opened: ev.Opened) -> ev.Opened:
+    setup = {key: value for key, value in opened.setup.items() if key not in MODES[opened.mode].typed_setup}
+    return opened.model_copy(update={"language": None, "setup": setup})
 
 
 def amending(log: Sequence[Event], texts: Mapping[int, str]) -> Erasure:
@@ -72,8 +88,8 @@ def amending(log: Sequence[Event], texts: Mapping[int, str]) -> Erasure:
             changed.append(_reading(event, words[about]))
             removed |= keywords(event.text) - keywords(words[about])
     first = min(words)
-    if first == 2 and (lender := lender_of_premise(log)):
-        changed.append(log[0].model_copy(update={"text": premise_from(words[2]), "premise_by": lender}))
+    if first == FIRST_OF_BRIEF and (lender := lender_of_premise(log)):
+        changed.append(log[0].model_copy(update={"text": premise_from(words[first]), "premise_by": lender}))
     # A world took a whole scene to make, so it outlasts a change to words that it doesn't repeat.
     worlds = (event for event in log if isinstance(event, WorldBuilt))
     untouched = {world.seq for world in worlds if removed.isdisjoint(keywords(world.whole_text))}
@@ -86,6 +102,7 @@ def _amendments(log: Sequence[Event], texts: Mapping[int, str]) -> Iterator[ev.A
     reposted = {event.original for event in log if isinstance(event, ev.Reposted)}
     amended = {event.target: event for event in log if isinstance(event, ev.Amended)}
     erased_at = max((event.seq for event in log if isinstance(event, ev.Erased)), default=0)
+    digested = max((event.upto for event in log if isinstance(event, ev.Digested) and event.text), default=0)
     for seq, typed in texts.items():
         text = "" if is_table_talk(typed) else typed
         if isinstance(repost := events.get(seq), ev.Reposted):
@@ -96,7 +113,7 @@ def _amendments(log: Sequence[Event], texts: Mapping[int, str]) -> Iterator[ev.A
             latest = amended.get(seq, said)
             # An edit can bring back a message that an edit had emptied, but not one that was forgotten.
             if latest.text != text and (latest.text or latest.seq > erased_at):
-                yield ev.Amended(person=said.person, target=seq, text=text)
+                yield ev.Amended(person=said.person, target=seq, text=text, voids_digest=seq <= digested)
 
 
 def _without_sources(log: Sequence[Event], first: int) -> Iterator[Event]:

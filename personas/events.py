@@ -150,6 +150,8 @@ class Amended(Revised, kind="amended"):
 
     spoils = Spoils.AS_EDIT
     person: Person
+    # Whether a digest was made from the old words, and so must be written again.
+    voids_digest: bool = False
 
 
 class RetryAsked(ByPerson, kind="retry_asked"):

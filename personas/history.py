@@ -10,6 +10,8 @@ from personas.text import shorten
 
 _MADE_FROM_THE_STORY = (ev.Digested, ev.Reported, ev.Filed, ev.Confided)
 _BORROWED_PREMISE = 300
+# A brief follows the opening event. A scene with no premise of its own borrows the first message of it.
+FIRST_OF_BRIEF = 2
 
 
 def standing(log: Sequence[Event]) -> list[Event]:
@@ -30,9 +32,9 @@ def standing(log: Sequence[Event]) -> list[Event]:
             kept.extend(_remains_of(event))
         else:
             kept.append(event.model_copy(update={"text": words[about]}) if about in words else event)
-    if 2 in words and lender_of_premise(log):
+    if FIRST_OF_BRIEF in words and lender_of_premise(log):
         # A borrowed premise follows the message that it came from.
-        kept[0] = kept[0].model_copy(update={"text": premise_from(words[2])})
+        kept[0] = kept[0].model_copy(update={"text": premise_from(words[FIRST_OF_BRIEF])})
     return kept
 
 

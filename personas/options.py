@@ -44,7 +44,7 @@ class Option:
     most: int = 100
     # Where completions come from.
     suggest: Literal["cast", "seats", "personas", "scenarios", "models"] | None = None
-    # A premise that is required, unless the scene has a brief to borrow one from.
+    # Required, unless the handler can do without: as a scene can borrow its premise from a brief.
     borrowable: bool = False
     # Something else so often stands in for it that it is the handler that asks for it.
     optional: bool = False
@@ -78,6 +78,7 @@ class Option:
                 raise self._not("yes or no", text)
             return _FLAGS[word]
         if self.kind is int:
+            word = word.removeprefix("$")
             if not (word.isdecimal() and len(word) < 20 and self.least <= int(word) <= self.most):
                 raise self._not(f"a whole number from {self.least} to {self.most}", text)
             return int(word)

@@ -8,7 +8,7 @@ from personas import events as ev
 from personas.events import Event, Spoils
 from personas.story import Line
 
-# For this many events after an edit, a digest counts as the edit's doing.
+# For this many events after an edit has voided a digest, only the editor pays for the next one.
 _AFTER_AN_EDIT = 40
 
 
@@ -18,14 +18,19 @@ class Payers:
     starter: str = ""
     # Whoever last spoke or acted. They pay for the round that answers them.
     prompter: str | None = None
+    # Whoever voided the last digest by an edit, and when.
     editor: str | None = None
     edited_at: int = 0
 
     def follow(self, event: Event) -> None:
         match event:
-            case ev.Opened() | ev.Carried() | ev.Resumed() | ev.Stepped() | ev.Retracted(why="restart"):
+            case ev.Carried():
+                self.starter, self.prompter, self.editor = event.person.id, None, None
+            case ev.Digested():
+                self.editor = None
+            case ev.Opened() | ev.Resumed() | ev.Stepped() | ev.Retracted(why="restart"):
                 self.starter, self.prompter = event.person.id, None
-            case ev.Amended():
+            case ev.Amended(voids_digest=True):
                 self.editor, self.edited_at = event.person.id, event.seq
             case _ if isinstance(event, ev.Said) or sets_going(event):
                 self.prompter = event.author

@@ -25,6 +25,13 @@ def without_cast_of(log: Sequence[Event], person: str, credited: Set[str]) -> li
             recast[event.seq, seat.id] = persona
             renamed[seat.persona.name] = persona.name
     renamed = {old: new for old, new in renamed.items() if old != new}
+    ids = {seat.id for _, seat in seats}
+    # A hero called Wolf must not rename "Wolf 1".
+    spared = (
+        {name: name for event in log for _, value in event for name in _other_names(value, ids)}
+        if renamed
+        else {}
+    )
     greetings = {seat.persona.greeting for event, seat in seats if (event.seq, seat.id) in recast} - {""}
 
     def rewritten(event: Event) -> Event:
@@ -35,7 +42,7 @@ def without_cast_of(log: Sequence[Event], person: str, credited: Set[str]) -> li
         match event:
             case ev.Opened():
                 return event.model_copy(
-                    update={"seats": tuple(seated), "setup": _renamed_in(event.setup, renamed)}
+                    update={"seats": tuple(seated), "setup": _renamed_in(event.setup, renamed, ids)}
                 )
             case ev.SeatAdded():
                 return event.model_copy(update={"seat": seated[0]})
@@ -44,9 +51,9 @@ def without_cast_of(log: Sequence[Event], person: str, credited: Set[str]) -> li
             case ev.Announced() | ev.Reminded() if renamed:
                 # Code wrote these, with the names in them.
                 fields = {
-                    name: _renamed_in(value, renamed) for name, value in event if isinstance(value, dict)
+                    name: _renamed_in(value, renamed, ids) for name, value in event if isinstance(value, dict)
                 }
-                return event.model_copy(update={**fields, "text": _renamed(event.text, renamed)})
+                return event.model_copy(update={**fields, "text": _renamed(event.text, spared | renamed)})
         return event
 
     return list(map(rewritten, log)) if recast else list(log)
@@ -87,9 +94,20 @@ def _renamed(text: str, names: Mapping[str, str]) -> str:
     return re.sub(rf"(?<!\w)(?:{choices})(?!\w)", lambda name: forms[name[0]], text)
 
 
-def _renamed_in(state: Mapping[str, Any], names: Mapping[str, str]) -> dict[str, Any]:
-    """A mode's state, in which a hero has the name of its seat."""
-    renamed = {
-        key: _renamed_in(value, names) if isinstance(value, dict) else value for key, value in state.items()
-    }
-    return renamed | {"name": names[state["name"]]} if str(state.get("name")) in names else renamed
+def _renamed_in(state: Mapping[str, Any], names: Mapping[str, str], seats: Set[str]) -> dict[str, Any]:
+    """A mode's state, in which a hero is kept under the id of its seat."""
+
+    def renamed(key: str, part: dict[str, Any]) -> dict[str, Any]:
+        is_renamed = key in seats and str(part.get("name")) in names
+        return part | {"name": names[part["name"]]} if is_renamed else _renamed_in(part, names, seats)
+
+    return {key: renamed(key, value) if isinstance(value, dict) else value for key, value in state.items()}
+
+
+def _other_names(state: object, seats: Set[str]) -> Iterator[str]:
+    """The names in a mode's state that are no seat's."""
+    for key, value in state.items() if isinstance(state, dict) else ():
+        if key == "name" and isinstance(value, str):
+            yield value
+        elif key not in seats:
+            yield from _other_names(value, seats)

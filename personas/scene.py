@@ -58,7 +58,8 @@ class Scene:
     active_at: float = 0
     last_change: int = 0
     last_chatter: int = 0
-    last_edit: int = 0
+    # By author.
+    last_edits: dict[str, int] = field(default_factory=dict)
 
     @classmethod
     def begin(cls, opened: ev.Opened, play: Play) -> "Scene":
@@ -126,6 +127,9 @@ class Scene:
         names = (*(other.persona.name for other in self.seats.values()), *self.labels.by_person.values())
         return Voices(own, tuple(name for name in names if name != own))
 
+    def editors_since(self, seq: int) -> set[str]:
+        return {author for author, last in self.last_edits.items() if last > seq}
+
     def recent(self) -> list[str]:
         """The turns that the next one must not copy."""
         return [line.text for line in self.story.lines[-_RECENT_LINES:] if line.speaker]
@@ -155,7 +159,7 @@ class Scene:
         elif event.spoils is Spoils.AS_CHATTER:
             self.last_chatter = event.seq
         elif event.spoils is Spoils.AS_EDIT:
-            self.last_edit = event.seq
+            self.last_edits[event.author or ""] = event.seq
         if isinstance(event, ev.ByPerson):
             self._meet(event.person)
         if event.audience is not None:

@@ -89,14 +89,8 @@ def admit(scene: Scene, request: int, by: Person, *, moderator: bool) -> list[Ev
     asked = scene.seat_requests.get(request)
     entitled = approver(scene, asked) if asked else scene.host
     if not (moderator or (entitled and entitled.id == by.id)):
-        also = (
-            ""
-            if entitled is None
-            else "the host or "
-            if entitled.id == scene.host.id
-            else "the scenario's author or "
-        )
-        raise Refusal(f"Only {also}a moderator can approve that.")
+        role = "the host" if entitled and entitled.id == scene.host.id else "the scenario's author"
+        raise Refusal(f"Only {f'{role} or ' if entitled else ''}a moderator can approve that.")
     if asked is None:
         raise Refusal("That request has been answered, or there is none with that number.")
     return seating.join(scene, asked.person, asked.seat)

@@ -34,7 +34,8 @@ def render(scene: Scene, event: Event) -> list[Post]:
     """What its audience sees of an event, given the scene as it stood just after."""
     match event:
         case ev.Opened():
-            return [scene.play.opening(scene), *filter(None, [scene.play.card(scene)])]
+            opening = scene.play.opening(_unseated(scene) if event.inherited else scene)
+            return [opening, *filter(None, [scene.play.card(scene)])]
         case ev.Spoke():
             persona = scene.seats[event.seat].persona
             return [
@@ -68,6 +69,14 @@ def render(scene: Scene, event: Event) -> list[Post]:
             return [Post("file", f"📄 {event.name}", file=File(event.name, event.text.encode()))]
         case _:
             return _tell_news(scene, event)
+
+
+def _unseated(scene: Scene) -> Scene:
+    """Seats may have changed hands before a scene was carried here, so its arrival says who holds them."""
+    seats = {key: seat.model_copy(update={"holder": None}) for key, seat in scene.seats.items()}
+    return replace(
+        scene, seats=seats, opened=scene.opened.model_copy(update={"seats": tuple(seats.values())})
+    )
 
 
 def _tell_news(scene: Scene, event: Event) -> list[Post]:
@@ -111,7 +120,8 @@ def _tell_deed(scene: Scene, event: ev.ByPerson) -> Post | None:
                 approver(scene, event),
                 Button(label="Approve", command=f"scene admit {event.seq}"),
             )
-            return notice(text if entitled else f"{text} A moderator can approve.", button, mention=entitled)
+            approvers = "You or a moderator" if entitled else "A moderator"
+            return notice(f"{text} {approvers} can approve.", button, mention=entitled)
         case ev.Rolled():
             return Post("roll", literal(roll_line(scene.label(event.person), event)))
         case ev.Reminded():
@@ -162,6 +172,8 @@ def _arrival(scene: Scene, who: str, carried: ev.Carried) -> Post:
     ]
     latest = [f"**{literal(line.speaker)}:** {literal(shorten(line.text, 300))}" for line in public[-3:]]
     lines = [f"{who} {carried.how}ed this scene.{' It left off with:' if latest else ''}", *latest]
+    first = {seat.id for seat in scene.opened.seats}
+    lines += (introduce(scene, seat) for seat in scene.seats.values() if seat.holder or seat.id not in first)
     if scene.over:
         lines.append("It has ended. `/scene undo` goes back to before the end.")
     other_host = scene.host if scene.host.id != carried.person.id else None
@@ -188,7 +200,7 @@ def status(scene: Scene) -> str:
         activity = f"waiting for {literal(awaited(scene))}"
     rounds = f"{counted(scene.rounds_played, 'round')} played"
     if not scene.rounds_played and scene.rounds_left is None:
-        rounds = scene.opened.mode.title()
+        rounds = "No round limit"
     elif scene.rounds_left and not scene.over:
         rounds = f"Round {scene.rounds_played + 1} of {scene.rounds_played + scene.rounds_left}"
     card = scene.play.card(scene)

@@ -29,8 +29,14 @@ from personas.text import folded
 from tests.text_readers import ADA, OPENED, PIECES, READERS, among_others, name_of, read, repetitive
 
 ROOT = Path(__file__).parent.parent
-# Their patterns meet only the operator's settings, or values of a few hundred characters at most.
-BOUNDED = {"bot.settings", "bot.models.providers", "bot.platforms.slack.listeners", "personas.persona"}
+# Their patterns meet only the operator's settings, values of a few hundred characters, or run once in an upgrade.
+BOUNDED = {
+    "storage.migrations.versions.0003_copies_and_scrubs",
+    "bot.settings",
+    "bot.models.providers",
+    "bot.platforms.slack.listeners",
+    "personas.persona",
+}
 SOME = st.lists(st.sampled_from(PIECES), max_size=3).map("".join)
 
 

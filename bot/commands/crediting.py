@@ -14,11 +14,12 @@ async def for_personas(
 ) -> list[Credited]:
     """`cast` has the personas as the library holds them. A seat may have renamed its own."""
     opened, own = _opening(events), await library.own("persona")
-    creators = {persona.description: own[key].creator for key, persona in cast.items() if key in own}
     seats = defaultdict(list)
     for seat in opened.seats:
-        if creator := creators.get(seat.persona.description):
-            seats[creator].append(seat)
+        alike = [key for key, persona in cast.items() if persona.description == seat.persona.description]
+        named = [key for key in alike if folded(seat.persona.name).startswith(key)]
+        if (key := max(named or alike, key=len, default=None)) and key in own:
+            seats[own[key].creator].append(seat)
     spoken = {event.text for event in events[1:]} - {""}
     return [
         Credited(
@@ -48,6 +49,12 @@ def for_bequest(bequeathed: Sequence[Briefed], earlier: Sequence[Event]) -> Iter
     }
     for member in sorted(members):
         yield Credited(member=member, seqs=tuple(range(2 if member in premise else 3, 2 + len(bequeathed))))
+
+
+def for_language(earlier: Sequence[Event]) -> Credited:
+    """For a scene that takes its language from an earlier one."""
+    authors = (event.member for event in earlier if isinstance(event, Credited) and event.options)
+    return Credited(member=next(authors, _opening(earlier).person.id), options=True)
 
 
 def _opening(events: Sequence[Event]) -> Opened:

@@ -13,7 +13,7 @@ from bot.library.scenario import Part, Scenario
 from bot.platforms.protocol import Reply
 from personas import secrets
 from personas.casting import cast
-from personas.events import Event, Opened
+from personas.events import Entrusted, Event, Opened
 from personas.modes.mode import Backstage, SceneOptions
 from personas.options import Option, Options, Upload
 from personas.persona import Persona, Profile
@@ -86,14 +86,17 @@ async def _prepare(
     )
     opened = events[0]
     assert isinstance(opened, Opened)
-    briefed = [(find_seat(part.name, opened.seats), part.brief) for part in scenario.cast if part.brief]
+    seats = {seat.id: seat for seat in opened.seats}
+    # A mode's own options can hold briefs too.
+    briefed = [(seats[event.seat], event.text) for event in events if isinstance(event, Entrusted)]
+    briefed += [(find_seat(part.name, opened.seats), part.brief) for part in scenario.cast if part.brief]
     if not may_choose and any(seat.holder for seat, _ in briefed):
         raise Refusal(
             "That seat has a private brief, which belongs to the scenario's author. "
             "Start without `seat`, and `/join` asks for it."
         )
     briefs = (secrets.entrust(backstage.host, seat, brief, scenario.author) for seat, brief in briefed)
-    return [*events, *briefs]
+    return [*(event for event in events if not isinstance(event, Entrusted)), *briefs]
 
 
 def _persona(part: Part, known: Persona | None) -> Persona:

@@ -41,8 +41,8 @@ async def _start(mode: Mode[Any], call: Call, options: SceneOptions, author: str
     discussion = await read_discussion(call) if place.thread else Discussion([], [], [])
     bequeathed, filed = _bequeathed(call, mode.name), _from_file(call, options)
     brief = [*bequeathed, *discussion.said, *filed]
-    if bequeathed and not options.language:
-        options = options.model_copy(update={"language": call.live.scene.opened.language})
+    if language := bequeathed and not options.language and call.live.scene.opened.language:
+        options = options.model_copy(update={"language": language})
     borrowed = _premise_from(brief, options)
     if borrowed:
         options = options.model_copy(update={options.declared()[0].name: borrowed.text})
@@ -72,7 +72,8 @@ async def _start(mode: Mode[Any], call: Call, options: SceneOptions, author: str
             )
         )
     if bequeathed:
-        credited += crediting.for_bequest(bequeathed, await call.live.log())
+        credited += crediting.for_bequest(bequeathed, earlier := await call.live.log())
+        credited += [crediting.for_language(earlier)] if language else []
     origin = {"prelude": len(events) + len(credited), "premise_by": borrowed.person.id if borrowed else None}
     events = await _with_digest([opened.model_copy(update=origin), *events[1:], *credited], writer)
     sources = dict(enumerate(discussion.sources, 2 + len(bequeathed)))

@@ -12,11 +12,13 @@ from personas.text import listing
 LONGEST_COMMAND = 40_000
 
 _QUOTED = r"""["“”„][^"“”„]*+["“”]|「[^「」]*+」|['‘](?:[^'’‘]|['’‘](?<=\w.)(?=\w))*+['’](?!\w)"""
-# Bare, a value is one word, or a list with commas: `cast:Socrates, Plato`.
+# Bare, a value is at least one word, or a list with commas: `cast:Socrates, Plato`.
 _VALUE = re.compile(rf"(?P<quoted>{_QUOTED})|(?:\S*,[ ]+(?!\w+[:=]))*\S+")
+_UNFINISHED = re.compile(r"(?<!\S)(?:an?|the|my)$", re.IGNORECASE)
 _WORD = re.compile(rf"\s*(?:(?P<quoted>{_QUOTED})|\S+)")
 _PAIR = re.compile(
-    rf"(?<!\S)(?:{_QUOTED}|(?P<name>[a-z][a-z_-]{{1,30}})[:=：](?P<space>[ ])?(?!//)(?P<value>{_QUOTED}|\S+))",
+    rf"(?<!\S)(?:{_QUOTED}|(?P<flag>--)?(?P<name>[a-z][a-z_-]{{1,30}})(?(flag)[ =]|[ ]?[:=：])"
+    rf"(?P<space>[ ])?(?!//)(?P<value>{_QUOTED}|\S+))",
     re.IGNORECASE,
 )
 
@@ -43,7 +45,7 @@ def parse(text: str) -> tuple[str, dict[str, str]]:
         raise _unknown(text)
     name, rest = found
     options = COMMANDS[name].options.declared()
-    given, free = _named_values(rest, options)
+    given, free = _named_values(name, rest, options)
     unset = [option for option in options if option.name not in given]
     if not any(option.prose for option in unset):
         refuse_stray_option(name, free)
@@ -59,8 +61,11 @@ def refuse_stray_option(command: str, words: str) -> None:
         name, is_last = pair["name"].lower(), pair.end() == len(words)
         # Not "Re:Zero", "Resolved: ban cars" or "Is language: a prison?".
         is_number, ends_like_one = pair["value"][0].isdecimal(), is_last and pair["name"].islower()
-        if pair["space"]:
-            is_meant = ends_like_one and (name in known or pair["value"].isdecimal())
+        if pair["flag"]:
+            is_meant = True
+        elif pair["space"]:
+            is_misspelt = get_close_matches(name, own, n=1, cutoff=0.8)
+            is_meant = ends_like_one and bool(name in known or is_misspelt or pair["value"].isdecimal())
         else:
             is_meant = name in known or is_number or ends_like_one or pair["value"][0] in '"“'
         if is_meant:
@@ -86,33 +91,48 @@ def _unknown(text: str) -> Refusal:
     return Refusal(f'There is no command "{word}". {hint}')
 
 
-def _named_values(text: str, options: Sequence[Option]) -> tuple[dict[str, str], str]:
+def _named_values(command: str, text: str, options: Sequence[Option]) -> tuple[dict[str, str], str]:
     """The `name:value` pairs, and the text that is left."""
     if not options:
         return {}, text
     by_name = {option.name: option for option in options}
-    label = re.compile(rf"(?<!\S)({'|'.join(by_name)})[:=：][ ]?", re.IGNORECASE)
+    label = re.compile(rf"(?<!\S)(--)?({'|'.join(by_name)})(?(1)[ =]|[ ]?[:=：][ ]?)", re.IGNORECASE)
+    takers = [option for option in options if option.required or option is options[0]]
     # A quotation at the start is free words, whatever it holds.
     position = quoted.end() if (quoted := re.match(_QUOTED, text)) else 0
-    given, free = {}, text[:position]
+    given, free = dict[str, str](), text[:position]
     while found := label.search(text, position):
-        option, value = by_name[found[1].lower()], _VALUE.match(text, found.end())
+        option, value = by_name[found[2].lower()], _VALUE.match(text, found.end())
+        before = text[position : found.start()]
         if value is None or label.match(text, value.start()):
             # Left blank, as in `name: class:rogue`.
-            free, position = free + text[position : found.start()], found.end()
+            free, position = free + before, found.end()
             continue
-        # After a space, `language: French` is an option, but `language: a prison?` is part of a topic.
-        rest = text[value.end() :].lstrip()
-        if found[0].endswith(" ") and not (value["quoted"] or not rest or label.match(rest)):
+        end = following.start() if (following := label.search(text, value.end())) else len(text)
+        more = "" if value["quoted"] else text[value.end() : end].rstrip()
+        # After a space, `language: French` is an option, but `Is language: a prison?` is a topic.
+        if found[0].endswith(" ") and not found[1] and before.strip() and more and "," not in value[0]:
             free, position = free + text[position : found.end()], found.end()
             continue
-        if not value["quoted"] and value[0][0] in '"“':
-            raise Refusal(f"The quotation mark after `{option.name}` is never closed.")
         if option.name in given:
             raise Refusal(f"`{option.name}` is given twice.")
-        given[option.name] = value[0][1:-1] if value["quoted"] else value[0]
-        free, position = free + text[position : found.start()].rstrip(" "), value.end()
+        free += before.rstrip(" ")
+        # Words after a text are more of it, unless the command still has a use for free words.
+        takes_more = len(free.split()) >= sum(each.name not in (option.name, *given) for each in takers)
+        if not (takes_more and option.kind is str and not option.choices):
+            more = ""
+        elif not option.prose:
+            refuse_stray_option(command, more)
+        given[option.name], position = _unquoted(option, value) + more, value.end() + len(more)
+        if _UNFINISHED.search(given[option.name]) and text[position:end].strip():
+            raise Refusal(f"I can't tell where `{option.name}` ends. Put quotation marks around its value.")
     return given, free + text[position:]
+
+
+def _unquoted(option: Option, value: re.Match[str]) -> str:
+    if not value["quoted"] and value[0][0] in '"“':
+        raise Refusal(f"The quotation mark after `{option.name}` is never closed.")
+    return value[0][1:-1] if value["quoted"] else value[0]
 
 
 def _free_values(command: str, text: str, unset: list[Option], options: Sequence[Option]) -> dict[str, str]:
@@ -121,7 +141,10 @@ def _free_values(command: str, text: str, unset: list[Option], options: Sequence
         return {}
     takers = [option for option in unset if option.required or option is options[0]]
     if not takers:
-        raise Refusal(f'I don\'t know what "{text[:40]}" means here. `/help {command}` shows the options.')
+        hint = "Put quotation marks around text that has an option's name in it. " if options else ""
+        raise Refusal(
+            f'I don\'t know what "{text[:40]}" means here. {hint}`/help {command}` shows the options.'
+        )
     values = {}
     for option in takers[:-1]:
         if word := _WORD.match(text):

@@ -24,11 +24,14 @@ DAY = 24 * 3600
 
 _SPENT = {
     "scene": "This scene has used its ${:g} for today. The host can raise that with `/scene extend`.",
-    "person": "One member may cause ${:g} of spending a day, and whoever asked for this has reached that.",
+    "person": "One member may cause ${:g} of spending a day, and whoever asked for this has too little of that left. "
+    "A moderator, or another member as host, can go on.",
     "community": "This community has used its ${:g} for today.",
     "bot": "Greenroom has used the ${:g} that its operator allows it for today.",
 }
 _EXEMPTION_SECONDS = 60
+# Other calls, such as a long summary, can be too dear for somebody who can still pay for many of these.
+_TURNS = ("turn", "answer")
 
 
 async def _nobody(_person: str) -> bool:
@@ -79,8 +82,7 @@ class Budgets:
         self._under_way: set[Bill] = set()
         self._waiting_for_room = asyncio.Lock()
         self._released = asyncio.Event()
-        # Both by a person's key. The day on which their budget refused a call; whether they are exempt, and until when.
-        self._spent_on: dict[str, float] = {}
+        # By a person's key: whether they are exempt, and until when that answer holds.
         self._exempt: dict[str, tuple[bool, float]] = {}
 
     @asynccontextmanager
@@ -93,9 +95,10 @@ class Budgets:
             self._settle(bill)
 
     async def refusal_of(self, account: Account) -> OverBudget | None:
-        """If its first payer's own budget has refused a call today. It asks no database, since every message asks."""
+        """If its first payer's own budget has been too small for a turn today."""
         person = account.payers[0]
-        if self._spent_on.get(_key(account, person)) != today() or await self._is_exempt(account, person):
+        [refusals] = await self._store.allowances.standings([self._refusals(account, person)])
+        if not refusals.used or await self._is_exempt(account, person):
             return None
         return OverBudget("person", self._settings.dollars_a_person, 0)
 
@@ -133,7 +136,8 @@ class Budgets:
                 # Asked only now, since it can take a request to the platform.
                 if await self._is_exempt(account, payer):
                     return await self._reserve_for(account, None, most)
-                self._spent_on[key] = today()
+                if account.purpose in _TURNS:
+                    await self._store.allowances.take(1, self._refusals(account, payer))
                 if not payers:
                     raise
 
@@ -142,6 +146,12 @@ class Budgets:
             async with self._waiting_for_room:
                 await self._hold_when_there_is_room(bill, account, payer)
         return bill
+
+    def _refusals(self, account: Account, person: str) -> Allowance:
+        """Counts the turns that their budget has refused, so that every process knows. A new budget starts anew."""
+        return Allowance(
+            today(), "refusals", f"{_key(account, person)}:{self._settings.dollars_a_person}", 2**53
+        )
 
     async def _is_exempt(self, account: Account, person: str) -> bool:
         is_exempt, until = self._exempt.get(key := _key(account, person), (False, 0))

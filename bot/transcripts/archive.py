@@ -28,8 +28,11 @@ def read(document: dict[str, Any]) -> list[Event]:
     if not isinstance(rows := document.get("events"), list) or not rows:
         raise Refusal("it has no events")
     log = [_event(number, row) for number, row in enumerate(rows, 1)]
-    if any(before.seq >= after.seq for before, after in pairwise(log)):
-        raise Refusal("its events are out of order")
+    for number, (before, after) in enumerate(pairwise(log), 2):
+        if before.seq >= after.seq:
+            raise Refusal(
+                f'its events are out of order: the "seq" of event {number} must be above {before.seq}'
+            )
     return log
 
 

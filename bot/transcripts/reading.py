@@ -17,6 +17,8 @@ MOST_ENTRIES = 50_000
 def read_transcript(file: Upload, importer: Person, models: Collection[str]) -> list[Event]:
     """The log of a new scene."""
     try:
+        if file.name.lower().endswith((".md", ".html")):
+            raise Refusal("it is a page to read. `/scene export json` makes a file that can be imported")
         values = list(json_values(file.content))
         match values:
             case [{"format": archive.FORMAT} as document]:

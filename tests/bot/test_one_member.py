@@ -9,8 +9,9 @@ import pytest
 
 from bot.quotas import Quotas
 from tests.bot.test_budgets import CALL, billed
-from tests.standins.model import Fails
+from tests.standins.model import Fails, Held
 from tests.standins.serving import eventually
+from tests.transcripts.test_deleting_messages import message_with
 
 SHORT = "/debate Tea? rounds:1"
 
@@ -220,3 +221,154 @@ async def test_one_member_can_fill_only_a_fifth_of_the_library(terminal, monkeyp
     ]
 
     assert ["One member can keep 2 " in reply for reply in replies] == [False, False, True, False]
+
+
+def spending(table):
+    rows = table.rows("SELECT owner, used FROM allowances WHERE scope = 'person'")
+    return {owner.split(":", 2)[2]: round(used / CALL) for owner, used in rows}
+
+
+async def test_a_spent_guest_cannot_make_the_host_pay_on_postgres(cluster):
+    await billed(cluster, person=0.004)
+    thread = await cluster.play(SHORT)
+    for number in range(16):
+        await thread.say("Eve", f"Message {number}.")
+
+    assert min(spending(cluster).values()) <= 4
+    assert not any("One member may" in notice for notice in thread.notices)
+
+
+async def test_an_import_cannot_charge_its_digest_to_a_stranger(terminal, tmp_path):
+    await billed(terminal)
+    thread = await terminal.play(SHORT, by="Eve")
+    await thread.say("Eve", "Hello.")
+    document = json.loads(await thread.export("Eve", "json"))
+    events = document["events"]
+    said = next(e for e in events if e["kind"] == "said")
+    seq = events[-1]["seq"]
+    events += [{**said, "seq": seq + n, "text": "Many words follow here. " * 1500} for n in range(1, 60)]
+    spoke = next(e for e in events if e["kind"] == "spoke")
+    events.append({**spoke, "seq": seq + 60, "heard": seq + 60})
+    events.append(
+        {
+            "kind": "amended",
+            "seq": seq + 61,
+            "at": said["at"],
+            "person": said["person"],
+            "target": said["seq"],
+            "text": "Hi.",
+        }
+    )
+    (file := tmp_path / "big.json").write_text(json.dumps(document))
+    copy = await terminal.play(f"/scene import file:{file}", by="Eve")
+    await copy.command("Eve", "/scene resume")
+    assert [who for who in spending(terminal) if "Eve" not in who] == [], spending(terminal)
+
+
+async def test_an_editor_does_not_pay_for_digests_of_anothers_flood(chat):
+    await billed(chat)
+    await chat.restart(GREENROOM_CONTEXT_TOKENS="1000")
+    thread = await chat.play(SHORT)
+    await thread.say("Ada", "Typo.")
+    await thread.edit(message_with(thread, "Typo"), "Fixed.")
+    [ada] = [who for (who,) in chat.rows("SELECT author FROM events WHERE kind = 'amended'")]
+    before = spending(chat)[ada]
+    await thread.command("Eve", "/scene fork")
+    fork = await chat.next_scene()
+    for _ in range(8):
+        await fork.say("Eve", "It bears thinking about at length. " * 50)
+    assert spending(chat)[ada] == before, spending(chat)
+
+
+@pytest.mark.parametrize("start", ["/island seed:4242 steps:40", "/dnd start role:watch rounds:4"])
+async def test_a_guest_pays_for_one_round_in_every_mode(terminal, start):
+    await billed(terminal)
+    thread = await terminal.play(f"{start} paused:yes")
+    draft = terminal.model.hold()
+    await thread.press("Host", "Continue", wait=False)
+    await draft.reached()
+    await thread.say("Ada", "Nice.", wait=False)
+    draft.release()
+    await terminal.rest()
+    assert spending(terminal).get("person:Ada", 0) in range(1, 10 if "dnd" in start else 4), spending(
+        terminal
+    )
+
+
+async def test_edits_cannot_restart_the_closing_papers_for_ever(chat):
+    await billed(chat)
+    thread = await chat.play("/worldbuild A city rounds:1 paused:yes")
+    await thread.say("Eve", "Version 0.")
+    mine = message_with(thread, "Version")
+
+    held = []
+
+    def responder(request):
+        if "Describe that world" in request.text:
+            held.append(Held("A land."))
+            return held[-1]
+        return None
+
+    chat.model.responder = responder
+    await thread.press("Host", "Continue", wait=False)
+    for number in range(1, 9):
+        await eventually(lambda n=number: len(held) >= min(n, 3))
+        editing = asyncio.create_task(thread.edit(mine, f"Version {number}."))
+        await eventually(
+            lambda n=number: chat.rows("SELECT count(*) FROM events WHERE kind = 'amended'") == [(n,)]
+        )
+        editing.cancel()
+    chat.model.responder = lambda _: None
+    for each in held:
+        each.release()
+    await chat.rest()
+    assert len(held) == 3
+    assert "Version" not in chat.model.last.text
+    assert any("leave out the messages of Eve" in message.text for message in thread.messages)
+
+
+async def test_one_large_refused_call_does_not_silence_a_member_for_the_day(terminal):
+    await billed(terminal, person=0.01)
+    thread = await terminal.play("/debate Tea? paused:yes")
+    await thread.say("Bob", "Many words follow here. " * 1500)
+    reply = await thread.command("Ada", "/summary since:me")
+    usage = await thread.command("Ada", "/usage")
+    other = await terminal.play(SHORT, by="Cy")
+    await other.say("Ada", "Hello?")
+    assert other.speakers[-1] != "Ada", (reply, usage, other.notices[-1])
+
+
+async def test_a_spent_members_edit_does_not_stop_digests(discord):
+    await billed(discord, person=0.004, scene=5)
+    await discord.restart(GREENROOM_CONTEXT_TOKENS="1000")
+    thread = await discord.play(SHORT, by="Mod")
+    for number in range(12):
+        await thread.say("Eve", f"Message {number}.")
+    mine = message_with(thread, "Message 11")
+    for number in range(16):
+        await thread.edit(mine, f"Edit {number}.")
+        await thread.say("Mod", "It bears thinking about at length. " * 50)
+    assert len(discord.rows("SELECT 1 FROM events WHERE kind = 'digested'")) > 1
+
+
+async def test_a_spent_members_edits_cost_the_host_nothing(discord):
+    await billed(discord, person=0.004)
+    thread = await discord.play(SHORT, by="Mod")
+    for number in range(12):
+        await thread.say("Eve", f"Message {number}.")
+    mine, before, draft = (
+        message_with(thread, "Message 11"),
+        len(discord.model.requests),
+        discord.model.hold(),
+    )
+    await thread.press("Mod", "Step", wait=False)
+    await draft.reached()
+    for number in (1, 2):
+        editing = asyncio.create_task(thread.edit(mine, f"Version {number}."))
+        await eventually(
+            lambda n=number: discord.rows("SELECT count(*) FROM events WHERE kind = 'amended'") == [(n,)]
+        )
+        editing.cancel()
+    draft.release()
+    await discord.rest()
+    assert len(discord.model.requests) - before == 1

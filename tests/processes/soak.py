@@ -160,7 +160,7 @@ class Soak:
                 for kind, counts in faults.items():
                     found.update(counts)
                     if any(counts.values()):
-                        print(record.platform, record.id, kind, counts)
+                        print(record.platform, log[0].mode, kind, counts, [event.kind for event in log[-5:]])
         return dict(found)
 
     async def _let_messages_arrive(self, store):
@@ -234,7 +234,8 @@ def _notices_due(log, thread):
 def _messages_due(log, thread):
     """A scene that has reached its end hears no more, so there only those up to the last one that it heard."""
     written = [seen.text for seen in thread.messages if seen.speaker == "Ada"]
-    if log[-1].kind != "ended":
+    # A digest that was being written can land after the end.
+    if not any(event.kind == "ended" for event in log):
         return written
     heard = {event.text for event in log if event.kind == "said"}
     return written[: max((index for index, text in enumerate(written, 1) if text in heard), default=0)]

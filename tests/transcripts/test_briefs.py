@@ -67,3 +67,13 @@ async def test_only_a_moderator_opens_a_seat_of_the_operators_scenario(terminal,
     await thread.press("Mod", "Approve")
 
     assert "dying" in await thread.command("Eve", "/secrets")
+
+
+async def test_a_scenarios_secrets_key_is_its_authors(terminal, tmp_path):
+    (file := tmp_path / "Orchard.toml").write_text(
+        'mode = "council"\npremise = "Who?"\npaused = true\n'
+        'cast = "Farmer, Poet"\nsecrets = "Farmer: The trees are dying."'
+    )
+    await terminal.play(f"/scenario file:{file}", by="Ada")
+    thread = await terminal.play("/scenario Orchard", by="Eve")
+    assert "dying" not in await thread.command("Eve", "/secrets")

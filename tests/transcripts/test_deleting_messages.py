@@ -4,6 +4,7 @@ import asyncio
 
 import pytest
 
+from bot.eraser import Eraser
 from tests.standins.serving import eventually
 from tests.transcripts.test_erasing import (  # noqa: F401 (a fixture)
     DEBATE,
@@ -129,3 +130,29 @@ async def test_a_message_that_an_edit_made_table_talk_can_be_edited_back(chat):
     await thread.press("Host", "Continue")
 
     assert 'Ada said, "Lions!"' in chat.model.last.text
+
+
+@pytest.mark.parametrize("how", ["forget", "delete"])
+async def test_a_fork_made_while_an_erasure_runs_loses_the_words(discord, monkeypatch, how):
+    thread = await discord.play("/debate Tea? paused:yes")
+    await thread.say("Ada", "I live in zqxroad.")
+    reached, go, erase = asyncio.Event(), asyncio.Event(), Eraser._erase
+
+    async def slow(self, scene, decide):
+        """As when earlier scenes in the list take a while."""
+        if not reached.is_set():
+            reached.set()
+            await go.wait()
+        return await erase(self, scene, decide)
+
+    monkeypatch.setattr(Eraser, "_erase", slow)
+    erasing = asyncio.create_task(
+        discord.command("Ada", "/forget") if how == "forget" else thread.delete(message_with(thread, "zqx"))
+    )
+    await reached.wait()
+    forking = asyncio.create_task(thread.command("Bob", "/scene fork"))
+    await eventually(lambda: discord.rows("SELECT count(*) FROM scenes") == [(2,)])
+    await discord.next_scene()
+    go.set()
+    await asyncio.gather(erasing, forking)
+    assert stored(discord) == []

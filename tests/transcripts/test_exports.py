@@ -162,3 +162,32 @@ async def test_an_export_made_in_chat_has_nothing_that_was_asked_in_private(chat
 
     assert "reworded" in exported
     assert not any(word in exported for word in ("zebra", "Shy"))
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        "/island seed:4242 steps:30",
+        "/dnd start role:watch rounds:6",
+        "/council Who? rounds:1",
+        "/worldbuild A city rounds:1",
+        "/debate Tea? format:formal",
+    ],
+)
+async def test_an_export_imports(terminal, tmp_path, start):
+    thread = await terminal.play(start)
+    (file := tmp_path / "x.json").write_text(await thread.export("Host", "json"))
+
+    copy = await terminal.play(f"/scene import file:{file}")
+
+    assert any("imported this scene" in notice for notice in copy.notices)
+
+
+async def test_a_carried_game_says_who_holds_each_seat_now(terminal, tmp_path):
+    thread = await terminal.play("/dnd start role:dm paused:yes")
+    await thread.command("Ada", "/join Mira the rogue")
+    (file := tmp_path / "game.json").write_text(await thread.export("Host", "json"))
+
+    told = "\n".join((await terminal.play(f"/scene import file:{file}")).notices)
+
+    assert ("Mira" in told, "played by" in told, "Narrate here" in told) == (True, False, False)

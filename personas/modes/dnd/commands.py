@@ -1,37 +1,29 @@
 """The character sheet, and the commands with which a person who is dungeon master has the books kept."""
 
-import re
 from collections.abc import Callable
 from random import Random
 from typing import Annotated, Any, Literal, TypeVar
 
 from personas.answers import Writer
-from personas.dice import dice, read_parts
 from personas.events import Event, Person
-from personas.modes.dnd import cards, combat, encounters, heroes, magic, prompts, quest
+from personas.modes.dnd import cards, combat, encounters, heroes, magic, prompts, quest, typed
 from personas.modes.dnd.actions import EASIEST, HARDEST
 from personas.modes.dnd.game import Game
 from personas.modes.dnd.referee import Referee
-from personas.modes.dnd.rulebook import ABILITIES, DAMAGE_TYPES, POTION, named, skill_named
 from personas.modes.dnd.rulings import C, creature_named
-from personas.modes.dnd.world import DM
+from personas.modes.dnd.world import DM, Combatant, Hero
 from personas.modes.mode import Consultation, Move
 from personas.options import Option, Options
 from personas.prompt import language_rule
 from personas.refusal import Refusal
 from personas.scene import Scene
-from personas.text import folded, listing, literal, one_line
+from personas.text import folded, listing, literal
 
 Affliction = Literal[
     "blinded", "frightened", "invisible", "paralyzed", "poisoned", "prone", "restrained", "stunned"
 ]
 _MOST_ITEMS, _MOST_GOLD = 30, 1_000_000
 
-_GIFT = re.compile(
-    r"(?P<minus>-)? ?(?:(?P<dice>\d*d\d+(?: ?[+-] ?(?:\d*d)?\d+)*)\b|(?P<number>\d{1,3}(?:,\d{3})+|\d+))?"
-    r" ?(?:an? |the )?(?P<item>.*)",
-    re.IGNORECASE,
-)
 Who = Annotated[str, Option('A hero or foe, or "party"', suggest="seats")]
 
 
@@ -40,7 +32,7 @@ class SheetOptions(Options):
 
 
 class CheckOptions(Options):
-    skill: Annotated[str, Option('Such as "stealth", "dex save" or "Mira perception 15"')]
+    skill: Annotated[str, Option('Such as "stealth", "dex save" or "Mira perception 15"', prose=True)]
     who: Annotated[str | None, Option("Who rolls, if not the whole party", suggest="seats")] = None
     difficulty: Annotated[int, Option("The number to reach", least=EASIEST, most=HARDEST)] = 12
     edge: Annotated[Literal["advantage", "disadvantage"] | None, Option("Roll two dice")] = None
@@ -53,7 +45,7 @@ class FightOptions(Options):
 
 class AmountOptions(Options):
     who: Who
-    amount: Annotated[str, Option('A number or dice, such as "5" or "2d6 fire"')]
+    amount: Annotated[str, Option('A number or dice, such as "5" or "2d6 fire"', borrowable=True)] = ""
     condition: Annotated[Affliction | None, Option("A condition that damage adds, or that healing ends")] = (
         None
     )
@@ -69,20 +61,12 @@ class RestOptions(Options):
 
 
 def _check(referee: Referee, options: CheckOptions) -> None:
-    if (skill := skill_named(options.skill)) is None:
-        raise Refusal(f'"{options.skill}" is no skill or ability. Try stealth, perception or dex save.')
-    creatures = referee.world.creatures
-    within = creature_named(creatures, options.skill)
-    rest = folded(options.skill).replace(folded(within.name) if within else "", "")
-    typed = re.findall(r"(?:[+-] ?)?\d+", rest)
-    if len(typed) > 1 or (typed and not (typed[0].isdecimal() and EASIEST <= int(typed[0]) <= HARDEST)):
-        raise Refusal(
-            f"A check takes one number, its difficulty from {EASIEST} to {HARDEST}. Bonuses come from the sheet."
-        )
-    difficulty = int(typed[0]) if typed else options.difficulty
-    test = referee.save if "sav" in options.skill.lower() and skill in ABILITIES else referee.check
-    for creature in _chosen(referee, creatures, options.who or (within.name if within else "party")):
-        test(creature, skill, difficulty, {"advantage": 1, "disadvantage": -1, None: 0}[options.edge])
+    creatures, both = referee.world.creatures, f"{options.who or ''} {options.skill}"
+    targets, rest = (typed.targets_first if options.who else typed.targets_anywhere)(creatures, both)
+    check = typed.read_check(f"{rest} {options.edge or ''}")
+    test = referee.save if check.is_save else referee.check
+    for creature in targets:
+        test(creature, check.skill, check.difficulty or options.difficulty, sum(check.edges))
 
 
 def _fight(referee: Referee, options: FightOptions) -> None:
@@ -106,8 +90,7 @@ def _fight(referee: Referee, options: FightOptions) -> None:
 
 
 def _damage(referee: Referee, options: AmountOptions) -> None:
-    targets, typed = _who_and_what(referee, referee.world.creatures, options.who, options.amount)
-    harms = _amounts(referee, typed)
+    targets, harms = _targets_and_amounts(referee, options)
     for target in targets:
         referee.say(f"💥 {target.name}")
         if options.condition:
@@ -118,40 +101,48 @@ def _damage(referee: Referee, options: AmountOptions) -> None:
 
 
 def _heal(referee: Referee, options: AmountOptions) -> None:
-    targets, typed = _who_and_what(referee, referee.world.creatures, options.who, options.amount)
-    amount = max(sum(amount for amount, _ in _amounts(referee, typed)), 0)
+    targets, amounts = _targets_and_amounts(referee, options)
     for target in targets:
         referee.say("💚 Healing")
-        referee.heal(target, amount)
+        referee.heal(target, max(sum(amount for amount, _ in amounts), 0))
         if target.effects.pop(options.condition or "", None):
             referee.add(f"no longer {options.condition}")
 
 
+def _targets_and_amounts(
+    referee: Referee, options: AmountOptions
+) -> tuple[list[Combatant], list[tuple[int, str]]]:
+    """Each amount is rolled, and comes with its type of damage."""
+    creatures = referee.world.creatures
+    # Typed without quotation marks, "Goblin 2 5" arrives as "Goblin" and "2 5".
+    targets, rest = typed.targets_first(creatures, f"{options.who} {options.amount}")
+    parts = typed.read_amount(creatures, rest or ("0" if options.condition else ""))
+    return targets, [(notation.roll(referee.random).total, kind) for notation, kind in parts]
+
+
 def _give(referee: Referee, options: GiveOptions) -> None:
-    receivers, what = _who_and_what(referee, referee.world.party, options.who, options.what)
-    parts = _GIFT.fullmatch(what.replace("−", "-").replace("–", "-"))
-    assert parts
-    count = referee.roll(parts["dice"]) if parts["dice"] else int((parts["number"] or "1").replace(",", ""))
-    count, item = -count if parts["minus"] else count, parts["item"] or "gold"
-    if re.match(r"[\d.,+*/×-]|[xk]\b", item):
-        raise Refusal(f'I can\'t tell how many "{what}" is. Give one number or dice, such as 20 or 2d6+3.')
-    is_gold = folded(item) in ("gold", "gp", "coins", "gold pieces", "gold coins")
-    if re.fullmatch(r"(healing |health )?potions?( of healing)?", folded(item)):
-        item = POTION
-    for hero in receivers:
-        item = next((owned for owned in hero.items if folded(owned) == folded(item)), item)
-        held = hero.gold if is_gold else hero.items.get(item, 0)
-        if not 0 <= held + count <= _MOST_GOLD:
-            raise Refusal(f"{hero.name} has {held} of that, and can't have {held + count:,}.")
-        if not (is_gold or held) and len(hero.items) >= _MOST_ITEMS:
-            raise Refusal(f"{hero.name} can't carry more than {_MOST_ITEMS} kinds of thing.")
-        if is_gold:
-            hero.gold += count
-        else:
-            magic.give(hero, item, count)
-        referee.say(
-            f"🎁 {hero.name} {'gains' if count > 0 else 'loses'} {abs(count)} {'gold' if is_gold else item}"
-        )
+    receivers, rest = typed.targets_first(referee.world.party, f"{options.who} {options.what}")
+    for gift in typed.read_gifts(rest):
+        count = int(gift.amount) if gift.amount.isdecimal() else referee.roll(gift.amount)
+        for hero in receivers:
+            _hand_to(referee, hero, gift.item, -count if gift.is_taken else count)
+
+
+def _hand_to(referee: Referee, hero: Hero, item: str, count: int) -> None:
+    forms = {folded(item), folded(item).removesuffix("s"), f"{folded(item)}s"}
+    item = next((owned for owned in hero.items if folded(owned) in forms and item != typed.GOLD), item)
+    held = hero.gold if item == typed.GOLD else hero.items.get(item, 0)
+    if held + count < 0:
+        raise Refusal(f"{hero.name} has {held:,} of that, and can't lose {-count:,}.")
+    if held + count > _MOST_GOLD:
+        raise Refusal(f"{hero.name} can't have more than {_MOST_GOLD:,} of anything.")
+    if item == typed.GOLD:
+        hero.gold += count
+    elif held or len(hero.items) < _MOST_ITEMS:
+        magic.give(hero, item, count)
+    else:
+        raise Refusal(f"{hero.name} can't carry more than {_MOST_ITEMS} kinds of thing.")
+    referee.say(f"🎁 {hero.name} {'gains' if count > 0 else 'loses'} {abs(count)} {item}")
 
 
 def _rest(referee: Referee, options: RestOptions) -> None:
@@ -199,36 +190,10 @@ def _require_peace(referee: Referee) -> None:
         raise Refusal("Not during a fight. `/dnd fight end` ends it.")
 
 
-def _who_and_what(referee: Referee, creatures: list[C], who: str, what: str) -> tuple[list[C], str]:
-    """Typed without quotation marks, "Goblin 2 5" arrives as "Goblin" and "2 5"."""
-    both = one_line(f"{who} {what}")
-    for creature in sorted(creatures, key=lambda creature: -len(creature.name)):
-        if both.lower().startswith(f"{creature.name.lower()} "):
-            return [creature], both[len(creature.name) + 1 :]
-    return _chosen(referee, creatures, who), one_line(what)
-
-
-def _chosen(referee: Referee, creatures: list[C], who: str) -> list[C]:
-    if folded(who) in ("party", "all", "everyone", "everybody"):
-        return [creature for creature in creatures if creature.id in referee.world.heroes]
-    return [_one_of(creatures, who)]
-
-
 def _one_of(creatures: list[C], who: str) -> C:
     if (creature := creature_named(creatures, who)) is None:
         raise Refusal(f'There is no "{who}" here. Choose {listing([each.name for each in creatures], "or")}.')
     return creature
-
-
-def _amounts(referee: Referee, typed: str) -> list[tuple[int, str]]:
-    """Each part, rolled, with its type of damage."""
-    parts = read_parts(typed)
-    if not any(map(str.isdecimal, typed)) or (parts[0].label and parts[0].notation == dice("0")):
-        raise Refusal(f'`amount` must be a number or dice, such as 5 or 2d6, not "{typed}".')
-    return [
-        (notation.roll(referee.random).total, named(DAMAGE_TYPES, label) or label.lower())
-        for notation, label in parts
-    ]
 
 
 OptionsT = TypeVar("OptionsT", bound=Options)

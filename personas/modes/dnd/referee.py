@@ -76,7 +76,8 @@ class Referee:
     def hurt_by(self, target: Combatant, harms: Iterable[tuple[int, str]], *, critical: bool = False) -> None:
         """One blow of several types of damage, each of which meets its own resistance."""
         taken = [(_after_resistance(target, amount, kind), kind) for amount, kind in harms]
-        amount = max(sum(part for part, _ in taken), 0)
+        if (amount := sum(part for part, _ in taken)) < 0:
+            amount, taken = 0, [(0, taken[0][1])]
         shown = " + ".join(f"{part} {kind}".strip() for part, kind in taken)
         self.add(f"{shown.replace('+ -', '- ')} damage")
         was_standing, excess = target.standing, amount - target.hit_points

@@ -43,6 +43,8 @@ class Island(Play):
             self.walk.fold(event)
             self.skipped = False
             scene.unanswered = [line for line in scene.unanswered if line.seq > event.heard]
+            # A walk has no rounds, so whoever called out pays for one answer.
+            scene.payers.prompter = scene.payers.prompter if scene.unanswered else None
             scene.stepping = scene.stepping and isinstance(event, Aimed)
         elif isinstance(event, Spoke):
             self.walk.thought = one_line(event.text)

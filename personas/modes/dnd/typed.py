@@ -1,0 +1,180 @@
+"""Reading what a dungeon master types after a command. Every word is read, or the command is refused."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from personas.dice import Part, dice, read_edges, read_parts
+from personas.modes.dnd.actions import EASIEST, HARDEST
+from personas.modes.dnd.rulebook import ABILITIES, DAMAGE_TYPES, POTION, SKILLS, named, skill_named
+from personas.modes.dnd.rulings import C
+from personas.modes.dnd.world import Hero
+from personas.refusal import Refusal
+from personas.text import folded, listing, one_line
+
+GOLD = "gold"
+_DIFFICULTIES = set(map(str, range(EASIEST, HARDEST + 1)))
+
+_PARTY = re.compile(r"(?:the )?(?:whole )?(?:party|all|everyone|everybody)\b", re.IGNORECASE)
+_JOINT = re.compile(r"[\s,&:]*(?:and\b)?\s*(?P<excepting>(?:except(?: for)?|but)\b)?\s*", re.IGNORECASE)
+_WORD = re.compile(r"[^\W\d][\w'’-]*")
+_CHECK_WORDS = re.compile(
+    r"\b(?:checks?|saves?|saving|throws?|rolls?|makes?|dc|difficulty|vs|against|at|for|an?|with|and|on)(?![a-z])"
+    r"|\b(?:no|without) (?:dis)?adv\w*|\bto [^\d]*"
+)
+_VERB = re.compile(r"(?:(?:takes?|gets?|gains?|regains?|heals?|for|by|with) )*", re.IGNORECASE)
+_GIFT = re.compile(
+    r"""(?P<sign>-|\+(?=[ ]?[\dd]+[ ]?(?:gold|gp|$)))?[ ]?
+        (?:(?P<dice>\d*d\d+(?:[ ]?[+-][ ]?(?:\d*d)?\d+)*)\b
+          |(?P<number>\d{1,3}(?:,\d{3})+|\d+)(?!\d|[ -]?(?:ft|feet|foot|lbs?|m)\b)(?:[ ]?[x×](?=[ ]))?)?
+        [ ]?(?:an?[ ]|the[ ])?(?P<item>.*?)(?:[ ][x×][ ]?(?P<times>\d+))?(?:[ ](?:each|apiece))?""",
+    re.IGNORECASE | re.VERBOSE,
+)
+# Not within "1,000 gold" or "flint and steel".
+_NEXT_GIFT = re.compile(r", (?:and )?| (?:and|&) (?=-?\d|d\d|an? |the |gold\b|potion)", re.IGNORECASE)
+_NOT_AN_ITEM = re.compile(
+    r"^(?:[.,*/×+-](?!(?<=\+)\d )|\d+(?![\d -]*(?:ft|feet|foot|lbs?|m)\b)|[xk]\b)|\b(?:split|shared|between|among)\b",
+    re.IGNORECASE,
+)
+
+
+class Check(NamedTuple):
+    skill: str
+    is_save: bool
+    difficulty: int | None
+    # 1 for advantage and -1 for disadvantage.
+    edges: set[int]
+
+
+class Gift(NamedTuple):
+    item: str
+    # Dice, or a number.
+    amount: str
+    is_taken: bool
+
+
+def targets_first(creatures: Sequence[C], typed: str) -> tuple[list[C], str]:
+    """Those whom the text begins with, as in "Mira and Goblin 2" or "party except Mira", and the rest of it."""
+    targets, rest = _targets(creatures, one_line(typed))
+    if not targets:
+        names = listing([each.name for each in creatures], "or")
+        raise Refusal(f'"{typed[:40]}" doesn\'t begin with anybody here. Choose {names}, or "party".')
+    return targets, rest[_matched(_VERB, rest) :]
+
+
+def targets_anywhere(creatures: Sequence[C], typed: str) -> tuple[list[C], str]:
+    """The whole party, if nobody is named."""
+    typed = one_line(typed)
+    for word in _WORD.finditer(typed):
+        targets, rest = _targets(creatures, typed[word.start() :])
+        if targets:
+            return targets, f"{typed[: word.start()]} {rest}"
+    return _targets(creatures, "party")[0], typed
+
+
+def _targets(creatures: Sequence[C], text: str) -> tuple[list[C], str]:
+    chosen: dict[str, C] = {}
+    excepting, rest = False, text
+    while found := _next_target(creatures, text):
+        group, length = found
+        if excepting:
+            chosen = {key: each for key, each in chosen.items() if each not in group}
+        else:
+            chosen |= {each.id: each for each in group}
+        rest = text[length:]
+        joint = _JOINT.match(rest)
+        assert joint
+        text, excepting = rest[joint.end() :], excepting or bool(joint["excepting"])
+    return list(chosen.values()), rest.lstrip(" ,:")
+
+
+def _next_target(creatures: Sequence[C], text: str) -> tuple[list[C], int] | None:
+    """Whom the first words name, and how long those words are."""
+    for creature in sorted(creatures, key=lambda each: -len(each.name)):
+        length = len(creature.name)
+        if folded(text[:length]) == folded(creature.name) and not re.match(r"[\w'’]", text[length:]):
+            return [creature], length
+    if party := _PARTY.match(text):
+        return [each for each in creatures if isinstance(each, Hero)], party.end()
+    word = folded(text[: (length := _matched(_WORD, text))])
+    if len(word) < 3:
+        return None
+    if plural := [each for each in creatures if word in _plurals(each.name)]:
+        return plural, length
+    alike = [each for each in creatures if word != "the" and word in folded(each.name).split()]
+    if len(alike) > 1:
+        raise Refusal(f"Which do you mean: {listing([each.name for each in alike], 'or')}?")
+    return (alike, length) if alike else None
+
+
+def _plurals(name: str) -> set[str]:
+    words = folded(name).split()
+    return {form for word in words for form in (f"{word}s", f"{word}es", f"{word.removesuffix('f')}ves")}
+
+
+def read_check(typed: str) -> Check:
+    edges, text = read_edges(folded(typed))
+    if (skill := skill_named(text)) is None:
+        raise Refusal(f'"{typed.strip()}" is no skill or ability. Try stealth, perception or dex save.')
+    numbers = re.findall(r"(?:[+-] ?)?\d+", text)
+    if len(numbers) > 1 or not all(each in _DIFFICULTIES for each in numbers):
+        raise Refusal(
+            f"A check takes one number, its difficulty from {EASIEST} to {HARDEST}. Bonuses come from the sheet."
+        )
+    ability = SKILLS.get(skill, skill)
+    known = {*skill.split(), skill.replace(" ", ""), ability, ability[:3]}
+    if unread := [word for word in _WORD.findall(_CHECK_WORDS.sub(" ", text)) if word not in known]:
+        raise Refusal(
+            f'I don\'t know what "{unread[0]}" means here, so I rolled nothing. A check takes who rolls, one skill '
+            "or ability, a difficulty, and advantage or disadvantage."
+        )
+    return Check(skill, "sav" in text and skill in ABILITIES, int(numbers[0]) if numbers else None, edges)
+
+
+def read_amount(creatures: Sequence[C], typed: str) -> list[Part]:
+    """Hit points, with each part's label as its type of damage."""
+    parts = read_parts(typed)
+    first = parts[0].notation
+    if not any(map(str.isdecimal, typed)) or (parts[0].label and first == dice("0")):
+        raise Refusal(f'`amount` must be a number or dice, such as 5 or 2d6, not "{typed}".')
+    if first.modifier < 0 and not first.dice:
+        raise Refusal(
+            "`amount` can't be negative. `/dnd damage` takes hit points, and `/dnd heal` gives them."
+        )
+    for _, label in parts:
+        if other := named([each.name for each in creatures], label):
+            raise Refusal(f"Put {other} before the amount. For another amount, give the command again.")
+        if named(["temp", "temporary", "thp"], label):
+            raise Refusal("Greenroom keeps no temporary hit points, so I changed nothing.")
+        if len(types := [kind for kind in DAMAGE_TYPES if named([kind], label)]) > 1:
+            raise Refusal(f"Give each type its own amount, as in `3 {types[0]} + 2 {types[1]}`.")
+    return [Part(notation, _damage_type(label)) for notation, label in parts]
+
+
+def _damage_type(label: str) -> str:
+    words = re.sub(r"\b(?:hit points?|points?|of|damage|dmg|hp|each)\b", "", label.lower())
+    return named(DAMAGE_TYPES, label) or one_line(words)
+
+
+def read_gifts(typed: str) -> list[Gift]:
+    return [_gift(each) for each in _NEXT_GIFT.split(typed.replace("−", "-").replace("–", "-"))]
+
+
+def _gift(typed: str) -> Gift:
+    parts = _GIFT.fullmatch(typed.strip('"“” '))
+    assert parts
+    amounts, item = (
+        [each for each in parts.group("dice", "number", "times") if each],
+        parts["item"].strip('"“”'),
+    )
+    if len(amounts) > 1 or not (amounts or item) or _NOT_AN_ITEM.search(item):
+        raise Refusal(f'I can\'t tell how many "{typed}" is. Give one number or dice, such as 20 or 2d6+3.')
+    if folded(item) in ("", "gold", "gp", "coins", "gold pieces", "gold coins", "gold piece", "gold coin"):
+        item = GOLD
+    elif re.fullmatch(r"(healing |health )?potions?( of healing)?", folded(item)):
+        item = POTION
+    return Gift(item, amounts[0].replace(",", "") if amounts else "1", parts["sign"] == "-")
+
+
+def _matched(pattern: re.Pattern[str], text: str) -> int:
+    return found.end() if (found := pattern.match(text)) else 0
