@@ -47,7 +47,8 @@ from personas.house_rules import HouseRules
 from personas.lore import Entry, Lorebook
 from personas.modes import replay
 from personas.modes.chat import Chat
-from personas.modes.dnd import encounters, joining, prompts, rulebook, rulings, typed
+from personas.modes.dnd import encounters, joining, prompts, rulebook, rulings
+from personas.modes.dnd import typed as dungeon_master
 from personas.modes.dnd.heroes import new_hero
 from personas.observers import reading, summary
 from personas.observers.judge import _QUOTATION, Side, _hider, judge
@@ -255,8 +256,8 @@ READERS = {
     prompts.without_mechanics: prompts.without_mechanics,
     joining.hero_name: joining.hero_name,
     encounters.read_groups: lambda words: (encounters.read_groups(words), encounters._identify(words)),
-    typed.read_gifts: lambda words: typed.read_gifts(text.one_line(words)),
-    typed.read_check: lambda words: typed.read_check(f"stealth {words}"),
+    dungeon_master.read_gifts: lambda words: dungeon_master.read_gifts(text.one_line(words)),
+    dungeon_master.read_check: lambda words: dungeon_master.read_check(f"stealth {words}"),
 }
 
 
