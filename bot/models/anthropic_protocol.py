@@ -1,13 +1,12 @@
 """Anthropic's Messages API."""
 
 from dataclasses import replace
-from types import MappingProxyType
 from typing import Any
 
 from bot.models.failures import declined
+from bot.models.hosted import HostedBackend
 from bot.models.protocol import Completion, Usage, messages
 from bot.models.providers import quirks_of
-from bot.models.streaming import StreamingBackend
 from personas.prompt import Prompt
 from personas.replies import Finish
 
@@ -22,9 +21,13 @@ _CACHE_MARKER = {"cache_control": {"type": "ephemeral"}}
 _UNSUPPORTED_IN_SCHEMAS = ("minimum", "maximum", "minLength", "maxLength", "minItems", "maxItems")
 
 
-class AnthropicBackend(StreamingBackend):
-    path = "/v1/messages"
-    headers = MappingProxyType({"anthropic-version": "2026-10-21"})
+class AnthropicBackend(HostedBackend):
+    package, path = "anthropic", "/v1/messages"
+
+    def new_client(self, **options: Any) -> Any:
+        from anthropic import AsyncAnthropic
+
+        return AsyncAnthropic(**options)
 
     def body(self, model: str, prompt: Prompt, schema: dict[str, Any] | None) -> dict[str, Any]:
         quirks = quirks_of(self.provider, model)

@@ -4,14 +4,19 @@ from hashlib import blake2s
 from typing import Any
 
 from bot.models.failures import declined
+from bot.models.hosted import HostedBackend
 from bot.models.protocol import Completion, Usage, messages
 from bot.models.providers import cache_marker, quirks_of
-from bot.models.streaming import StreamingBackend
 from personas.prompt import Prompt
 
 
-class OpenAIBackend(StreamingBackend):
-    path = "/chat/completions"
+class OpenAIBackend(HostedBackend):
+    package, path = "openai", "/chat/completions"
+
+    def new_client(self, **options: Any) -> Any:
+        from openai import AsyncOpenAI
+
+        return AsyncOpenAI(**options)
 
     def body(self, model: str, prompt: Prompt, schema: dict[str, Any] | None) -> dict[str, Any]:
         quirks = quirks_of(self.provider, model)

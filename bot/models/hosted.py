@@ -1,0 +1,161 @@
+"""What calls through the `openai` and `anthropic` SDKs have in common.
+
+An SDK takes seconds to import, so each is imported on first use, off the event loop. Requests go as JSON and events
+come back as dicts, because the SDKs' typed models would cost more CPU than all the rest of a turn.
+"""
+
+import asyncio
+from abc import ABC, abstractmethod
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from contextvars import ContextVar
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import aiohttp
+from pydantic_core import to_json
+from yarl import URL
+
+from bot.models.failures import failure, unreachable
+from bot.models.protocol import Completion
+from bot.models.providers import Provider
+from bot.network import Connector, tls_context
+from personas.prompt import Prompt
+
+if TYPE_CHECKING:
+    import httpx2
+
+# Far more than any reply's events. Past it, reading stops and the turn's deadline ends the call.
+_BUFFER_BYTES = 8_000_000
+_CONNECT_SECONDS = 10
+
+# The body of this task's latest response, as it arrives below the SDK.
+_arriving: ContextVar[aiohttp.StreamReader] = ContextVar("arriving")
+
+
+class HostedBackend(ABC):
+    """One provider's models, behind an SDK."""
+
+    package: ClassVar[str]
+    path: ClassVar[str]
+
+    def __init__(self, provider: Provider) -> None:
+        self.provider = provider
+        # The two SDKs have one shape, and no common base class.
+        self._sdk: Any = None
+        self._client: Any = None
+        self._headers: dict[str, Any] = {}
+        self._loading = asyncio.Lock()
+
+    @abstractmethod
+    def new_client(self, **options: Any) -> Any: ...
+
+    @abstractmethod
+    def body(self, model: str, prompt: Prompt, schema: dict[str, Any] | None) -> dict[str, Any]: ...
+
+    @abstractmethod
+    def read(self, model: str, event: dict[str, Any], into: Completion) -> None: ...
+
+    async def load(self) -> None:
+        async with self._loading:
+            if self._client is None:
+                self._sdk = await asyncio.to_thread(import_module, self.package)
+                self._connect()
+
+    async def close(self) -> None:
+        if self._client:
+            await self._client.close()
+
+    async def stream(
+        self, model: str, prompt: Prompt, schema: dict[str, Any] | None, into: Completion
+    ) -> None:
+        await self.load()
+        sdk = self._sdk
+        try:
+            events = await self._client.post(
+                self.path,
+                content=to_json(self.body(model, prompt, schema)),
+                options={"headers": self._headers},
+                cast_to=object,
+                stream=True,
+                stream_cls=sdk.AsyncStream[object],
+            )
+        except sdk.APIStatusError as error:
+            raise failure(
+                self.provider, model, error.status_code, error.body, error.response.headers
+            ) from None
+        except sdk.APIConnectionError as error:
+            raise unreachable(self.provider, error.__cause__ or error) from None
+        into.is_charged = True
+        async with events:
+            if into.watcher is None:
+                await self._wait_for_all(model, events, into)
+            await self._take(model, events, into)
+
+    async def _wait_for_all(self, model: str, events: AsyncIterator[Any], into: Completion) -> None:
+        """Nobody sees the draft grow, so its chunks need not wake the SDK one by one."""
+        try:
+            with suppress(aiohttp.ClientError):
+                await _arriving.get().wait_eof()
+        except asyncio.CancelledError:
+            # A draft that is cancelled is metered by what had arrived.
+            with suppress(Exception):
+                async with asyncio.timeout(0):
+                    await self._take(model, events, into)
+            raise
+
+    async def _take(self, model: str, events: AsyncIterator[Any], into: Completion) -> None:
+        """After a broken connection or a damaged event, the reply is left without its finish."""
+        import httpx2
+
+        try:
+            with suppress(self._sdk.APIConnectionError, httpx2.RequestError, ValueError):
+                async for event in events:
+                    self.read(model, event, into)
+        except self._sdk.APIError as error:
+            # OpenRouter gives the status that the answer would have had.
+            code = str(error.body.get("code")) if isinstance(error.body, dict) else ""
+            raise failure(self.provider, model, int(code) if code.isdecimal() else None, error.body) from None
+
+    def _connect(self) -> None:
+        provider, omit, address = self.provider, self._sdk.omit, URL(self.provider.base_url)
+        self._client = self.new_client(
+            # Given no key, an SDK would look for one in the environment.
+            api_key=provider.key or "none",
+            base_url=str(address.with_user(None)),
+            max_retries=0,
+            timeout=self._sdk.Timeout(None, connect=_CONNECT_SECONDS),
+            http_client=_http_client(),
+        )
+        if provider.name != self.package:
+            # What OPENAI_ORG_ID and its like add to a request is for that provider alone.
+            self._headers = dict.fromkeys(
+                self._client.default_headers.keys() - {"User-Agent", "Accept"}, omit
+            )
+            self._headers["Authorization"] = f"Bearer {provider.key}"
+        if not provider.key:
+            login = address.user and aiohttp.encode_basic_auth(address.user, address.password or "")
+            self._headers["Authorization"] = login or omit
+        self._headers["Content-Type"] = "application/json"
+
+
+def _http_client() -> "httpx2.AsyncClient":
+    """The SDKs' HTTP client on aiohttp, with the proxy and the certificates that all our clients use."""
+    import httpx2
+    from httpx_aiohttp.httpx2 import AiohttpTransport
+
+    session = aiohttp.ClientSession(
+        connector=Connector(keepalive_timeout=60),
+        cookie_jar=aiohttp.DummyCookieJar(),
+        read_bufsize=_BUFFER_BYTES,
+        middlewares=[_noting_arrival],
+    )
+    transport = AiohttpTransport(verify=tls_context(), client=session)
+    return httpx2.AsyncClient(transport=transport, trust_env=False, follow_redirects=True)
+
+
+async def _noting_arrival(
+    request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
+) -> aiohttp.ClientResponse:
+    _arriving.set((response := await send(request)).content)
+    return response
