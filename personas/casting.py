@@ -52,7 +52,8 @@ def castable(name: str) -> str:
 
 
 def split_cast(typed: str, *, fewest: int) -> list[str]:
-    wishes = split_names(typed)
+    if len(wishes := split_names(typed)) < fewest:
+        wishes = split_names(re.sub(" (?:and|&|vs\\.?) ", ",", typed))
     if not fewest <= len(wishes) <= LARGEST_CAST:
         raise Refusal(
             f"A cast needs {fewest} to {LARGEST_CAST} names with commas between them, "

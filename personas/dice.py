@@ -7,6 +7,7 @@ from random import Random
 from typing import NamedTuple
 
 from personas.events import Rolled
+from personas.numbers import with_leading_digits
 from personas.refusal import Refusal
 from personas.text import normalised
 
@@ -30,7 +31,8 @@ _LABEL = re.compile(
 )
 # What other dice bots would act on, and a label would pass over.
 _UNSUPPORTED = re.compile(
-    r"[()*/×÷!<>=^%]+|\(?(?:reroll\w*|explod\w+|twice|half|halved|doubled?|crit|critical|drop|keep|(?:high|low)est)\)?",
+    r"[()*/×÷!<>=^%]+|\(?(?:reroll\w*|explod\w+|twice|thrice|times|half|halved|doubled?|crit|critical"
+    r"|drop|keep|(?:high|low)e(?:st|r)|best|worst|plus|minus|add|subtract)\)?",
     re.IGNORECASE,
 )
 _EDGE = re.compile(
@@ -38,6 +40,7 @@ _EDGE = re.compile(
       | (?P<label>\[[^\[\]]*\] | \#.* | \b(?:no|not|without)[ ]\w+)""",
     re.IGNORECASE | re.VERBOSE,
 )
+_SIGN = re.compile(r"(\+ ?-|[+-]|plus\b|minus\b) ?", re.IGNORECASE)
 _DASHES = dict.fromkeys(map(ord, "−‐‒–—―"), "-")
 
 
@@ -115,7 +118,8 @@ def read_roll(typed: str) -> tuple[Notation, str, bool]:
     explicit = bool(notation.dice or notation.modifier)
     if not notation.dice:
         notation = dice("1d20") + notation
-    if edges and notation.dice[0] != Dice(1, 20, 1):
+    spells_it_out = len(edges) == 1 and notation.dice[0] == Dice(2, 20, 2)
+    if edges and notation.dice[0] != Dice(1, 20, 1) and not spells_it_out:
         raise Refusal("Advantage and disadvantage need a single d20.")
     # One of each cancel.
     if len(edges) == 1:
@@ -133,10 +137,10 @@ def read_parts(typed: str) -> list[Part]:
     """A label belongs to the terms before it. Terms after the last label belong to that one."""
     if len(typed) > Rolled.longest:
         raise Refusal(f"A roll can have {Rolled.longest} characters at most.")
-    text = " ".join(normalised(typed).translate(_DASHES).split()).replace("+-", "-").replace("+ -", "-")
+    text = " ".join(normalised(typed).translate(_DASHES).split())
     parts, has_terms = [Part(Notation(()))], False
     while text := text.lstrip():
-        notation, label = parts[-1]
+        (notation, label), text = parts[-1], _in_symbols(text)
         if term := _TERM.match(text):
             if not _is_joined(term, after_terms=has_terms, after_words=bool(label)):
                 raise _unreadable(text)
@@ -155,6 +159,13 @@ def read_parts(typed: str) -> list[Part]:
     if len(parts) > 1 and not parts[-1].label:
         parts[-2:] = [Part(parts[-2].notation + parts[-1].notation, parts[-2].label)]
     return parts
+
+
+def _in_symbols(text: str) -> str:
+    """From "plus five" or "+-5" at its start, "+5" or "-5"."""
+    if not (sign := _SIGN.match(text)):
+        return text
+    return ("+" if sign[1].lower() in ("+", "plus") else "-") + with_leading_digits(text[sign.end() :])
 
 
 def _is_joined(term: re.Match[str], *, after_terms: bool, after_words: bool) -> bool:

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict
 from pydantic.fields import FieldInfo
 
 from personas.events import Frozen, Person
+from personas.numbers import with_leading_digits
 from personas.refusal import Refusal
 from personas.text import folded, listing, printable, with_plain_lines
 
@@ -16,6 +17,7 @@ _FLAGS = {
     **dict.fromkeys(("yes", "y", "true", "on", "1"), True),
     **dict.fromkeys(("no", "n", "false", "off", "0"), False),
 }
+_SHORT_FOR = {"md": "markdown", "adv": "advantage", "dis": "disadvantage"}
 
 
 class Upload(Frozen):
@@ -78,11 +80,12 @@ class Option:
                 raise self._not("yes or no", text)
             return _FLAGS[word]
         if self.kind is int:
-            word = word.removeprefix("$")
+            word = with_leading_digits(word.removeprefix("$"))
             if not (word.isdecimal() and len(word) < 20 and self.least <= int(word) <= self.most):
                 raise self._not(f"a whole number from {self.least} to {self.most}", text)
             return int(word)
         if self.choices:
+            word = _SHORT_FOR.get(word := word.removeprefix("as "), word)
             if word not in self.choices:
                 raise self._not(listing(self.choices, "or"), text)
             return word

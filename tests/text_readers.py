@@ -50,6 +50,7 @@ from personas.modes.chat import Chat
 from personas.modes.dnd import encounters, joining, prompts, rulebook, rulings
 from personas.modes.dnd import typed as dungeon_master
 from personas.modes.dnd.heroes import new_hero
+from personas.numbers import with_leading_digits
 from personas.observers import reading, summary
 from personas.observers.judge import _QUOTATION, Side, _hider, judge
 from personas.options import Upload
@@ -255,7 +256,9 @@ READERS = {
     rulebook.skill_named: rulebook.skill_named,
     prompts.without_mechanics: prompts.without_mechanics,
     joining.hero_name: joining.hero_name,
-    encounters.read_groups: lambda words: (encounters.read_groups(words), encounters._identify(words)),
+    encounters.is_plural: encounters.is_plural,
+    dungeon_master.read_groups: lambda words: dungeon_master.read_groups(words, Random(1)),
+    with_leading_digits: with_leading_digits,
     dungeon_master.read_gifts: lambda words: dungeon_master.read_gifts(text.one_line(words)),
     dungeon_master.read_check: lambda words: dungeon_master.read_check(f"stealth {words}"),
 }

@@ -15,6 +15,9 @@ _QUOTED = r"""["“”„][^"“”„]*+["“”]|「[^「」]*+」|['‘](?:[^
 # Bare, a value is at least one word, or a list with commas: `cast:Socrates, Plato`.
 _VALUE = re.compile(rf"(?P<quoted>{_QUOTED})|(?:\S*,[ ]+(?!\w+[:=]))*\S+")
 _UNFINISHED = re.compile(r"(?<!\S)(?:an?|the|my)$", re.IGNORECASE)
+_ASIDE = re.compile(
+    r"[,(] ?(?:just |only |for )?(?P<count>\w+) (?P<name>round|step)s?(?: please| only)?[.)]?$", re.IGNORECASE
+)
 _WORD = re.compile(rf"\s*(?:(?P<quoted>{_QUOTED})|\S+)")
 _PAIR = re.compile(
     rf"(?<!\S)(?:{_QUOTED}|(?P<flag>--)?(?P<name>[a-z][a-z_-]{{1,30}})(?(flag)[ =]|[ ]?[:=：])"
@@ -55,21 +58,27 @@ def parse(text: str) -> tuple[str, dict[str, str]]:
 def refuse_stray_option(command: str, words: str) -> None:
     """Free words that are plainly meant as an option would otherwise pass for part of a topic or a name."""
     own = [option.name for option in COMMANDS[command].options.declared()]
+    secret = {option.name for option in COMMANDS[command].options.declared() if option.secret}
     known = {option.name for each in COMMANDS.values() for option in each.options.declared()}
     words = words.strip()
     for pair in (pair for pair in _PAIR.finditer(words) if pair["name"]):
         name, is_last = pair["name"].lower(), pair.end() == len(words)
         # Not "Re:Zero", "Resolved: ban cars" or "Is language: a prison?".
         is_number, ends_like_one = pair["value"][0].isdecimal(), is_last and pair["name"].islower()
-        if pair["flag"]:
+        if pair["flag"] or any(
+            each != name or each in secret for each in get_close_matches(name, own, cutoff=0.8)
+        ):
             is_meant = True
         elif pair["space"]:
-            is_misspelt = get_close_matches(name, own, n=1, cutoff=0.8)
-            is_meant = ends_like_one and bool(name in known or is_misspelt or pair["value"].isdecimal())
+            is_meant = ends_like_one and (name in known or pair["value"].isdecimal())
         else:
             is_meant = name in known or is_number or ends_like_one or pair["value"][0] in '"“'
         if is_meant:
             raise _stray(command, name, own)
+    if (aside := _ASIDE.search(words)) and (name := f"{aside['name'].lower()}s") in own:
+        raise Refusal(
+            f"If you mean the option, write `{name}:{aside['count']}`. If not, put quotation marks around the text."
+        )
 
 
 def _stray(command: str, name: str, own: Sequence[str]) -> Refusal:
@@ -111,7 +120,8 @@ def _named_values(command: str, text: str, options: Sequence[Option]) -> tuple[d
         end = following.start() if (following := label.search(text, value.end())) else len(text)
         more = "" if value["quoted"] else text[value.end() : end].rstrip()
         # After a space, `language: French` is an option, but `Is language: a prison?` is a topic.
-        if found[0].endswith(" ") and not found[1] and before.strip() and more and "," not in value[0]:
+        is_amid_words = found[0].endswith(" ") and not found[1] and before.strip() and more
+        if is_amid_words and "," not in value[0] and not option.secret:
             free, position = free + text[position : found.end()], found.end()
             continue
         if option.name in given:
@@ -137,7 +147,7 @@ def _unquoted(option: Option, value: re.Match[str]) -> str:
 
 def _free_values(command: str, text: str, unset: list[Option], options: Sequence[Option]) -> dict[str, str]:
     """Free words fill the first option. Where several are required, each but the last takes one word."""
-    if not text:
+    if not text or (command, text.lower()) == ("forget", "me"):
         return {}
     takers = [option for option in unset if option.required or option is options[0]]
     if not takers:

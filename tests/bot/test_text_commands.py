@@ -72,6 +72,9 @@ def test_free_words_fill_the_first_option_and_only_known_names_are_options(typed
         ("debate Cars --time 4", "has no option `time`"),
         ("debate Cars cast:Kid, Poet level:7", "has no option `level`"),
         ("debate cast:Socrates, a taxi driver Ban cars?", "can't tell where `cast` ends"),
+        ("council A venue secret:Auditor takes bribes", "Did you mean `secrets`?"),
+        ("council A venue secret: Auditor takes bribes", "Did you mean `secrets`?"),
+        ("debate Pizza, 2 rounds please", "write `rounds:2`"),
         ("judge side:for", "It takes none."),
         ("leave now", 'I don\'t know what "now" means'),
     ],
@@ -84,6 +87,12 @@ def test_a_mistake_is_named(typed, complaint):
     with pytest.raises(Refusal) as refusal:
         read()
     assert complaint in str(refusal.value)
+
+
+def test_a_secret_never_passes_for_part_of_a_topic():
+    _, given = parse("council A venue secrets: Auditor: takes bribes")
+
+    assert given == {"scenario": "A venue", "secrets": "Auditor: takes bribes"}
 
 
 def test_prose_may_hold_what_looks_like_an_option():

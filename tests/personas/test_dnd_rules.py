@@ -1,5 +1,7 @@
 """Each test gives every die, so that it also checks which dice are rolled."""
 
+from random import Random
+
 import pytest
 
 from personas.dice import dice
@@ -10,6 +12,7 @@ from personas.modes.dnd.prompts import without_mechanics
 from personas.modes.dnd.referee import Referee
 from personas.modes.dnd.rulebook import POTION, rulebook
 from personas.modes.dnd.rulings import Ruling
+from personas.modes.dnd.typed import read_groups
 from personas.modes.dnd.world import Effect, Fight, World
 from tests.personas.loaded_dice import LoadedDice
 
@@ -27,7 +30,7 @@ class Table:
         )
         if foes:
             mustered = {
-                foe.id: foe for foe in encounters.muster(world, encounters.read_groups(foes), 0, capped=False)
+                foe.id: foe for foe in encounters.muster(world, read_groups(foes, Random()), 0, capped=False)
             }
             world.fight = Fight(foes=mustered, order=["s1", "s2", *mustered])
         self.referee = Referee(world.model_dump(exclude_none=True), None)
@@ -258,7 +261,7 @@ def test_the_quest_cannot_be_rushed_and_ends_in_a_fight_with_its_villain():
 def test_encounters_are_budgeted_to_the_party(asked, names, kinds):
     world = Table("fighter").world
 
-    foes = encounters.muster(world, encounters.read_groups(asked), encounters.budget(world, "moderate"))
+    foes = encounters.muster(world, read_groups(asked, Random()), encounters.budget(world, "moderate"))
 
     assert ([foe.name for foe in foes], {foe.kind for foe in foes}) == (names, kinds)
     assert encounters.worth(foes) <= 100

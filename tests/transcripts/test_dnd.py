@@ -310,6 +310,22 @@ async def test_damage_takes_every_part_and_each_meets_its_own_resistance(termina
         ("give Bram flint and steel", "gains 1 flint and steel"),
         ("give Bram +1 longsword", "gains 1 +1 longsword"),
         ("give Bram 2 +1 daggers", "gains 2 +1 daggers"),
+        ("give Bram two healing potions", "gains 2 Potion of Healing"),
+        ("give Bram twenty-five gold", "gains 25 gold"),
+        ("give Bram loses 5 gold", "Bram loses 5 gold"),
+        ("give a rusty key to Bram", "Bram gains 1 rusty key"),
+        ("give Bram a letter to Wren", "Bram gains 1 letter to Wren"),
+        ("damage Bram 1d4 and knocked prone", "condition:prone"),
+        ("damage Wren two points of cold", "2 cold damage"),
+        ("damage Wren 1d1 from a 10 ft fall", "1 damage"),
+        ("heal party to full", "Bram regains 5"),
+        ("fight goblin x2", "Goblin 2"),
+        ("fight a pair of wolves", "Wolf 2"),
+        ("fight 2d1+1 kobolds budget:no", "Kobold 3"),
+        ("fight half a dozen rats budget:no", "Rat 6"),
+        ("fight a pack of wolves", "How many"),
+        ("fight 20 goblins", "1 to 8 foes"),
+        ("fight a bandit with 30 hp", "can't read the numbers"),
         ("give Bram +20 gold", "gains 20 gold"),
         ("give party 100 gold split evenly", "can't tell how many"),
     ],
@@ -318,4 +334,8 @@ async def test_a_dungeon_masters_numbers_are_read_whole_or_refused(terminal, com
     thread = await terminal.play("/dnd start role:dm paused:yes")
     await thread.command("Host", "/dnd damage Bram 5")
 
-    assert told in (await thread.command("Host", f"/dnd {command}") or thread.last.text)
+    earlier = len(thread.messages)
+
+    reply = await thread.command("Host", f"/dnd {command}")
+
+    assert told in (reply or "\n".join(message.text for message in thread.messages[earlier:]))

@@ -77,16 +77,11 @@ def _fight(referee: Referee, options: FightOptions) -> None:
         )
     if world.fight:
         combat.break_off(referee, "🏳️ The fight is over")
-    elif groups := encounters.read_groups(options.foes):
-        combat.begin(
-            referee,
-            foes := encounters.muster(world, groups, encounters.budget(world, "high"), capped=options.budget),
-        )
-        asked = encounters.muster(world, groups, encounters.budget(world, "high"), capped=False)
-        if encounters.worth(foes) < encounters.worth(asked):
-            referee.say("⚖️ The foes were cut down to what this party can face")
-    else:
-        raise Refusal('Name the foes, such as "3 goblins and a wolf".')
+        return
+    groups, budget = typed.read_groups(options.foes, referee.random), encounters.budget(world, "high")
+    combat.begin(referee, foes := encounters.muster(world, groups, budget, capped=options.budget))
+    if encounters.worth(foes) < encounters.worth(encounters.muster(world, groups, budget, capped=False)):
+        referee.say("⚖️ The foes were cut down to what this party can face")
 
 
 def _damage(referee: Referee, options: AmountOptions) -> None:
@@ -101,7 +96,7 @@ def _damage(referee: Referee, options: AmountOptions) -> None:
 
 
 def _heal(referee: Referee, options: AmountOptions) -> None:
-    targets, amounts = _targets_and_amounts(referee, options)
+    targets, amounts = _targets_and_amounts(referee, options, is_healing=True)
     for target in targets:
         referee.say("💚 Healing")
         referee.heal(target, max(sum(amount for amount, _ in amounts), 0))
@@ -110,18 +105,30 @@ def _heal(referee: Referee, options: AmountOptions) -> None:
 
 
 def _targets_and_amounts(
-    referee: Referee, options: AmountOptions
+    referee: Referee, options: AmountOptions, *, is_healing: bool = False
 ) -> tuple[list[Combatant], list[tuple[int, str]]]:
     """Each amount is rolled, and comes with its type of damage."""
     creatures = referee.world.creatures
     # Typed without quotation marks, "Goblin 2 5" arrives as "Goblin" and "2 5".
     targets, rest = typed.targets_first(creatures, f"{options.who} {options.amount}")
+    if is_healing and folded(rest).removeprefix("to ") in (
+        "full",
+        "fully",
+        "max",
+        "all",
+        "full health",
+        "full hp",
+    ):
+        return targets, [(max(each.most_hit_points for each in targets), "")]
     parts = typed.read_amount(creatures, rest or ("0" if options.condition else ""))
     return targets, [(notation.roll(referee.random).total, kind) for notation, kind in parts]
 
 
 def _give(referee: Referee, options: GiveOptions) -> None:
-    receivers, rest = typed.targets_first(referee.world.party, f"{options.who} {options.what}")
+    party = referee.world.party
+    receivers, rest = typed.targets_first(
+        party, typed.with_receivers_first(party, f"{options.who} {options.what}")
+    )
     for gift in typed.read_gifts(rest):
         count = int(gift.amount) if gift.amount.isdecimal() else referee.roll(gift.amount)
         for hero in receivers:

@@ -10,18 +10,6 @@ from personas.text import distinct, one_line, shorten
 MOST_FOES = 8
 _OTHER_NAMES = {"rat": "giant rat", "spider": "giant spider", "bat": "giant bat", "thug": "tough"}
 _OTHER_NAMES |= {"bear": "brown bear", "dog": "mastiff", "hag": "green hag", "dragon": "red dragon wyrmling"}
-_NUMBERS = {
-    "a": 1,
-    "an": 1,
-    "one": 1,
-    "two": 2,
-    "three": 3,
-    "four": 4,
-    "five": 5,
-    "six": 6,
-    "seven": 7,
-    "eight": 8,
-}
 _PLURALS = (("", ""), ("ies", "y"), ("ves", "f"), ("es", ""), ("s", ""))
 
 
@@ -83,14 +71,9 @@ def something_new(world: World, random: Random) -> str:
     return random.choice([name for name in fitting if title(name) not in world.fought] or fitting)
 
 
-def read_groups(text: str) -> list[tuple[str, int]]:
-    """From "3 goblins and a wolf"."""
-    groups = []
-    for part in filter(None, map(one_line, re.split(r",|;|\band\b|\+", text))):
-        first, _, rest = part.partition(" ")
-        count = int(first[:3]) if first.isdecimal() else _NUMBERS.get(first.lower())
-        groups.append((rest, min(max(count, 1), MOST_FOES)) if count is not None and rest else (part, 1))
-    return groups[:MOST_FOES]
+def is_plural(called: str) -> bool:
+    """Whether it names several of a creature in the rulebook."""
+    return _identify(called)[1] is not None and not named([*rulebook().monsters, *_OTHER_NAMES], called)
 
 
 def _identify(called: str) -> tuple[str, str | None]:

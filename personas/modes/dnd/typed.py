@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Sequence
+from random import Random
 from typing import NamedTuple
 
 from personas.dice import Part, dice, read_edges, read_parts
 from personas.modes.dnd.actions import EASIEST, HARDEST
-from personas.modes.dnd.rulebook import ABILITIES, DAMAGE_TYPES, POTION, SKILLS, named, skill_named
+from personas.modes.dnd.encounters import MOST_FOES, is_plural
+from personas.modes.dnd.rulebook import ABILITIES, DAMAGE_TYPES, POTION, SKILLS, named, rulebook, skill_named
 from personas.modes.dnd.rulings import C
 from personas.modes.dnd.world import Hero
+from personas.numbers import with_leading_digits
 from personas.refusal import Refusal
 from personas.text import folded, listing, one_line
 
@@ -31,9 +34,17 @@ _GIFT = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 # Not within "1,000 gold" or "flint and steel".
-_NEXT_GIFT = re.compile(r", (?:and )?| (?:and|&) (?=-?\d|d\d|an? |the |gold\b|potion)", re.IGNORECASE)
+_NEXT_GIFT = re.compile(
+    r", (?:and )?| (?:and|&) (?=-?\d|d\d|an? |the |one |two |three |gold\b|potion)", re.IGNORECASE
+)
 _NOT_AN_ITEM = re.compile(
     r"^(?:[.,*/×+-](?!(?<=\+)\d )|\d+(?![\d -]*(?:ft|feet|foot|lbs?|m)\b)|[xk]\b)|\b(?:split|shared|between|among)\b",
+    re.IGNORECASE,
+)
+_LOSS = re.compile(r"(?:loses?|pays?|spends?|drops?|uses?|minus|remove|away) ", re.IGNORECASE)
+_CAUSE = re.compile(r" (?:from|because of) an? (?!.*(?:\+|\bplus\b|\dd\d)).*", re.IGNORECASE)
+_GROUP = re.compile(
+    r"(?:(?P<before>\d*d\d+(?:\+\d+)?|\d+)(?: ?[x×])? )?(?P<name>.+?)(?: \(?[x×] ?(?P<after>\d+)\)?)?",
     re.IGNORECASE,
 )
 
@@ -124,6 +135,8 @@ def read_check(typed: str) -> Check:
     ability = SKILLS.get(skill, skill)
     known = {*skill.split(), skill.replace(" ", ""), ability, ability[:3]}
     if unread := [word for word in _WORD.findall(_CHECK_WORDS.sub(" ", text)) if word not in known]:
+        if other := skill_named(" ".join(unread)):
+            raise Refusal(f"A check uses one skill or ability, so choose {skill} or {other}.")
         raise Refusal(
             f'I don\'t know what "{unread[0]}" means here, so I rolled nothing. A check takes who rolls, one skill '
             "or ability, a difficulty, and advantage or disadvantage."
@@ -133,6 +146,7 @@ def read_check(typed: str) -> Check:
 
 def read_amount(creatures: Sequence[C], typed: str) -> list[Part]:
     """Hit points, with each part's label as its type of damage."""
+    typed = with_leading_digits(_CAUSE.sub("", typed))
     parts = read_parts(typed)
     first = parts[0].notation
     if not any(map(str.isdecimal, typed)) or (parts[0].label and first == dice("0")):
@@ -144,6 +158,8 @@ def read_amount(creatures: Sequence[C], typed: str) -> list[Part]:
     for _, label in parts:
         if other := named([each.name for each in creatures], label):
             raise Refusal(f"Put {other} before the amount. For another amount, give the command again.")
+        if condition := named(rulebook().conditions, label):
+            raise Refusal(f"For a condition, add `condition:{condition}` after the amount.")
         if named(["temp", "temporary", "thp"], label):
             raise Refusal("Greenroom keeps no temporary hit points, so I changed nothing.")
         if len(types := [kind for kind in DAMAGE_TYPES if named([kind], label)]) > 1:
@@ -156,12 +172,20 @@ def _damage_type(label: str) -> str:
     return named(DAMAGE_TYPES, label) or one_line(words)
 
 
+def with_receivers_first(creatures: Sequence[C], typed: str) -> str:
+    """From "a key to Bram", "Bram a key"."""
+    what, _, who = one_line(typed).rpartition(" to ")
+    targets, rest = _targets(creatures, who)
+    return f"{who}: {what}" if what and targets and not rest and not _targets(creatures, what)[0] else typed
+
+
 def read_gifts(typed: str) -> list[Gift]:
     return [_gift(each) for each in _NEXT_GIFT.split(typed.replace("−", "-").replace("–", "-"))]
 
 
 def _gift(typed: str) -> Gift:
-    parts = _GIFT.fullmatch(typed.strip('"“” '))
+    loss = _matched(_LOSS, typed := typed.strip('"“” '))
+    parts = _GIFT.fullmatch(with_leading_digits(typed[loss:]))
     assert parts
     amounts, item = (
         [each for each in parts.group("dice", "number", "times") if each],
@@ -173,7 +197,27 @@ def _gift(typed: str) -> Gift:
         item = GOLD
     elif re.fullmatch(r"(healing |health )?potions?( of healing)?", folded(item)):
         item = POTION
-    return Gift(item, amounts[0].replace(",", "") if amounts else "1", parts["sign"] == "-")
+    return Gift(item, amounts[0].replace(",", "") if amounts else "1", bool(loss) or parts["sign"] == "-")
+
+
+def read_groups(typed: str, random: Random) -> list[tuple[str, int]]:
+    """Each kind of foe and how many, from "3 goblins and a wolf", "1d4 kobolds" or "goblin x2"."""
+    groups = []
+    for part in filter(None, map(one_line, re.split(r",|;|&|\band\b|(?<!\d)\+", typed))):
+        found = _GROUP.fullmatch(with_leading_digits(part))
+        assert found
+        name, counts = found["name"], [each for each in found.group("before", "after") if each]
+        if len(counts) > 1 or any(map(str.isdecimal, name)):
+            raise Refusal(
+                f'I can\'t read the numbers in "{part}". Give a count and a name, such as "3 goblins".'
+            )
+        if not counts and is_plural(name):
+            raise Refusal(f'How many are "{part}"? Give a count, such as "3 goblins".')
+        groups.append((name, dice(counts[0].lower()).roll(random).total if counts else 1))
+    counts_each = [count for _, count in groups]
+    if not groups or min(counts_each) < 1 or sum(counts_each) > MOST_FOES:
+        raise Refusal(f'Name 1 to {MOST_FOES} foes, such as "3 goblins and a wolf".')
+    return groups
 
 
 def _matched(pattern: re.Pattern[str], text: str) -> int:
