@@ -32,7 +32,6 @@ _SPENDING = (
     .group_by(calls.c.community, calls.c.scene)
 )
 _ADD_CALL = insert(calls)
-WRITES = (_ADD_CALL,)
 
 
 class Accounts:

@@ -39,7 +39,6 @@ _CHANGE = (
     )
 )
 _EXPIRE = delete(allowances).where(allowances.c.period < bindparam("before"))
-WRITES = (_EXPIRE, _OPEN, _CHANGE)
 
 
 class Allowances:

@@ -16,7 +16,6 @@ _DROP_POSTING = delete(postings).where(
     postings.c.scene == bindparam("of"), postings.c.word == bindparam("dropped")
 )
 _MARK_INDEXED = update(scenes).where(scenes.c.id == bindparam("scene"))
-WRITES = (_DROP_SNAPSHOT, _ADD_SNAPSHOT, _DROP_POSTING, _ADD_POSTING, _MARK_INDEXED)
 
 _POSTINGS = select(postings.c.word, postings.c.seqs).where(
     postings.c.scene == bindparam("scene"), postings.c.word.in_(bindparam("some", expanding=True))
@@ -40,7 +39,7 @@ class Caches:
 
     async def set_postings(self, scene: str, rows: Mapping[str, Sequence[int]], upto: int) -> None:
         write: list[tuple[Statement, dict[str, Any]]] = [(_MARK_INDEXED, {"scene": scene, "indexed": upto})]
+        write += ((_DROP_POSTING, {"of": scene, "dropped": word}) for word in rows)
         for word, seqs in rows.items():
-            write.append((_DROP_POSTING, {"of": scene, "dropped": word}))
             write.append((_ADD_POSTING, {"scene": scene, "word": word, "seqs": " ".join(map(str, seqs))}))
         await self._database.write(write)

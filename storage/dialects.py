@@ -1,27 +1,30 @@
-"""Opening a database. All that is particular to SQLite or to PostgreSQL is here."""
+"""Opening a SQLite or PostgreSQL database, and what each needs for migrations and locks. These calls block."""
 
-import sqlite3
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from hashlib import blake2s
 from pathlib import Path
 from typing import Any
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event, func, make_url, select
+from sqlalchemy.engine.interfaces import DBAPIConnection
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from storage.errors import StorageError
 
-# Each statement's SQL, with the parameters of its rows.
-Batches = Sequence[tuple[str, list[dict[str, Any]]]]
-
 # So that a server that has vanished is noticed in seconds, and not in the system's hours.
 POSTGRES_TIMEOUTS: dict[str, Any] = {"connect_timeout": 5, "keepalives_idle": 10, "tcp_user_timeout": 15_000}
-_DEADLOCK = "40P01"
+SQLITE_TIMEOUT = 30
+SQLITE_PRAGMAS = [
+    f"PRAGMA {each}"
+    for each in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON")
+]
 
 
 class Dialect(ABC):
+    """One database, as SQLAlchemy's blocking engine reaches it."""
+
     engine: Engine
     # With no password in it.
     name: str
@@ -31,16 +34,8 @@ class Dialect(ABC):
     file: Path | None = None
 
     @abstractmethod
-    def commit(self, batches: Batches) -> None:
-        """In one durable transaction."""
-
-    @abstractmethod
     def exclusively(self) -> AbstractContextManager[Connection]:
         """A transaction that may change the schema, and waits for any other such."""
-
-    @abstractmethod
-    def scrub(self) -> None:
-        """Remove what the database still has of deleted text, as far as it can."""
 
     @abstractmethod
     def lock(self, name: str) -> bool:
@@ -73,6 +68,12 @@ def is_disk_full(error: BaseException | None) -> bool:
     )
 
 
+def configure_sqlite(connection: DBAPIConnection, _record: object) -> None:
+    with closing(connection.cursor()) as cursor:
+        for pragma in SQLITE_PRAGMAS:
+            cursor.execute(pragma)
+
+
 class SQLite(Dialect):
     def __init__(self, path: Path) -> None:
         try:
@@ -89,32 +90,18 @@ class SQLite(Dialect):
         self.name, self.address = str(self.file), f"sqlite:///{self.file}"
         self.engine = create_engine(
             URL.create("sqlite", database=self.name),
-            connect_args={"timeout": 30},
+            connect_args={"timeout": SQLITE_TIMEOUT},
             hide_parameters=True,
             paramstyle="named",
         )
-        event.listen(self.engine, "connect", self._configure)
+        event.listen(self.engine, "connect", configure_sqlite)
         self._locks: dict[str, Any] = {}
-
-    def commit(self, batches: Batches) -> None:
-        with self.engine.begin() as connection:
-            for sql, rows in batches:
-                connection.exec_driver_sql(sql, rows)
 
     @contextmanager
     def exclusively(self) -> Iterator[Connection]:
         with self.engine.begin() as connection:
             connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
-
-    def scrub(self) -> None:
-        with self.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
-            # secure_delete misses the copies that rows leave behind when they move between pages.
-            connection.exec_driver_sql("VACUUM")
-            if connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
-                raise StorageError(
-                    "Another program is reading the database, so its write-ahead log can't be emptied."
-                )
 
     def lock(self, name: str) -> bool:
         from filelock import FileLock, Timeout
@@ -137,11 +124,6 @@ class SQLite(Dialect):
         if lock := self._locks.pop(name, None):
             lock.release()
 
-    @staticmethod
-    def _configure(connection: sqlite3.Connection, _record: object) -> None:
-        for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):
-            connection.execute(f"PRAGMA {pragma}")
-
 
 class PostgreSQL(Dialect):
     def __init__(self, url: URL) -> None:
@@ -161,31 +143,11 @@ class PostgreSQL(Dialect):
         # Its session holds the locks.
         self._locker: Connection | None = None
 
-    def commit(self, batches: Batches) -> None:
-        """As one message, so that it takes one round trip, and a process that freezes can't be holding a row."""
-        from psycopg import ClientCursor
-
-        with self.engine.connect().execution_options(no_parameters=True) as connection:
-            driver: Any = connection.connection.driver_connection
-            bind = ClientCursor(driver).mogrify
-            script = ";".join(bind(sql, row) for sql, rows in batches for row in rows)
-            while script:
-                try:
-                    connection.exec_driver_sql(script)
-                    return
-                except DBAPIError as error:
-                    if getattr(error.orig, "sqlstate", "") != _DEADLOCK:
-                        raise
-
     @contextmanager
     def exclusively(self) -> Iterator[Connection]:
         with self.engine.execution_options(isolation_level="READ COMMITTED").begin() as connection:
             connection.execute(select(func.pg_advisory_xact_lock(_number("schema"))))
             yield connection
-
-    def scrub(self) -> None:
-        with self.engine.connect() as connection:
-            connection.exec_driver_sql("VACUUM events, snapshots, postings, shelves")
 
     def lock(self, name: str) -> bool:
         try:

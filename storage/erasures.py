@@ -4,25 +4,21 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 from uuid import uuid4
 
-from sqlalchemy import bindparam, delete, func, insert, literal_column, select, update
+from sqlalchemy import bindparam, delete, func, insert, select, update
 
 from storage.database import Database, Statement, Write
 from storage.records import Rewrite
 from storage.tables import events, forgotten, postings, scenes, scrubs_due, snapshots
 
-_REWRITE_TEXT, _REWRITE_DATA = (
-    update(events).where(events.c.scene == bindparam("of"), events.c.seq == bindparam("number"))
-    for _ in range(2)
-)
+_REWRITE = update(events).where(events.c.scene == bindparam("of"), events.c.seq == bindparam("number"))
 _DROP_CACHES: tuple[Statement, ...] = (
     delete(snapshots).where(snapshots.c.scene == bindparam("of")),
     delete(postings).where(postings.c.scene == bindparam("of")),
-    update(scenes).where(scenes.c.id == bindparam("of")).values(indexed=literal_column("0")),
+    update(scenes).where(scenes.c.id == bindparam("of")).values(indexed=0),
 )
 _FORGET = insert(forgotten)
 _DELETE_SCENE = delete(scenes).where(scenes.c.id == bindparam("of"))
 _OWE_SCRUB, _SCRUBBED = insert(scrubs_due), delete(scrubs_due).where(scrubs_due.c.id == bindparam("done"))
-WRITES = (_REWRITE_TEXT, _REWRITE_DATA, *_DROP_CACHES, _FORGET, _DELETE_SCENE, _OWE_SCRUB, _SCRUBBED)
 
 _FORGOTTEN = (
     select(forgotten.c.person, func.max(forgotten.c.at))
@@ -100,9 +96,8 @@ class Erasures:
 def rewriting(scene: str, changes: Mapping[int, Rewrite]) -> Write:
     write: list[tuple[Statement, dict[str, Any]]] = []
     for seq, (text, data) in changes.items():
-        write.append((_REWRITE_TEXT, {"of": scene, "number": seq, "text": text}))
-        if data is not None:
-            write.append((_REWRITE_DATA, {"of": scene, "number": seq, "data": data}))
+        columns = {"text": text} if data is None else {"text": text, "data": data}
+        write.append((_REWRITE, {"of": scene, "number": seq, **columns}))
     return [*write, *_dropping_caches(scene)] if write else []
 
 

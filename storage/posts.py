@@ -10,8 +10,7 @@ from storage.records import PostRecord
 from storage.tables import events, posts, scenes
 
 _ADD_POST = insert(posts)
-_SET_THREAD, _SET_CARD = (update(scenes).where(scenes.c.id == bindparam("scene")) for _ in range(2))
-WRITES = (_ADD_POST, _SET_THREAD, _SET_CARD)
+_UPDATE_SCENE = update(scenes).where(scenes.c.id == bindparam("scene"))
 
 NEWEST_FIRST = (
     select(posts.c.seq, posts.c.part, posts.c.message)
@@ -28,9 +27,9 @@ class Posts:
         """Note that a post was delivered, and whether it opened the thread or is the status card."""
         write: list[tuple[Statement, dict[str, Any]]] = [(_ADD_POST, {"scene": scene, **post._asdict()})]
         if opens:
-            write.append((_SET_THREAD, {"scene": scene, "thread": post.message}))
+            write.append((_UPDATE_SCENE, {"scene": scene, "thread": post.message}))
         if is_card:
-            write.append((_SET_CARD, {"scene": scene, "card": post.message}))
+            write.append((_UPDATE_SCENE, {"scene": scene, "card": post.message}))
         await self._database.write(write)
 
     async def of_events(self, scene: str, seqs: Sequence[int]) -> list[str | None]:

@@ -30,7 +30,6 @@ _THIS = _HERE & (shelves.c.kind == bindparam("sort")) & (shelves.c.key == bindpa
 _LABELS = select(*(shelves.c[name] for name in Label._fields)).where(_HERE)
 _ITEM = _LABELS.add_columns(shelves.c.content, shelves.c.container).where(_THIS)
 _REMOVE, _ADD = delete(shelves).where(_THIS), insert(shelves)
-WRITES = (_REMOVE, _ADD)
 
 
 class Shelves:

@@ -1,5 +1,6 @@
 """The log, and the way to everything else that Greenroom asks of its database."""
 
+import asyncio
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
@@ -17,21 +18,9 @@ T = TypeVar("T")
 _this_scene = scenes.c.id == bindparam("scene")
 
 _ADD_SCENE, _ADD_EVENT, _ADD_RECEIPT = insert(scenes), insert(events), insert(receipts)
-# An update sets the columns that its parameters name, so each purpose has a statement of its own.
-_WAKE, _MARK_READ, _MARK_PLAYING = (update(scenes).where(_this_scene) for _ in range(3))
+_UPDATE_SCENE = update(scenes).where(_this_scene)
 # A process that froze must not overwrite what a later runner has noted.
 _SETTLE = update(scenes).where(_this_scene, scenes.c.woken <= bindparam("head"))
-_WRITES: tuple[Statement, ...] = (
-    *(_ADD_SCENE, _ADD_EVENT, _ADD_RECEIPT, _WAKE, _SETTLE, _MARK_READ, _MARK_PLAYING),
-    *posts.WRITES,
-    *caches.WRITES,
-    # After the caches' writes, so that an erasure also removes those that share its commit.
-    *erasures.WRITES,
-    *shelves.WRITES,
-    *accounts.WRITES,
-    # Last, because every process waits for these rows.
-    *allowances.WRITES,
-)
 
 _SNAPSHOT = select(snapshots.c.seq, snapshots.c.version, snapshots.c.state).where(
     snapshots.c.scene == bindparam("scene"), snapshots.c.version == bindparam("version")
@@ -73,7 +62,7 @@ class StoredScene(NamedTuple):
 
 class Store:
     def __init__(self, address: str) -> None:
-        self._database = Database(address, _WRITES)
+        self._database = Database(address)
         self.directory = Directory(self._database)
         self.posts = posts.Posts(self._database)
         self.caches = caches.Caches(self._database)
@@ -116,7 +105,7 @@ class Store:
         """
         write = [*_additions(scene, log, seen), *erasures.rewriting(scene, rewritten or {})]
         if wake and log:
-            write.append((_WAKE, {"scene": scene, "woken": log[-1].seq, "active_at": log[-1].at}))
+            write.append((_UPDATE_SCENE, {"scene": scene, "woken": log[-1].seq, "active_at": log[-1].at}))
         await self._database.write(write)
 
     async def add_receipt(self, receipt: Receipt) -> None:
@@ -136,11 +125,11 @@ class Store:
         """Whether it was marked so already."""
         if (record := await self.record(scene)) and record.activity == "playing":
             return True
-        await self._database.write([(_MARK_PLAYING, {"scene": scene, "activity": "playing"})])
+        await self._database.write([(_UPDATE_SCENE, {"scene": scene, "activity": "playing"})])
         return False
 
     async def mark_read(self, scene: str, until: float) -> None:
-        await self._database.write([(_MARK_READ, {"scene": scene, "read_at": until})])
+        await self._database.write([(_UPDATE_SCENE, {"scene": scene, "read_at": until})])
 
     async def record(self, scene: str) -> SceneRecord | None:
         rows = await self._database.rows(_SCENE, scene=scene)
@@ -171,10 +160,8 @@ class Store:
 
     async def events(self, scene: str, after: int = 0, *, decode: Callable[[EventRecord], T]) -> list[T]:
         """`decode` runs off the event loop."""
-        key = {"scene": scene, "after": after}
-        return await self._database.read(
-            lambda connection: [decode(EventRecord(*row)) for row in connection.execute(_EVENTS, key)]
-        )
+        rows = await self._database.rows(_EVENTS, scene=scene, after=after)
+        return await asyncio.to_thread(lambda: [decode(EventRecord(*row)) for row in rows])
 
     async def events_at(self, scene: str, seqs: Sequence[int]) -> list[EventRecord]:
         rows = (

@@ -5,7 +5,6 @@ import logging
 
 import pytest
 from discord import Permissions
-from sqlalchemy import event
 
 from bot.platforms.discord.installation import login_wait
 from bot.platforms.protocol import Envelope, Invocation, Place
@@ -195,24 +194,19 @@ async def test_a_message_in_a_thread_that_its_scene_has_yet_to_hear_of_is_not_lo
 
 
 async def test_a_full_disk_pauses_a_scene_says_so_and_loses_nothing(chat, caplog):
-    most_pages = [2**30]
-
-    @event.listens_for(chat.core.services.store._database.dialect.engine, "checkout")
-    def limit(connection, *_):
-        connection.execute(f"PRAGMA max_page_count = {most_pages[0]}")
-
+    writer = await chat.core.services.store._database.driver.writer()
     chat.model.responder = lambda _: " ".join(chat.model.sentence() for _ in range(25))
     draft = chat.model.hold()
     thread = await chat.start("/debate Tea? rounds:4")
     await draft.reached()
     chat.rows("VACUUM")
-    most_pages[0] = 1
+    await writer.execute_fetchall("PRAGMA max_page_count = 1")
     draft.release()
     await eventually(lambda: any("My disk is full" in notice for notice in thread.notices))
     await thread._say("Ada", "Said when it was full. " * 80)
     await eventually(lambda: "Taking in a thread's messages failed" in caplog.text)
 
-    most_pages[0] = 2**30
+    await writer.execute_fetchall(f"PRAGMA max_page_count = {2**30}")
     await chat.rest()
 
     logged = [text for (text,) in chat.rows("SELECT text FROM events WHERE kind = 'spoke' ORDER BY seq")]
@@ -232,7 +226,7 @@ async def test_no_model_is_called_while_nothing_can_be_written(terminal, monkeyp
         raise DiskFull("The disk is full.")
 
     with monkeypatch.context() as patch:
-        patch.setattr(terminal.core.services.store._database.dialect, "commit", full)
+        patch.setattr(terminal.core.services.store._database.driver, "commit", full)
         draft.release()
         await eventually(lambda: len(refused) > 5)
         assert len(terminal.model.requests) == 1

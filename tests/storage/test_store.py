@@ -6,7 +6,7 @@ from unittest.mock import Mock
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from sqlalchemy import text
+from sqlalchemy import text, update
 
 from storage.allowances import Allowance
 from storage.dialects import open_dialect
@@ -15,7 +15,7 @@ from storage.migrations import HEAD, _upgrade
 from storage.records import CallRecord, EventRecord, PostRecord, Receipt, Rewrite, SceneRecord, Snapshot
 from storage.shelves import Item, Label
 from storage.store import Store
-from storage.tables import metadata
+from storage.tables import metadata, scenes
 from tests.systems import PRIVATE_MODE, mode_of, needs_user_lookup
 
 
@@ -60,6 +60,21 @@ async def test_of_two_writers_at_one_sequence_number_one_wins_whole(store):
     assert await store.events("a", after=1, decode=lambda row: row.text) == ["first"]
     assert await store.seen("c", ["m"]) == set()
     assert await store.load("b")
+
+
+async def test_an_update_sets_whichever_columns_it_is_given_and_writes_run_in_their_order(store):
+    change, database = update(scenes).where(scenes.c.id == "a"), store._database
+
+    await asyncio.gather(
+        database.write([(change, {"activity": "paused"})]),
+        database.write([(change, {"activity": "over", "card": "m1"})]),
+        database.write([(change, {"activity": "resting"}), (change.values(indexed=7), {})]),
+    )
+
+    record = await store.record("a")
+    assert (record.activity, record.card, record.indexed) == ("resting", "m1", 7)
+    with pytest.raises(ValueError, match="no column or parameter colour"):
+        database.write([(change, {"activity": "over", "colour": "red"})])
 
 
 async def test_a_message_is_stored_once(store):
@@ -259,7 +274,7 @@ def test_a_database_from_a_later_version_is_refused(tmp_path):
 
 async def test_the_check_fails_for_as_long_as_writes_do(store, monkeypatch):
     with monkeypatch.context() as full:
-        full.setattr(store._database.dialect, "commit", Mock(side_effect=DiskFull("Full.")))
+        full.setattr(store._database.driver, "commit", Mock(side_effect=DiskFull("Full.")))
         with pytest.raises(DiskFull):
             await store.append("a", [event(2)])
         with pytest.raises(DiskFull):

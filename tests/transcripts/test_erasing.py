@@ -265,7 +265,7 @@ async def test_a_scrub_that_failed_is_finished_by_housekeeping(terminal, monkeyp
     thread = await terminal.play("/debate Is zqxtopic fair? rounds:1")
     await terminal.restart()
     with monkeypatch.context() as busy:
-        busy.setattr("storage.dialects.SQLite.scrub", Mock(side_effect=StorageError("Busy.")))
+        busy.setattr("storage.drivers.SQLiteDriver.scrub", Mock(side_effect=StorageError("Busy.")))
         assert "Traces may be left" in await thread.command("Host", "/scene delete")
         assert b"zqx" in on_disk(terminal)
 
