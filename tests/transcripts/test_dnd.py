@@ -290,7 +290,7 @@ async def test_damage_takes_every_part_and_each_meets_its_own_resistance(termina
         ("check Bram con save DC:14", "vs 14"),
         ("check Bram Strength (Athletics) dc12 to climb the wall", "vs 12"),
         ("check Bob stealth", 'what "bob" means'),
-        ("check Bram athletics or acrobatics", "one skill"),
+        ("check Bram acrobatics or athletics", "Bram · Athletics"),
         ("damage Bram, Wren 1d1", "Wren · 1 damage"),
         ("damage party except Bram 1", "Wren · 1 damage"),
         ("damage Wren takes 2 points of fire damage", "2 fire damage"),
@@ -327,7 +327,11 @@ async def test_damage_takes_every_part_and_each_meets_its_own_resistance(termina
         ("fight 20 goblins", "1 to 8 foes"),
         ("fight a bandit with 30 hp", "can't read the numbers"),
         ("give Bram +20 gold", "gains 20 gold"),
-        ("give party 100 gold split evenly", "can't tell how many"),
+        ("give party 100 gold split evenly", "the share of one"),
+        ("check Bram Strength (Intimidation) DC 15", "Bram · Strength (Intimidation)"),
+        ("check Bram athletics acrobatics", "one skill"),
+        ("damage Wren 1, Bram 2", "give the command again"),
+        ("fight a rat", "creature is used: Giant Rat"),
     ],
 )
 async def test_a_dungeon_masters_numbers_are_read_whole_or_refused(terminal, command, told):

@@ -10,6 +10,7 @@ from personas.modes.dnd import cards, combat, encounters, heroes, magic, prompts
 from personas.modes.dnd.actions import EASIEST, HARDEST
 from personas.modes.dnd.game import Game
 from personas.modes.dnd.referee import Referee
+from personas.modes.dnd.rulebook import named, title
 from personas.modes.dnd.rulings import C, creature_named
 from personas.modes.dnd.world import DM, Combatant, Hero
 from personas.modes.mode import Consultation, Move
@@ -64,9 +65,14 @@ def _check(referee: Referee, options: CheckOptions) -> None:
     creatures, both = referee.world.creatures, f"{options.who or ''} {options.skill}"
     targets, rest = (typed.targets_first if options.who else typed.targets_anywhere)(creatures, both)
     check = typed.read_check(f"{rest} {options.edge or ''}")
-    test = referee.save if check.is_save else referee.check
+    difficulty, edge = check.difficulty or options.difficulty, sum(check.edges)
     for creature in targets:
-        test(creature, check.skill, check.difficulty or options.difficulty, sum(check.edges))
+        if check.is_save:
+            referee.save(creature, max(check.skills, key=creature.save_bonus), difficulty, edge)
+        else:
+            referee.check(
+                creature, max(check.skills, key=creature.check_bonus), difficulty, edge, check.ability
+            )
 
 
 def _fight(referee: Referee, options: FightOptions) -> None:
@@ -80,6 +86,8 @@ def _fight(referee: Referee, options: FightOptions) -> None:
         return
     groups, budget = typed.read_groups(options.foes, referee.random), encounters.budget(world, "high")
     combat.begin(referee, foes := encounters.muster(world, groups, budget, capped=options.budget))
+    for kind in dict.fromkeys(foe.kind for foe in foes if foe.kind and not named([foe.kind], foe.name)):
+        referee.say(f"📖 The rulebook's nearest creature is used: {title(kind)}")
     if encounters.worth(foes) < encounters.worth(encounters.muster(world, groups, budget, capped=False)):
         referee.say("⚖️ The foes were cut down to what this party can face")
 

@@ -55,10 +55,16 @@ class Referee:
             natural, total, edge, f"{natural}{note}{signed(bonus) or ' + 0'}{signed(blessing)} = {total}"
         )
 
-    def check(self, who: Combatant, skill: str, difficulty: int, edge: int = 0) -> bool:
-        fury = "raging" in who.effects and SKILLS.get(skill, skill) == "strength"
-        test = self.d20(who.check_bonus(skill), [edge, fury, *(c.checks for c in who.conditions)])
-        return self._report(who, title(skill), test, difficulty)
+    def check(
+        self, who: Combatant, skill: str, difficulty: int, edge: int = 0, ability: str | None = None
+    ) -> bool:
+        usual = SKILLS.get(skill, skill)
+        ability = ability or usual
+        bonus = who.check_bonus(skill) - who.modifier(usual) + who.modifier(ability)
+        fury = "raging" in who.effects and ability == "strength"
+        test = self.d20(bonus, [edge, fury, *(c.checks for c in who.conditions)])
+        what = title(skill) if ability == usual else f"{title(ability)} ({title(skill)})"
+        return self._report(who, what, test, difficulty)
 
     def save(self, who: Combatant, ability: str, difficulty: int, edge: int = 0) -> bool:
         if who.helpless and ability in ("strength", "dexterity"):

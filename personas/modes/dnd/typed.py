@@ -22,7 +22,7 @@ _PARTY = re.compile(r"(?:the )?(?:whole )?(?:party|all|everyone|everybody)\b", r
 _JOINT = re.compile(r"[\s,&:]*(?:and\b)?\s*(?P<excepting>(?:except(?: for)?|but)\b)?\s*", re.IGNORECASE)
 _WORD = re.compile(r"[^\W\d][\w'’-]*")
 _CHECK_WORDS = re.compile(
-    r"\b(?:checks?|saves?|saving|throws?|rolls?|makes?|dc|difficulty|vs|against|at|for|an?|with|and|on)(?![a-z])"
+    r"\b(?:checks?|saves?|saving|throws?|rolls?|makes?|dc|difficulty|vs|against|at|for|an?|with|and|or|on)(?![a-z])"
     r"|\b(?:no|without) (?:dis)?adv\w*|\bto [^\d]*"
 )
 _VERB = re.compile(r"(?:(?:takes?|gets?|gains?|regains?|heals?|for|by|with) )*", re.IGNORECASE)
@@ -38,7 +38,7 @@ _NEXT_GIFT = re.compile(
     r", (?:and )?| (?:and|&) (?=-?\d|d\d|an? |the |one |two |three |gold\b|potion)", re.IGNORECASE
 )
 _NOT_AN_ITEM = re.compile(
-    r"^(?:[.,*/×+-](?!(?<=\+)\d )|\d+(?![\d -]*(?:ft|feet|foot|lbs?|m)\b)|[xk]\b)|\b(?:split|shared|between|among)\b",
+    r"^(?:[.,*/×+-](?!(?<=\+)\d )|\d+(?![\d -]*(?:ft|feet|foot|lbs?|m)\b)|[xk]\b)",
     re.IGNORECASE,
 )
 _LOSS = re.compile(r"(?:loses?|pays?|spends?|drops?|uses?|minus|remove|away) ", re.IGNORECASE)
@@ -50,7 +50,10 @@ _GROUP = re.compile(
 
 
 class Check(NamedTuple):
-    skill: str
+    # Each creature uses the one that it is best at.
+    skills: list[str]
+    # If it isn't the skill's usual one, as in "Strength (Intimidation)".
+    ability: str | None
     is_save: bool
     difficulty: int | None
     # 1 for advantage and -1 for disadvantage.
@@ -125,28 +128,32 @@ def _plurals(name: str) -> set[str]:
 
 def read_check(typed: str) -> Check:
     edges, text = read_edges(folded(typed))
-    if (skill := skill_named(text)) is None:
+    if not (skills := list(dict.fromkeys(filter(None, map(skill_named, text.split(" or ")))))):
         raise Refusal(f'"{typed.strip()}" is no skill or ability. Try stealth, perception or dex save.')
     numbers = re.findall(r"(?:[+-] ?)?\d+", text)
     if len(numbers) > 1 or not all(each in _DIFFICULTIES for each in numbers):
         raise Refusal(
             f"A check takes one number, its difficulty from {EASIEST} to {HARDEST}. Bonuses come from the sheet."
         )
-    ability = SKILLS.get(skill, skill)
-    known = {*skill.split(), skill.replace(" ", ""), ability, ability[:3]}
+    abilities = [each for each in ABILITIES if named([each, each[:3]], text)]
+    ability = abilities[0] if len(abilities) == 1 and set(skills) <= SKILLS.keys() else None
+    known = {
+        form for name in (*skills, ability or "") for form in (*name.split(), name.replace(" ", ""), name[:3])
+    }
     if unread := [word for word in _WORD.findall(_CHECK_WORDS.sub(" ", text)) if word not in known]:
-        if other := skill_named(" ".join(unread)):
-            raise Refusal(f"A check uses one skill or ability, so choose {skill} or {other}.")
         raise Refusal(
             f'I don\'t know what "{unread[0]}" means here, so I rolled nothing. A check takes who rolls, one skill '
-            "or ability, a difficulty, and advantage or disadvantage."
+            'or ability (or a choice, with "or"), a difficulty, and advantage or disadvantage.'
         )
-    return Check(skill, "sav" in text and skill in ABILITIES, int(numbers[0]) if numbers else None, edges)
+    is_save = "sav" in text and set(skills) <= set(ABILITIES)
+    return Check(skills, ability, is_save, int(numbers[0]) if numbers else None, edges)
 
 
 def read_amount(creatures: Sequence[C], typed: str) -> list[Part]:
     """Hit points, with each part's label as its type of damage."""
     typed = with_leading_digits(_CAUSE.sub("", typed))
+    if other := named([each.name for each in creatures], typed):
+        raise Refusal(f"Put {other} before the amount. For another amount, give the command again.")
     parts = read_parts(typed)
     first = parts[0].notation
     if not any(map(str.isdecimal, typed)) or (parts[0].label and first == dice("0")):
@@ -156,8 +163,6 @@ def read_amount(creatures: Sequence[C], typed: str) -> list[Part]:
             "`amount` can't be negative. `/dnd damage` takes hit points, and `/dnd heal` gives them."
         )
     for _, label in parts:
-        if other := named([each.name for each in creatures], label):
-            raise Refusal(f"Put {other} before the amount. For another amount, give the command again.")
         if condition := named(rulebook().conditions, label):
             raise Refusal(f"For a condition, add `condition:{condition}` after the amount.")
         if named(["temp", "temporary", "thp"], label):
@@ -191,6 +196,8 @@ def _gift(typed: str) -> Gift:
         [each for each in parts.group("dice", "number", "times") if each],
         parts["item"].strip('"“”'),
     )
+    if named(["split", "shared", "share", "between", "among"], item):
+        raise Refusal("Each hero gets the whole amount, so give the share of one, such as `party 30 gold`.")
     if len(amounts) > 1 or not (amounts or item) or _NOT_AN_ITEM.search(item):
         raise Refusal(f'I can\'t tell how many "{typed}" is. Give one number or dice, such as 20 or 2d6+3.')
     if folded(item) in ("", "gold", "gp", "coins", "gold pieces", "gold coins", "gold piece", "gold coin"):
