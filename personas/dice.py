@@ -178,8 +178,8 @@ def _is_joined(term: re.Match[str], *, after_terms: bool, after_words: bool) -> 
 
 def _unreadable(rest: str) -> Refusal:
     return Refusal(
-        f'I can\'t read "{rest[:40]}" as part of this roll, so I rolled nothing. Begin with dice, and join more with + or -, as in '
-        "`1d8+3 slashing + 2d6 fire`, and put any other words or numbers in [brackets]."
+        f'I can\'t read "{rest[:40]}" as part of this roll, so I rolled nothing. Begin with dice, and join more with '
+        "+ or -, as in `1d8+3 slashing + 2d6 fire`. Put any other words or numbers in [brackets]."
     )
 
 
