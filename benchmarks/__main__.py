@@ -8,7 +8,7 @@ import uvloop
 
 from benchmarks import commands, costs, crowd, growth, waits
 from benchmarks.paced_model import paced_model
-from bot.collector import calm_garbage_collector
+from bot.app.garbage_collector import calm_garbage_collector
 
 BENCHMARKS = {
     each.__name__: each

@@ -18,18 +18,18 @@ from unittest.mock import patch
 
 from benchmarks.measuring import report
 from benchmarks.paced_model import PacedModel, words
+from bot.chat.platform import Reply
 from bot.commands import COMMANDS
 from bot.commands.dispatch import refused
-from bot.commands.text import parse
-from bot.live import stamp
-from bot.platforms.protocol import Reply
+from bot.commands.parsing import parse
+from bot.scenes.live import stamp
 from bot.transcripts import FORMATS
-from personas.events import Digested, Resumed, Spoke
+from personas.log.events import Digested, Resumed, Spoke
 from tests import cards
 from tests.conftest import TABLES, set_table
-from tests.standins.model import ScriptedModel
-from tests.tables.table import Table, Thread
-from tests.tables.terminal import TerminalTable
+from tests.support.standins.model import ScriptedModel
+from tests.support.tables.table import Table, Thread
+from tests.support.tables.terminal import TerminalTable
 
 _TURNS = 5000
 # How each scene starts, and what is then done in it: by the host, unless the line begins with "Ada: ".

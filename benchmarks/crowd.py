@@ -9,11 +9,11 @@ from benchmarks.contenders.greenroom import variables
 from benchmarks.measuring import cpu_seconds, megabytes, p99, report
 from benchmarks.paced_model import PacedModel
 from tests.processes.program import Greenroom
-from tests.standins.model import ScriptedModel
-from tests.standins.serving import eventually
-from tests.tables.discord import DiscordTable
-from tests.tables.slack import SlackTable
-from tests.tables.table import Table
+from tests.support.standins.model import ScriptedModel
+from tests.support.standins.serving import eventually
+from tests.support.tables.discord import DiscordTable
+from tests.support.tables.slack import SlackTable
+from tests.support.tables.table import Table
 
 _SCENES, _CHANNELS, _PACE, _SECONDS = 1000, 100, 10, 120
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from tests.cluster.trials import Trials
 from tests.processes.program import Greenroom
 from tests.processes.soak import Soak
-from tests.standins.model import ScriptedModel
-from tests.standins.postgres import Postgres, running_postgres
+from tests.support.standins.model import ScriptedModel
+from tests.support.standins.postgres import Postgres, running_postgres
 
 
 async def main(folder: Path, postgres: Postgres, seed: int = 1) -> None:

@@ -12,9 +12,9 @@ from benchmarks.contenders.greenroom import Stage, stage, variables
 from benchmarks.measuring import megabytes, report
 from benchmarks.paced_model import PacedModel
 from tests.processes.program import Greenroom
-from tests.standins.model import ScriptedModel
-from tests.standins.serving import eventually
-from tests.tables.slack import SlackTable
+from tests.support.standins.model import ScriptedModel
+from tests.support.standins.serving import eventually
+from tests.support.tables.slack import SlackTable
 
 _RESTING = 100_000
 _YEAR = 365 * 24 * 3600

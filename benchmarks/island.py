@@ -11,22 +11,22 @@ from functools import partial
 from random import Random
 from tempfile import TemporaryDirectory
 
-from bot.live import stamp
 from bot.models.budgets import Account, Budgets
 from bot.models.catalog import Catalog
 from bot.models.meter import Meter
 from bot.models.providers import configured_models
 from bot.models.writer import MeteredWriter
+from bot.scenes.live import stamp
 from bot.settings import Settings
-from personas.events import Person
-from personas.flow import next_work
-from personas.house_rules import HouseRules
+from personas.llm.content_rules import ContentRules
+from personas.log.events import Person
 from personas.modes import replay
 from personas.modes.island import ISLAND, prompts
 from personas.modes.island.play import Island
-from personas.modes.mode import Backstage
-from personas.scene import Scene
-from personas.steps import Act, Ask, Step
+from personas.modes.mode import OpeningContext
+from personas.scene.next_step import next_work
+from personas.scene.state import Scene
+from personas.scene.steps import Act, Ask, Step
 from storage.store import Store
 
 
@@ -46,15 +46,15 @@ class OneStepMemory(Island):
 
 async def play(way: str, seed: int, steps: int, writer: MeteredWriter) -> Island:
     given = {"seed": seed, "steps": steps, "navigation": "planned" if way == "planned" else "stepwise"}
-    backstage = Backstage("island", Person(id="1", name="Host"), {}, writer, Random(seed))
-    scene = replay(stamp(await ISLAND.prepare(ISLAND.options.fill(given), backstage), 0))
+    context = OpeningContext("island", Person(id="1", name="Host"), {}, writer, Random(seed))
+    scene = replay(stamp(await ISLAND.prepare(ISLAND.options.fill(given), context), 0))
     assert isinstance(scene.play, Island)
     island = scene.play = OneStepMemory(scene.play.walk) if way == "one-step memory" else scene.play
     while work := next_work(scene):
         if isinstance(work, Ask):
             work = Act(partial(work.resolve, await writer.fill(work.prompt, work.schema)))
         assert isinstance(work, Act)
-        for event in stamp(work.resolve(backstage.random), scene.head):
+        for event in stamp(work.resolve(context.random), scene.head):
             scene.apply(event)
     return island
 
@@ -70,11 +70,11 @@ async def main(seeds: int = 2, steps: int = 50) -> None:
         async with aclosing(Store(f"sqlite:///{folder}/calls.db")) as store:
             meter = Meter(Budgets(store, settings))
             for way in ("planned", "stepwise", "one-step memory"):
-                writer = MeteredWriter(meter, Account(way, "", "benchmark"), catalog.get(), HouseRules())
+                writer = MeteredWriter(meter, Account(way, "", "benchmark"), catalog.get(), ContentRules())
                 walks = [(await play(way, seed, steps, writer)).walk for seed in range(1, seeds + 1)]
                 # After the last call's record, which nothing waits for.
                 await store.allowances.probe()
-                calls = sum(each.calls for each in await store.accounts.spending(0, way))
+                calls = sum(each.calls for each in await store.spending.spending(0, way))
                 coins = sum(len(walk.collected) for walk in walks)
                 # An assist that the steps ran out on won no coin.
                 assisted = sum(walk.assists - (walk.goal is not None) for walk in walks if walk.assists)

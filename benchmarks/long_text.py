@@ -18,11 +18,11 @@ from random import Random
 from tempfile import TemporaryDirectory
 
 from benchmarks.measuring import megabytes, report
-from personas import events as ev
+from personas.llm.replies import check_reply
+from personas.log import events as ev
 from personas.modes import replay
-from personas.replies import check_reply
 from tests.processes.program import Greenroom
-from tests.text_readers import OPENED, READERS, name_of, read, repetitive, shapes
+from tests.support.text_readers import OPENED, READERS, name_of, read, repetitive, shapes
 
 _USUAL = 4000
 _MOST_GROWTH = 20

@@ -15,8 +15,8 @@ import aiohttp
 import uvloop
 from aiohttp import web
 
-from tests.standins.model import Request, ScriptedModel
-from tests.standins.serving import served
+from tests.support.standins.model import Request, ScriptedModel
+from tests.support.standins.serving import served
 
 CHUNKS = 60
 _MARK = re.compile(rb"mark\d+")

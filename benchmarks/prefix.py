@@ -11,8 +11,8 @@ from tempfile import TemporaryDirectory
 
 import aiohttp
 
-from tests.standins.model import ScriptedModel
-from tests.tables.terminal import TerminalTable
+from tests.support.standins.model import ScriptedModel
+from tests.support.tables.terminal import TerminalTable
 
 
 async def main(port: int) -> None:

@@ -15,10 +15,10 @@ import uvloop
 from benchmarks.contenders.greenroom import Nowhere, Stage, variables
 from benchmarks.measuring import cpu_seconds, report
 from benchmarks.paced_model import PacedModel, paced_model
-from bot.collector import calm_garbage_collector
+from bot.app.garbage_collector import calm_garbage_collector
+from bot.app.wiring import assemble
 from bot.settings import Settings
-from bot.wiring import assemble
-from tests.standins.postgres import running_postgres
+from tests.support.standins.postgres import running_postgres
 
 _SCENES, _SECONDS = 200, 30
 _COUNTS = """

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tests.processes.program import Greenroom
 from tests.processes.soak import Soak, kill_again_and_again
-from tests.standins.model import ScriptedModel
+from tests.support.standins.model import ScriptedModel
 
 
 async def main(folder: Path, kills: int = 200, seed: int = 1) -> None:

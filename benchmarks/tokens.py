@@ -10,8 +10,8 @@ from tempfile import TemporaryDirectory
 from benchmarks.measuring import report
 from tests.bot.test_prompt_cache import MODELS, debate, share_of_uncached
 from tests.conftest import set_table
-from tests.standins.model import ScriptedModel
-from tests.tables.terminal import TerminalTable
+from tests.support.standins.model import ScriptedModel
+from tests.support.tables.terminal import TerminalTable
 
 
 async def _played(name: str, turns: int, tokens: int) -> list:

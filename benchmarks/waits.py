@@ -12,7 +12,7 @@ from benchmarks.contenders import TOPIC, brief, plain
 from benchmarks.contenders.greenroom import HOST, stage
 from benchmarks.measuring import p99, report
 from benchmarks.paced_model import CHUNKS, PacedModel
-from bot.platforms.protocol import Message
+from bot.chat.platform import Message
 
 _PARTY = ("a nervous wizard", "a cheerful rogue", "a grim cleric", "a vain fighter")
 

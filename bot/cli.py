@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from bot import event_loop
+from bot.app import event_loop
 from bot.logs import log_to_stderr, noticing_bugs
 from bot.settings import Settings, data_folder, default_database
 from personas.refusal import Refusal
@@ -62,7 +62,7 @@ def worker() -> None:
 @app.command()
 def backup(file: Annotated[Path, typer.Argument(metavar="FILE")]) -> None:
     """Copy the SQLite database into a new file. The bot may be running."""
-    from storage.copying import back_up
+    from storage.backup import back_up
 
     back_up(Settings.load().database_url, file)
     print(f"Saved {file.stat().st_size:,} bytes in {file}")
@@ -73,7 +73,7 @@ def copy_from(
     source: Annotated[Path | None, typer.Argument(metavar="FILE", help="By default, the usual one.")] = None,
 ) -> None:
     """Copy a SQLite database into the empty one that GREENROOM_DATABASE_URL names."""
-    from storage.copying import copy
+    from storage.backup import copy
 
     if not (source := source or default_database()).is_file():
         raise Refusal(f"There is no file {source}.")
@@ -107,7 +107,7 @@ def delete(scene: Annotated[str, typer.Argument(metavar="ID")]) -> None:
 @app.command()
 def doctor() -> None:
     """Check the settings, database, models and platforms, and name each problem with its fix."""
-    from bot.doctor import report
+    from bot.app.doctor import report
 
     if not event_loop.run(report()):
         raise typer.Exit(1)
@@ -150,9 +150,9 @@ def _run(work: Coroutine[Any, Any, None], *, for_postgres: bool = False) -> None
 
 
 async def _play(command: str, scene: str | None, as_json: bool) -> None:
+    from bot.app.wiring import assemble
     from bot.network import export_settings
     from bot.platforms.terminal.table import Table, TerminalPlatform
-    from bot.wiring import assemble
 
     settings = Settings.load()
     log_to_stderr(settings.secrets)
@@ -175,8 +175,8 @@ async def _play(command: str, scene: str | None, as_json: bool) -> None:
 
 
 def _serve(*, listening: bool) -> None:
+    from bot.app.serve import serve
     from bot.network import export_settings
-    from bot.serving import serve
 
     settings = Settings.load()
     log_to_stderr(settings.secrets, structured=True)
@@ -186,7 +186,7 @@ def _serve(*, listening: bool) -> None:
 
 
 async def _export(scene: str, form: str) -> None:
-    from bot.codec import from_record
+    from bot.scenes.codec import from_record
     from bot.transcripts import FORMATS
 
     async with _opened_store() as store:

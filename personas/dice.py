@@ -6,12 +6,12 @@ from functools import lru_cache
 from random import Random
 from typing import NamedTuple
 
-from personas.events import Rolled
 from personas.numbers import with_leading_digits
 from personas.refusal import Refusal
 from personas.text import normalised
 
 MOST_DICE, MOST_SIDES, LARGEST_NUMBER = 100, 1000, 10_000
+LONGEST_ROLL = 200
 
 
 _TERM = re.compile(
@@ -32,10 +32,10 @@ _LABEL = re.compile(
 # What other dice bots would act on, and a label would pass over.
 _UNSUPPORTED = re.compile(
     r"[()*/×÷!<>=^%]+|\(?(?:reroll\w*|explod\w+|twice|thrice|times|half|halved|doubled?|crit|critical"
-    r"|drop|keep|(?:high|low)e(?:st|r)|best|worst|plus|minus|add|subtract)\)?",
+    r"|drop|keep|(?:high|low)e(?:st|r)|best|better|worst|worse|plus|minus|add|subtract)\)?",
     re.IGNORECASE,
 )
-_EDGE = re.compile(
+_ADVANTAGE = re.compile(
     r"""(?:\bwith[ ]|\()?(?P<open>\[)?(?<![\w-])(?:(?P<up>adv|advantage)|dis|disadv|disadvantage)(?![\w-])(?(open)\])\)?
       | (?P<label>\[[^\[\]]*\] | \#.* | \b(?:no|not|without)[ ]\w+)""",
     re.IGNORECASE | re.VERBOSE,
@@ -112,31 +112,41 @@ def dice(notation: str) -> Notation:
 
 def read_roll(typed: str) -> tuple[Notation, str, bool]:
     """What to roll (a d20 if no dice are named), its label, and whether it had any dice or number."""
-    edges, rest = read_edges(typed)
+    advantages, rest = read_advantage(typed)
     parts = read_parts(rest)
     notation = sum((part.notation for part in parts), Notation(()))
     explicit = bool(notation.dice or notation.modifier)
     if not notation.dice:
         notation = dice("1d20") + notation
-    spells_it_out = len(edges) == 1 and notation.dice[0] == Dice(2, 20, 2)
-    if edges and notation.dice[0] != Dice(1, 20, 1) and not spells_it_out:
+    is_a_choice = any(each.sides == 20 and each.keep == each.count > 1 for each in notation.dice)
+    if (
+        is_a_choice
+        and not advantages
+        and any(part.label for part in parts)
+        and not re.search("[\\[#]", typed)
+    ):
+        raise Refusal(
+            "Do you mean to add those d20s? Keep one with `adv` or `dis`, or put the label in [brackets]."
+        )
+    spells_it_out = len(advantages) == 1 and notation.dice[0] == Dice(2, 20, 2)
+    if advantages and notation.dice[0] != Dice(1, 20, 1) and not spells_it_out:
         raise Refusal("Advantage and disadvantage need a single d20.")
     # One of each cancel.
-    if len(edges) == 1:
-        notation = replace(notation, dice=(Dice(2, 20, 1, highest=1 in edges), *notation.dice[1:]))
+    if len(advantages) == 1:
+        notation = replace(notation, dice=(Dice(2, 20, 1, highest=1 in advantages), *notation.dice[1:]))
     return notation, ", ".join(part.label for part in parts if part.label), explicit
 
 
-def read_edges(typed: str) -> tuple[set[int], str]:
+def read_advantage(typed: str) -> tuple[set[int], str]:
     """1 if the text asks for advantage and -1 if for disadvantage, and the rest of it."""
-    edges = {1 if found["up"] else -1 for found in _EDGE.finditer(typed) if not found["label"]}
-    return edges, _EDGE.sub(lambda found: found["label"] or "", typed)
+    advantages = {1 if found["up"] else -1 for found in _ADVANTAGE.finditer(typed) if not found["label"]}
+    return advantages, _ADVANTAGE.sub(lambda found: found["label"] or "", typed)
 
 
 def read_parts(typed: str) -> list[Part]:
     """A label belongs to the terms before it. Terms after the last label belong to that one."""
-    if len(typed) > Rolled.longest:
-        raise Refusal(f"A roll can have {Rolled.longest} characters at most.")
+    if len(typed) > LONGEST_ROLL:
+        raise Refusal(f"A roll can have {LONGEST_ROLL} characters at most.")
     text = " ".join(normalised(typed).translate(_DASHES).split())
     parts, has_terms = [Part(Notation(()))], False
     while text := text.lstrip():

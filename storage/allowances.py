@@ -18,7 +18,7 @@ class Allowance(NamedTuple):
     limit: float
 
 
-class Standing(NamedTuple):
+class Balance(NamedTuple):
     used: float
     # With its extension.
     limit: float
@@ -55,11 +55,11 @@ class Allowances:
             [(_OPEN, _key(allowance)), (_CHANGE, _change(allowance, extending=amount))]
         )
 
-    async def standings(self, wanted: Sequence[Allowance]) -> list[Standing]:
+    async def balances(self, wanted: Sequence[Allowance]) -> list[Balance]:
         query = select(allowances).where(tuple_(*_KEY).in_([each[:3] for each in wanted]))
         found = {row[:3]: (row.used, row.extension) for row in await self._database.rows(query)}
         rows = (found.get(each[:3], (0, 0)) for each in wanted)
-        return [Standing(used, each.limit + more) for each, (used, more) in zip(wanted, rows, strict=True)]
+        return [Balance(used, each.limit + more) for each, (used, more) in zip(wanted, rows, strict=True)]
 
     async def probe(self) -> None:
         """A write that matters to nobody, to learn whether writes work."""

@@ -23,12 +23,12 @@ class Posts:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    async def add(self, scene: str, post: PostRecord, *, opens: bool = False, is_card: bool = False) -> None:
-        """Note that a post was delivered, and whether it opened the thread or is the status card."""
+    async def add(self, scene: str, post: PostRecord, *, opens: bool = False, is_panel: bool = False) -> None:
+        """Note that a post was delivered, and whether it opened the thread or is the status panel."""
         write: list[tuple[Statement, dict[str, Any]]] = [(_ADD_POST, {"scene": scene, **post._asdict()})]
         if opens:
             write.append((_UPDATE_SCENE, {"scene": scene, "thread": post.message}))
-        if is_card:
+        if is_panel:
             write.append((_UPDATE_SCENE, {"scene": scene, "card": post.message}))
         await self._database.write(write)
 

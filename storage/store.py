@@ -6,10 +6,10 @@ from typing import Any, NamedTuple, TypeVar
 
 from sqlalchemy import Connection, bindparam, column, func, insert, select, update
 
-from storage import accounts, allowances, caches, erasures, posts, shelves
-from storage.claims import Claims
+from storage import allowances, caches, erasures, library, posts, spending
 from storage.database import Database, Statement
 from storage.directory import Directory
+from storage.locks import Locks
 from storage.records import EventRecord, PostRecord, Receipt, Rewrite, SceneRecord, Snapshot
 from storage.tables import events, receipts, scenes, snapshots
 
@@ -66,15 +66,15 @@ class Store:
         self.directory = Directory(self._database)
         self.posts = posts.Posts(self._database)
         self.caches = caches.Caches(self._database)
-        self.accounts = accounts.Accounts(self._database)
+        self.spending = spending.Spendings(self._database)
         self.allowances = allowances.Allowances(self._database)
         self.erasures = erasures.Erasures(self._database)
-        self.claims = Claims(self._database)
+        self.locks = Locks(self._database)
         dialect = self._database.dialect
         self.name, self.address, self.file = dialect.name, dialect.address, dialect.file
         # Whether other processes may be serving the same scenes.
         self.is_shared = self.file is None
-        self.shelves = shelves.Shelves(self._database)
+        self.library = library.LibraryItems(self._database)
 
     async def aclose(self) -> None:
         await self._database.close()

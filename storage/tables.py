@@ -40,7 +40,7 @@ scenes = Table(
     Column("settled", Integer, nullable=False),
     # As of `settled`. Among several processes, "playing" also means that a runner has it or was cut short.
     Column("activity", Text, nullable=False),
-    # The id of the status card's message, if the mode has one.
+    # The id of the status panel's message, if the mode has one.
     Column("card", Text),
     # The last event that `postings` covers.
     Column("indexed", Integer, nullable=False),
@@ -113,7 +113,7 @@ postings = Table(
 )
 
 # A community's own personas and scenarios.
-shelves = Table(
+library_items = Table(
     "shelves",
     metadata,
     Column("community", Text, primary_key=True),

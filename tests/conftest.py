@@ -5,14 +5,14 @@ from functools import partial
 import pytest
 from hypothesis import settings
 
-from bot.collector import calm_garbage_collector
-from bot.event_loop import new_event_loop
+from bot.app.event_loop import new_event_loop
+from bot.app.garbage_collector import calm_garbage_collector
 from tests.processes.program import Greenroom
-from tests.standins.model import ScriptedModel
-from tests.standins.postgres import INITDB, running_postgres
-from tests.tables.discord import DiscordTable
-from tests.tables.slack import SlackTable
-from tests.tables.terminal import TerminalTable
+from tests.support.standins.model import ScriptedModel
+from tests.support.standins.postgres import INITDB, running_postgres
+from tests.support.tables.discord import DiscordTable
+from tests.support.tables.slack import SlackTable
+from tests.support.tables.terminal import TerminalTable
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -32,7 +32,7 @@ def pytest_collection_finish():
 @pytest.fixture(autouse=True)
 def no_real_waits(monkeypatch):
     monkeypatch.setattr("bot.backoff.FIRST_SECONDS", 0.005)
-    monkeypatch.setattr("bot.platforms.protocol.Platform.seconds_between_edits", 0.05)
+    monkeypatch.setattr("bot.chat.platform.Platform.seconds_between_edits", 0.05)
     monkeypatch.setattr("bot.platforms.discord.gateway.GUILD_WAIT_SECONDS", 0.03)
 
 
@@ -82,7 +82,7 @@ def table_fixture(*kinds, clustered=False):
         kind = request.param
         if clustered:
             address = request.getfixturevalue("postgres").new_database()
-            from tests.tables.cluster import Clustered
+            from tests.support.tables.cluster import Clustered
 
             kind = partial(type("Cluster", (Clustered, kind), {}), address=address)
         async with set_table(kind, model, tmp_path) as table:

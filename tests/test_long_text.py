@@ -12,21 +12,21 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from bot.chat.markdown import plain
 from bot.library.files import read_file
-from bot.markup import plain
-from bot.transcripts.reading import read_transcript
-from personas import events as ev
+from bot.transcripts.importing import read_transcript
+from personas.llm.replies import check_reply, is_near_copy
+from personas.log import events as ev
 from personas.modes import replay
 from personas.modes.chat import Chat
-from personas.modes.dnd.heroes import new_hero
-from personas.modes.dnd.prompts import without_mechanics
-from personas.modes.dnd.rulings import plain_reading
+from personas.modes.dnd.engine.heroes import new_hero
+from personas.modes.dnd.gm.prompts import without_mechanics
+from personas.modes.dnd.gm.rulings import plain_reading
 from personas.observers.reading import Transcript
-from personas.options import Upload
 from personas.refusal import Refusal
-from personas.replies import check_reply, is_near_copy
+from personas.scene.options import Upload
 from personas.text import folded
-from tests.text_readers import ADA, OPENED, PIECES, READERS, among_others, name_of, read, repetitive
+from tests.support.text_readers import ADA, OPENED, PIECES, READERS, among_others, name_of, read, repetitive
 
 ROOT = Path(__file__).parent.parent
 # Their patterns meet only the operator's settings, values of a few hundred characters, or run once in an upgrade.
@@ -35,7 +35,7 @@ BOUNDED = {
     "bot.settings",
     "bot.models.providers",
     "bot.platforms.slack.listeners",
-    "personas.persona",
+    "personas.cast.persona",
 }
 SOME = st.lists(st.sampled_from(PIECES), max_size=3).map("".join)
 

@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 import uvloop
 
 from benchmarks.measuring import megabytes
-from bot.collector import calm_garbage_collector
+from bot.app.garbage_collector import calm_garbage_collector
 
 os.environ.update(LANGSMITH_TRACING="false", AUTOGEN_DISABLE_RUNTIME_TRACING="true")
 

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks.contenders import CAST, MODEL, TOPIC
-from bot.core import Core
-from bot.platforms.protocol import Envelope, Invocation, Message, Place, Platform
+from bot.app.wiring import assemble
+from bot.chat.platform import Envelope, Invocation, Message, Place, Platform
+from bot.inbox.core import Core
 from bot.settings import Settings
-from bot.wiring import assemble
-from personas.events import Person
+from personas.log.events import Person
 
 HOST = Person(id="1", name="Host")
 CHANNEL = Place("bench", "community", "channel")

@@ -6,10 +6,10 @@ from contextlib import suppress
 from itertools import islice
 
 from bot.backoff import backoff
-from bot.live import LiveScene
-from bot.outbox import Part
-from bot.platforms.protocol import Place, Rejected, Unreachable, Unsure
-from bot.removal import take_back
+from bot.chat.platform import Place, Rejected, Unreachable, Unsure
+from bot.chat.removal import take_back
+from bot.scenes.live import LiveScene
+from bot.scenes.outbox import Part
 from storage.errors import StorageError
 
 log = logging.getLogger(__name__)

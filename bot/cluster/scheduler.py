@@ -5,14 +5,14 @@ import logging
 from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
 
-from bot.background import Background
 from bot.cluster.jobs import Jobs
 from bot.cluster.latecomers import withdraw_late_post
-from bot.live import Deleted, LiveScene
-from bot.runner import Runner
-from bot.scenes import Scenes
-from bot.scheduler import Scheduler
+from bot.runner.loop import Runner
+from bot.runner.scheduler import Scheduler
+from bot.scenes.live import Deleted, LiveScene
+from bot.scenes.registry import Scenes
 from bot.settings import Settings
+from bot.tasks import Background
 from storage.errors import StorageError
 from storage.store import Store
 

@@ -3,34 +3,31 @@
 from typing import Any
 
 from bot.commands import (
-    characters,
-    erasing,
-    in_scene,
-    observing,
-    remembering,
-    scenarios,
-    spending,
-    starting,
-    transcripts,
+    controls,
+    export,
+    fork,
+    halt,
+    join,
+    mode_commands,
+    note,
+    persona,
+    privacy,
+    retry,
+    roll,
+    scenario,
+    start,
+    summary,
+    undo,
+    usage,
+    whisper,
 )
 from bot.commands.command import Command
-from bot.commands.helping import help_command
+from bot.commands.help import help_command
 
-COMMANDS: dict[str, Command[Any]] = {}
-COMMANDS.update(
-    {
-        command.name: command
-        for command in (
-            *starting.COMMANDS,
-            *scenarios.COMMANDS,
-            *observing.COMMANDS,
-            *in_scene.COMMANDS,
-            *remembering.COMMANDS,
-            *transcripts.COMMANDS,
-            *characters.COMMANDS,
-            *spending.COMMANDS,
-            *erasing.COMMANDS,
-        )
-    }
+# In the order of /help.
+_MODULES = (
+    *(start, scenario, summary, join, roll, mode_commands, controls, whisper, note),
+    *(retry, undo, fork, export, persona, usage, halt, privacy),
 )
+COMMANDS: dict[str, Command[Any]] = {each.name: each for module in _MODULES for each in module.COMMANDS}
 COMMANDS["help"] = help_command(COMMANDS)

@@ -7,21 +7,21 @@ from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from typing import Generic, TypeVar
 
-from bot.eraser import Eraser, within_thread
-from bot.gate import Gate
+from bot.access.allowlist import Allowlist
+from bot.access.quotas import Quotas
+from bot.chat.platform import Invocation, Message, Place, Reply
 from bot.library.community import Library
 from bot.library.files import Stock
-from bot.live import Decision, LiveScene, Revision
 from bot.models.writer import MeteredWriter, Writers
-from bot.platforms.protocol import Invocation, Message, Place, Reply
-from bot.quotas import Quotas
-from bot.scenes import Scenes, Unreadable
-from bot.scheduler import Scheduler
-from personas.events import Event, Left, Person
-from personas.options import Options
-from personas.payers import sets_going
+from bot.privacy.eraser import Eraser, within_thread
+from bot.runner.scheduler import Scheduler
+from bot.scenes.live import Decision, LiveScene, Revision
+from bot.scenes.registry import Scenes, Unreadable
+from personas.log.events import Event, Left, Person
 from personas.refusal import Refusal
-from personas.scene import Scene
+from personas.scene.options import Options
+from personas.scene.payers import causes_a_draft
+from personas.scene.state import Scene
 from storage.records import Receipt
 from storage.store import Store
 
@@ -46,16 +46,16 @@ class Services:
     scheduler: Scheduler
     writers: Writers
     stock: Stock
-    gate: Gate
+    allowlist: Allowlist
     quotas: Quotas
     eraser: Eraser
     seed: str | None
 
     async def objection_to(self, place: Place) -> str | None:
-        return await self.gate.objection(self.scenes.platform(place), place)
+        return await self.allowlist.objection(self.scenes.platform(place), place)
 
     async def admits(self, place: Place, person: Person) -> bool:
-        return await self.gate.admits(self.scenes.platform(place), place, person)
+        return await self.allowlist.admits(self.scenes.platform(place), place, person)
 
     async def read(self, place: Place, since: float) -> list[Message]:
         """What others have posted in a thread, oldest first."""
@@ -75,7 +75,7 @@ class Services:
         await self.scenes.delete(scene)
 
     def library(self, place: Place) -> Library:
-        return Library(self.stock, self.store.shelves, place.community_key)
+        return Library(self.stock, self.store.library, place.community_key)
 
 
 @dataclass(frozen=True)
@@ -123,17 +123,17 @@ class Call:
         """The default model, at this person's cost."""
         return self.services.writers.at(self.invocation.place, scene, purpose, [self.person.id])
 
-    async def require_room(self, live: LiveScene | None = None) -> None:
+    async def require_free_slot(self, live: LiveScene | None = None) -> None:
         """For a new scene to play, or for this one."""
         if self.has_quotas:
-            await self.services.quotas.require_room(self.invocation, live)
+            await self.services.quotas.require_free_slot(self.invocation, live)
 
     @asynccontextmanager
     async def setting_in_play(self, live: LiveScene | None = None) -> AsyncIterator[None]:
         """Around the write that wakes a scene, so that two can't take one place."""
         community = self.invocation.place.community_key
-        async with self.services.quotas.turn_in(community) if self.has_quotas else nullcontext():
-            await self.require_room(live)
+        async with self.services.quotas.community_lock(community) if self.has_quotas else nullcontext():
+            await self.require_free_slot(live)
             yield
 
     def is_in_charge(self, scene: Scene) -> bool:
@@ -175,7 +175,7 @@ class Call:
 
 def _affordable(events: Sequence[Event], spent: Refusal | None) -> Sequence[Event]:
     """Whoever has used their budget can still stop a scene or leave it, but not make others pay for more."""
-    if spent and any(sets_going(event) and not isinstance(event, Left) for event in events):
+    if spent and any(causes_a_draft(event) and not isinstance(event, Left) for event in events):
         raise spent
     return events
 
@@ -194,8 +194,8 @@ class Command(Generic[OptionsT]):
     handler: Callable[[Call, OptionsT], Awaitable[Reply | None]]
     starts_scene: bool = False
     # It brings a visiting cast back, so they first read what they missed.
-    recalls_cast: bool = False
+    brings_cast_back: bool = False
     # The options to ask for in a form, when it is given with none.
     form: tuple[str, ...] = ()
     # It spends nothing, and no access list or quota stands in its way.
-    is_a_right: bool = False
+    always_allowed: bool = False

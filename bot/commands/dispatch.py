@@ -4,18 +4,18 @@ import logging
 from collections.abc import Awaitable, Callable
 from typing import Any
 
+from bot.chat.platform import Attachment, Invocation, Message, Rejected, Reply, Unreachable, Unsure
 from bot.commands import COMMANDS
 from bot.commands.command import Call, Command, Services
-from bot.commands.text import parse, refuse_stray_option
+from bot.commands.parsing import parse, refuse_stray_option
 from bot.library.documents import LARGEST_FILE
-from bot.live import LiveScene
-from bot.outages import trouble
-from bot.platforms.protocol import Attachment, Invocation, Message, Rejected, Reply, Unreachable, Unsure
-from bot.scenes import Unreadable
-from personas.events import Person
-from personas.options import Upload
+from bot.runner.outages import trouble
+from bot.scenes.live import LiveScene
+from bot.scenes.registry import Unreadable
+from personas.log.events import Person
 from personas.refusal import Refusal
-from personas.showing import refusal_text
+from personas.render import refusal_text
+from personas.scene.options import Upload
 from personas.text import folded, one_line
 from storage.errors import StorageError
 
@@ -62,19 +62,19 @@ def invocation_in(message: Message) -> Invocation:
 async def _carry_out(services: Services, invocation: Invocation, catch_up: CatchUp | None) -> Reply | None:
     if (command := COMMANDS.get(invocation.command)) is None:
         raise Refusal("That command no longer exists. `/help` lists the current ones.")
-    if not command.is_a_right:
+    if not command.always_allowed:
         await _let_in(services, invocation)
     try:
         call = Call(services, invocation, command.access, await _scene_for(services, invocation))
     except Unreadable as unreadable:
         call = Call(services, invocation, command.access, None, unreadable)
     live = call.found
-    if call.has_quotas and not command.is_a_right:
+    if call.has_quotas and not command.always_allowed:
         await services.quotas.count_command(invocation)
     call.authorise()
     options = command.options.fill(await _given(command, invocation, live))
-    if live and catch_up and not command.is_a_right:
-        await catch_up(live, command.recalls_cast)
+    if live and catch_up and not command.always_allowed:
+        await catch_up(live, command.brings_cast_back)
     return await command.handler(call, options)
 
 

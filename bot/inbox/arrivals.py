@@ -7,17 +7,17 @@ from contextlib import nullcontext, suppress
 from functools import partial
 from weakref import WeakValueDictionary
 
+from bot.chat.platform import Message, Place, Rejected, Unreachable
 from bot.commands.command import Services
 from bot.inbox.backlog import Backlog
-from bot.inbox.changes import Changes
-from bot.inbox.hearing import log_message
+from bot.inbox.edits import Edits
+from bot.inbox.messages import log_message
 from bot.inbox.retrying import PATIENCE_SECONDS, persist
-from bot.inbox.typed import TypedCommands, holds_command
-from bot.platforms.protocol import Message, Place, Rejected, Unreachable
+from bot.inbox.typed_commands import TypedCommands, holds_command
 
 
 class Arrivals:
-    def __init__(self, services: Services, typed: TypedCommands, backlog: Backlog, changes: Changes) -> None:
+    def __init__(self, services: Services, typed: TypedCommands, backlog: Backlog, changes: Edits) -> None:
         self._changes = changes
         self._services, self._typed, self._backlog = services, typed, backlog
         self._turns: WeakValueDictionary[Place, asyncio.Lock] = WeakValueDictionary()
@@ -49,7 +49,11 @@ class Arrivals:
             await self._typed.obey(message, self._backlog.before_command)
             return
         live = await services.scenes.open(scene) if scene else None
-        if live and (message.mentions_us or not live.scene.away) and await services.gate.still_serves(live):
+        if (
+            live
+            and (message.mentions_us or not live.scene.away)
+            and await services.allowlist.still_serves(live)
+        ):
             # Earlier messages go first. If we die while we wait for them, the next read finds this one too.
             with suppress(Unreachable, Rejected):
                 await self._backlog.catch_up(live, recalled=message.mentions_us and live.scene.away)

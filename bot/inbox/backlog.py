@@ -7,13 +7,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
-from bot.background import Background
+from bot.chat.platform import CLOCK_SKEW_SECONDS, Message, Platform
 from bot.commands.command import Services
-from bot.inbox.hearing import is_repost, log_message
+from bot.inbox.messages import is_repost, log_message
 from bot.inbox.retrying import PATIENCE_SECONDS, persist
-from bot.inbox.typed import TypedCommands, holds_command, recalls_cast
-from bot.live import LiveScene
-from bot.platforms.protocol import CLOCK_SKEW_SECONDS, Message, Platform
+from bot.inbox.typed_commands import TypedCommands, brings_cast_back, holds_command
+from bot.scenes.live import LiveScene
+from bot.tasks import Background
 
 _RECENT_SECONDS = 7 * 24 * 3600
 _THREADS_AT_ONCE = 8
@@ -36,8 +36,8 @@ class Backlog:
             visit = self.background.start(persist(partial(self._revisit, scene)))
             visit.add_done_callback(lambda _: turn.release())
 
-    async def before_command(self, live: LiveScene, recalls_cast: bool) -> None:
-        if recalls_cast and live.scene.away:
+    async def before_command(self, live: LiveScene, brings_cast_back: bool) -> None:
+        if brings_cast_back and live.scene.away:
             # A failure is the command's, since the cast would otherwise act on half the discussion.
             await self.catch_up(live, recalled=True)
         else:
@@ -62,7 +62,7 @@ class Backlog:
                 if is_repost(live.scene, message):
                     await log_message(self.services, live, message)
             await self._log_changes(live, logged, messages)
-            left_alone = live.scene.away and not recalled and not any(map(recalls_cast, missed))
+            left_alone = live.scene.away and not recalled and not any(map(brings_cast_back, missed))
             for message in missed:
                 if holds_command(message):
                     await self.typed.obey(message, None)
@@ -76,7 +76,7 @@ class Backlog:
         live = await services.scenes.open(scene_id)
         if not (live and live.platform.hears(live.place.community)):
             return
-        if not await services.gate.still_serves(live):
+        if not await services.allowlist.still_serves(live):
             await services.store.set_aside(scene_id)
             return
         if live.place.thread is None:

@@ -6,9 +6,9 @@ from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
 from bot.backoff import backoff
-from bot.live import Deleted
-from bot.platforms.protocol import Rejected, Unreachable, Unsure
-from bot.scenes import Unreadable
+from bot.chat.platform import Rejected, Unreachable, Unsure
+from bot.scenes.live import Deleted
+from bot.scenes.registry import Unreadable
 from storage.errors import StorageError
 
 log = logging.getLogger(__name__)

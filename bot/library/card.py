@@ -9,8 +9,8 @@ from bot.library import containers
 from bot.library.documents import Fields, as_fields, as_number, as_text, json_bytes, validated
 from bot.library.lorebooks import entries_of, read_lorebook
 from bot.library.macros import Macros
-from personas.casting import castable
-from personas.persona import EMOJI, LONGEST_TEXT, Persona, Profile
+from personas.cast.invention import castable
+from personas.cast.persona import EMOJI, LONGEST_TEXT, Persona, Profile
 from personas.refusal import Refusal
 from personas.text import shorten
 

@@ -9,12 +9,12 @@ from bot.library.card import Card
 from bot.library.documents import json_bytes
 from bot.library.files import Stock, read_file, read_path
 from bot.library.scenario import Scenario
-from personas.events import Person
-from personas.persona import Persona
+from personas.cast.persona import Persona
+from personas.log.events import Person
 from personas.refusal import Refusal
 from personas.text import folded
 from storage.errors import Conflict
-from storage.shelves import Item, Kind, Label, Shelves
+from storage.library import Item, Kind, Label, LibraryItems
 
 MOST_ITEMS = 1000
 MOST_BYTES = 500_000_000
@@ -25,11 +25,11 @@ _MEMBERS_SHARE = 5
 @dataclass(frozen=True)
 class Library:
     stock: Stock
-    shelves: Shelves
+    items: LibraryItems
     community: str
 
     async def own(self, kind: Kind) -> dict[str, Label]:
-        return {label.key: label for label in await self.shelves.labels(self.community) if label.kind == kind}
+        return {label.key: label for label in await self.items.labels(self.community) if label.kind == kind}
 
     async def names(self, kind: Kind) -> list[str]:
         names = {key: each.name for key, each in self._stocked(kind).items()}
@@ -47,7 +47,7 @@ class Library:
     async def card(self, name: str) -> tuple[str, Card] | None:
         """With the name that it goes by here."""
         key = folded(name)
-        if item := await self.shelves.item(self.community, "persona", key):
+        if item := await self.items.item(self.community, "persona", key):
             return item.label.name, Card(await asyncio.to_thread(json.loads, item.content), item.container)
         if key in self.stock.paths and isinstance(
             card := await asyncio.to_thread(read_path, self.stock.paths[key]), Card
@@ -56,7 +56,7 @@ class Library:
         return None
 
     async def scenario(self, name: str) -> Scenario | None:
-        if item := await self.shelves.item(self.community, "scenario", folded(name)):
+        if item := await self.items.item(self.community, "scenario", folded(name)):
             scenario = await asyncio.to_thread(read_file, f"{item.label.name}.toml", item.content)
             assert isinstance(scenario, Scenario)
             return replace(scenario, author=item.label.creator)
@@ -74,27 +74,25 @@ class Library:
         size = len(content) + len(container or b"")
         # A scenario is replaced whole, and its briefs must not pass to whoever wrote the last version.
         label = Label(kind, folded(name), name, old.creator if old and kind == "persona" else by.id, size)
-        kept = [label, *(each for each in await self.shelves.labels(self.community) if each != old)]
-        _require_room("A community", kept, MOST_ITEMS, MOST_BYTES)
+        kept = [label, *(each for each in await self.items.labels(self.community) if each != old)]
+        _require_space("A community", kept, MOST_ITEMS, MOST_BYTES)
         if not moderator:
             own = [each for each in kept if each.creator == by.id]
-            _require_room("One member", own, MOST_ITEMS // _MEMBERS_SHARE, MOST_BYTES // _MEMBERS_SHARE)
+            _require_space("One member", own, MOST_ITEMS // _MEMBERS_SHARE, MOST_BYTES // _MEMBERS_SHARE)
         try:
-            await self.shelves.put(self.community, Item(label, content, container), replacing=old is not None)
+            await self.items.put(self.community, Item(label, content, container), replacing=old is not None)
         except Conflict:
             raise Refusal(f"Somebody has just added another {name}. Try again.") from None
 
     async def discard(self, kind: Kind, name: str, by: Person, *, moderator: bool) -> str:
         if (label := await self._changeable(kind, name, by, moderator)) is None:
             raise Refusal(f'This community has no {kind} of its own called "{name}".')
-        await self.shelves.remove(self.community, kind, label.key)
+        await self.items.remove(self.community, kind, label.key)
         return label.name
 
     async def discard_all_by(self, creator: str) -> list[str]:
-        theirs = [label for label in await self.shelves.labels(self.community) if label.creator == creator]
-        await asyncio.gather(
-            *(self.shelves.remove(self.community, label.kind, label.key) for label in theirs)
-        )
+        theirs = [label for label in await self.items.labels(self.community) if label.creator == creator]
+        await asyncio.gather(*(self.items.remove(self.community, label.kind, label.key) for label in theirs))
         return [label.name for label in theirs]
 
     async def _changeable(self, kind: Kind, name: str, by: Person, moderator: bool) -> Label | None:
@@ -112,7 +110,7 @@ class Library:
         return self.stock.personas if kind == "persona" else self.stock.scenarios
 
 
-def _require_room(holder: str, kept: list[Label], most_items: int, most_bytes: int) -> None:
+def _require_space(holder: str, kept: list[Label], most_items: int, most_bytes: int) -> None:
     if len(kept) > most_items or sum(label.size for label in kept) > most_bytes:
         raise Refusal(
             f"{holder} can keep {most_items:,} personas and scenarios, of {most_bytes // 1_000_000} MB in all. "

@@ -10,7 +10,7 @@ from bot.library.card import Card
 from bot.library.documents import LARGEST_FILE, Fields, json_object, toml_table, validated
 from bot.library.lorebooks import book_in
 from bot.library.scenario import Scenario, read_scenario
-from personas.persona import Persona, Profile
+from personas.cast.persona import Persona, Profile
 from personas.refusal import Refusal
 from personas.text import folded
 

@@ -5,7 +5,7 @@ from typing import get_args
 
 from bot.library.documents import Fields, as_fields, as_flag, as_number, as_text, validated
 from bot.library.macros import Macros
-from personas.lore import (
+from personas.cast.lorebook import (
     DEFAULT_DEPTH,
     LONGEST_KEY,
     MOST_ENTRIES,

@@ -6,13 +6,13 @@ from typing import Any
 from pydantic import Field
 
 from bot.library.documents import Fields, as_text, validated
-from personas.casting import LARGEST_CAST, castable, split_names
-from personas.events import Entrusted
+from personas.cast.invention import LARGEST_CAST, castable, split_names
+from personas.cast.persona import LONGEST_TEXT, Profile
+from personas.log.events import SecretGiven
 from personas.modes import MODES
 from personas.modes.mode import Mode, SceneOptions
-from personas.options import Upload
-from personas.persona import LONGEST_TEXT, Profile
 from personas.refusal import Refusal
+from personas.scene.options import Upload
 from personas.text import distinct, folded, listing, one_line, shorten
 
 _OWN_KEYS = ("name", "about", "mode", "premise", "cast", "brief")
@@ -22,7 +22,7 @@ class Part(Profile):
     """One of a scenario's cast. With no description, it is cast by its name like any other."""
 
     description: str = Field(default="", max_length=LONGEST_TEXT)
-    brief: str = Field(default="", max_length=Entrusted.longest)
+    brief: str = Field(default="", max_length=SecretGiven.longest)
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ from bot.models.failures import declined
 from bot.models.hosted import HostedBackend
 from bot.models.protocol import Completion, Usage, messages
 from bot.models.providers import quirks_of
-from personas.prompt import Prompt
-from personas.replies import Finish
+from personas.llm.prompt import Prompt
+from personas.llm.replies import Finish
 
 # Any other reason, such as schema_enforcement_failed, leaves a reply that must be discarded.
 _FINISHES: dict[str, Finish] = {

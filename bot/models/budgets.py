@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from bot.models.prices import against_budgets
 from bot.settings import Settings
 from personas.refusal import Refusal
-from storage.allowances import Allowance, Standing, correction
+from storage.allowances import Allowance, Balance, correction
 from storage.errors import Conflict
 from storage.records import CallRecord
 from storage.store import Store
@@ -60,7 +60,7 @@ class OverBudget(Refusal):
 
 @dataclass(eq=False)
 class Bill:
-    purses: Sequence[Allowance]
+    allowances: Sequence[Allowance]
     held: float
     # None if nothing was charged for.
     call: CallRecord | None = None
@@ -80,7 +80,7 @@ class Budgets:
     def __init__(self, store: Store, settings: Settings) -> None:
         self._store, self._settings = store, settings
         self._under_way: set[Bill] = set()
-        self._waiting_for_room = asyncio.Lock()
+        self._waiting_for_funds = asyncio.Lock()
         self._released = asyncio.Event()
         # By a person's key: whether they are exempt, and until when that answer holds.
         self._exempt: dict[str, tuple[bool, float]] = {}
@@ -92,34 +92,34 @@ class Budgets:
         try:
             yield bill
         finally:
-            self._settle(bill)
+            self._charge(bill)
 
     async def refusal_of(self, account: Account) -> OverBudget | None:
         """If its first payer's own budget has been too small for a turn today."""
         person = account.payers[0]
-        [refusals] = await self._store.allowances.standings([self._refusals(account, person)])
+        [refusals] = await self._store.allowances.balances([self._refusals(account, person)])
         if not refusals.used or await self._is_exempt(account, person):
             return None
         return OverBudget("person", self._settings.dollars_a_person, 0)
 
-    async def standings(self, account: Account) -> dict[str, Standing]:
+    async def balances(self, account: Account) -> dict[str, Balance]:
         """By scope, the widest first. A moderator has no budget of their own."""
         person = account.payers[0]
-        return await self._standings(
-            self._purses(account, None if await self._is_exempt(account, person) else person)
+        return await self._balances(
+            self._allowances(account, None if await self._is_exempt(account, person) else person)
         )
 
-    async def extend(self, account: Account, dollars: float, shortfall: float) -> dict[str, Standing]:
+    async def extend(self, account: Account, dollars: float, shortfall: float) -> dict[str, Balance]:
         """Raise a scene's budget for today, unless another budget would still refuse a call of `shortfall`."""
-        standings = await self.standings(account)
-        own, shared = standings["scene"], standings["community"]
+        balances = await self.balances(account)
+        own, shared = balances["scene"], balances["community"]
         if (dollars := min(dollars, shared.limit - own.limit)) <= 0:
             raise Refusal(f"This scene may use all of the community's ${shared.limit:g} a day already.")
-        for scope, (used, limit) in standings.items():
+        for scope, (used, limit) in balances.items():
             if scope != "scene" and (used + shortfall > limit or used >= limit):
                 raise Refusal(f"More for this scene wouldn't help. {OverBudget(scope, limit, shortfall)}")
-        await self._store.allowances.extend(self._purses(account, None)[-1], dollars)
-        return {**standings, "scene": Standing(own.used, own.limit + dollars)}
+        await self._store.allowances.extend(self._allowances(account, None)[-1], dollars)
+        return {**balances, "scene": Balance(own.used, own.limit + dollars)}
 
     async def _reserve(self, account: Account, most: float) -> Bill:
         payers: list[str | None] = [*account.payers] or [None]
@@ -142,9 +142,9 @@ class Budgets:
                     raise
 
     async def _reserve_for(self, account: Account, payer: str | None, most: float) -> Bill:
-        if not await self._hold(bill := Bill(self._purses(account, payer), most)):
-            async with self._waiting_for_room:
-                await self._hold_when_there_is_room(bill, account, payer)
+        if not await self._hold(bill := Bill(self._allowances(account, payer), most)):
+            async with self._waiting_for_funds:
+                await self._hold_when_affordable(bill, account, payer)
         return bill
 
     def _refusals(self, account: Account, person: str) -> Allowance:
@@ -160,19 +160,19 @@ class Budgets:
             self._exempt[key] = is_exempt, time.monotonic() + _EXEMPTION_SECONDS
         return is_exempt
 
-    async def _standings(self, purses: Sequence[Allowance]) -> dict[str, Standing]:
+    async def _balances(self, allowances: Sequence[Allowance]) -> dict[str, Balance]:
         """What is only held for calls under way doesn't count as used."""
         earlier = set(self._under_way)
-        standings = await self._store.allowances.standings(purses)
+        balances = await self._store.allowances.balances(allowances)
         bills = earlier | self._under_way
         return {
-            purse.scope: Standing(
-                max(used - sum(bill.held for bill in bills if purse in bill.purses), 0), limit
+            allowance.scope: Balance(
+                max(used - sum(bill.held for bill in bills if allowance in bill.allowances), 0), limit
             )
-            for purse, (used, limit) in zip(purses, standings, strict=True)
+            for allowance, (used, limit) in zip(allowances, balances, strict=True)
         }
 
-    def _purses(self, account: Account, payer: str | None) -> list[Allowance]:
+    def _allowances(self, account: Account, payer: str | None) -> list[Allowance]:
         """The widest first: so processes lock them in one order, and a refusal names the one that matters."""
         day, settings = today(), self._settings
         return [
@@ -183,30 +183,30 @@ class Budgets:
         ]
 
     async def _hold(self, bill: Bill) -> bool:
-        taking = self._store.allowances.take(bill.held, *bill.purses)
+        taking = self._store.allowances.take(bill.held, *bill.allowances)
         try:
             await asyncio.shield(taking)
         except Conflict:
             return False
         except asyncio.CancelledError:
-            taking.add_done_callback(lambda _: None if taking.exception() else self._settle(bill))
+            taking.add_done_callback(lambda _: None if taking.exception() else self._charge(bill))
             raise
         self._under_way.add(bill)
         return True
 
-    async def _hold_when_there_is_room(self, bill: Bill, account: Account, payer: str | None) -> None:
+    async def _hold_when_affordable(self, bill: Bill, account: Account, payer: str | None) -> None:
         while True:
-            released, bill.purses = self._released, self._purses(account, payer)
+            released, bill.allowances = self._released, self._allowances(account, payer)
             if await self._hold(bill):
                 return
-            for scope, (used, limit) in (await self._standings(bill.purses)).items():
+            for scope, (used, limit) in (await self._balances(bill.allowances)).items():
                 if used + bill.held > limit:
                     raise OverBudget(scope, limit, bill.held)
             if self._under_way:
                 # Calls cost far less than is held for them, so there may be room once one ends.
                 await released.wait()
 
-    def _settle(self, bill: Bill) -> None:
+    def _charge(self, bill: Bill) -> None:
         def release(written: asyncio.Future[None]) -> None:
             if error := written.exception():
                 log.warning("A model call went unrecorded, and counts as the most it could cost: %s", error)
@@ -214,10 +214,10 @@ class Budgets:
             self._released.set()
             self._released = asyncio.Event()
 
-        if bill.call or bill.purses:
+        if bill.call or bill.allowances:
             # Not awaited, so that it can share a commit with the turn that it paid for.
-            change = correction(bill.dollars - bill.held, bill.purses)
-            self._store.accounts.settle(bill.call, change).add_done_callback(release)
+            change = correction(bill.dollars - bill.held, bill.allowances)
+            self._store.spending.record(bill.call, change).add_done_callback(release)
 
 
 def _key(account: Account, person: str | None) -> str:

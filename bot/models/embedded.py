@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from bot.models.protocol import Completion, ModelError, Overflow, Usage, messages
 from bot.network import diagnosis
-from personas.prompt import Prompt
+from personas.llm.prompt import Prompt
 from personas.refusal import Refusal
 
 if TYPE_CHECKING:

@@ -20,7 +20,7 @@ from bot.models.failures import failure, unreachable
 from bot.models.protocol import Completion
 from bot.models.providers import Provider
 from bot.network import Connector, tls_context
-from personas.prompt import Prompt
+from personas.llm.prompt import Prompt
 
 if TYPE_CHECKING:
     import httpx2

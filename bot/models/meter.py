@@ -15,7 +15,7 @@ from bot.models.catalog import Model
 from bot.models.protocol import Completion, ModelError, Overflow, Transient, Usage
 from bot.models.providers import quirks_of
 from bot.models.trace import Trace
-from personas.prompt import Prompt
+from personas.llm.prompt import Prompt
 from personas.text import tokens
 from storage.records import CallRecord
 

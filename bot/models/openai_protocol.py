@@ -7,7 +7,7 @@ from bot.models.failures import declined
 from bot.models.hosted import HostedBackend
 from bot.models.protocol import Completion, Usage, messages
 from bot.models.providers import cache_marker, quirks_of
-from personas.prompt import Prompt
+from personas.llm.prompt import Prompt
 
 
 class OpenAIBackend(HostedBackend):

@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from personas.prompt import Prompt
+from personas.llm.prompt import Prompt
+from personas.llm.replies import Finish
 from personas.refusal import Refusal
-from personas.replies import Finish
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ import logging
 from pathlib import Path
 
 from bot.models.protocol import Completion
-from personas.prompt import Prompt
+from personas.llm.prompt import Prompt
 from personas.refusal import Refusal
 from storage.records import CallRecord
 

@@ -6,15 +6,15 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeVar
 
+from bot.chat.platform import Place
 from bot.models.budgets import Account, OverBudget
 from bot.models.catalog import Catalog, Model
 from bot.models.meter import Meter
 from bot.models.protocol import ModelError, Overflow
-from bot.platforms.protocol import Place
-from personas.answers import A, InvalidAnswer, Writer, describe, json_schema, read_answer
-from personas.house_rules import HouseRules
-from personas.prompt import Prompt
-from personas.replies import Finish, Flaw, check_reply
+from personas.llm.answers import A, InvalidAnswer, Writer, describe, json_schema, read_answer
+from personas.llm.content_rules import ContentRules
+from personas.llm.prompt import Prompt
+from personas.llm.replies import Finish, Flaw, check_reply
 from personas.text import tokens
 
 T = TypeVar("T")
@@ -29,7 +29,7 @@ class MeteredWriter:
     meter: Meter
     account: Account
     model: Model
-    rules: HouseRules
+    rules: ContentRules
 
     @property
     def room(self) -> int:
@@ -108,7 +108,7 @@ class MeteredWriter:
 class Writers:
     catalog: Catalog
     meter: Meter
-    rules: HouseRules
+    rules: ContentRules
     is_moderator: Callable[[Place, str], Awaitable[bool]]
 
     def at(

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from bot.commands import COMMANDS
-from bot.commands.text import parse
-from personas.events import Button
-from personas.options import Option
+from bot.commands.parsing import parse
+from personas.log.events import Button
+from personas.scene.options import Option
 
 _PREFIX = "greenroom"
 

@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from bot.transcripts import archive, page, prose, sillytavern
-from personas.events import REQUESTS, Event
-from personas.history import standing
+from bot.transcripts import html_page, json_archive, markdown, sillytavern
+from personas.log.effective import effective
+from personas.log.events import REQUESTS, Event
 
 FormatName = Literal["markdown", "html", "json", "sillytavern"]
 
@@ -18,13 +18,13 @@ class Format:
 
 
 FORMATS: dict[str, Format] = {
-    "markdown": Format("md", prose.write),
-    "html": Format("html", page.write),
-    "json": Format("json", archive.write),
+    "markdown": Format("md", markdown.write),
+    "html": Format("html", html_page.write),
+    "json": Format("json", json_archive.write),
     "sillytavern": Format("jsonl", sillytavern.write),
 }
 
 
 def public(log: Sequence[Event]) -> list[Event]:
     """Only what the whole thread saw, and still sees."""
-    return [event for event in standing(log) if event.audience is None and not isinstance(event, REQUESTS)]
+    return [event for event in effective(log) if event.audience is None and not isinstance(event, REQUESTS)]

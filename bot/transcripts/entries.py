@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from personas.events import Event
+from personas.log.audience import person_key
+from personas.log.events import Event
 from personas.modes import replay
-from personas.posts import Post
-from personas.scene import Scene
-from personas.showing import render
-from personas.story import ear
+from personas.render import render
+from personas.scene.posts import Post
+from personas.scene.state import Scene
 
 
 class Entry(NamedTuple):
@@ -32,5 +32,5 @@ def entries_of(log: Sequence[Event]) -> tuple[Scene, list[Entry]]:
 
 def _names(scene: Scene, audience: Sequence[str]) -> tuple[str, ...]:
     names = {seat.id: scene.name_at(seat) for seat in scene.seats.values()}
-    names |= {ear(person): scene.label(person) for person in scene.people.values()}
+    names |= {person_key(person): scene.label(person) for person in scene.people.values()}
     return tuple(dict.fromkeys(names.get(listener, "somebody") for listener in audience))

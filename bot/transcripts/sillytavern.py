@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 
 from bot.transcripts.entries import entries_of
-from personas.events import Event
+from personas.log.events import Event
 
 
 def write(log: Sequence[Event]) -> str:

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from personas.events import Digested, Event, Opened
-from personas.history import standing
+from personas.log.effective import effective
+from personas.log.events import Digested, Event, Opened
 from personas.modes.chat import CHAT
 from personas.modes.council import COUNCIL
 from personas.modes.debate import DEBATE
@@ -12,8 +12,8 @@ from personas.modes.dnd import DND
 from personas.modes.island import ISLAND
 from personas.modes.mode import Mode
 from personas.modes.worldbuild import WORLDBUILD
-from personas.scene import Scene
-from personas.story import Line
+from personas.scene.state import Scene
+from personas.scene.story import Line
 
 MODES: dict[str, Mode[Any]] = {mode.name: mode for mode in (DEBATE, CHAT, COUNCIL, WORLDBUILD, DND, ISLAND)}
 
@@ -25,7 +25,7 @@ def replay(
 ) -> Scene:
     """The scene that a log makes, or that the rest of a log makes of `scene`."""
     log = list(log)
-    events = iter(standing(log))
+    events = iter(effective(log))
     if scene is None:
         opened = next(events)
         assert isinstance(opened, Opened)

@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 from typing import Annotated
 
-from personas.casting import split_names
-from personas.events import Event, Opened, Said, Seat, Spoke
+from personas.cast.invention import split_wishes
+from personas.log.events import Event, Opened, Said, Seat, Spoke
 from personas.modes import conversation
 from personas.modes.conversation import (
     CastOption,
@@ -14,10 +14,10 @@ from personas.modes.conversation import (
     company,
     last_other_speaker,
 )
-from personas.modes.mode import Backstage, Mode
-from personas.options import Option
-from personas.scene import Scene
-from personas.steps import Step, Wait
+from personas.modes.mode import Mode, OpeningContext
+from personas.scene.options import Option
+from personas.scene.state import Scene
+from personas.scene.steps import Step, Wait
 from personas.text import folded, literal, one_line, shorten
 
 _SETTING = """\
@@ -64,16 +64,18 @@ class Chat(Conversation):
         return _DESCRIPTION.sub(lambda description: f"*{literal(description[1])}*", speech)
 
 
-async def _prepare(options: ChatOptions, backstage: Backstage) -> list[Event]:
-    known = filter(None, (backstage.library.get(folded(wish)) for wish in split_names(options.cast)))
+async def _prepare(options: ChatOptions, context: OpeningContext) -> list[Event]:
+    known = filter(
+        None, (context.library.get(folded(wish)) for wish in split_wishes(options.cast, context.library))
+    )
     if not (line := options.opening or next(filter(None, (persona.greeting for persona in known)), "")):
         raise options.declared()[0].missing()
     premise = options.opening or shorten(one_line(line.replace("*", "")), 100)
-    seats, wishes = await conversation.assemble(options, backstage, premise, fewest=1)
-    opened = conversation.open_conversation(options, backstage, premise, seats, wishes)
-    if len(seats) == 1 and not backstage.visiting:
+    seats, wishes = await conversation.assemble(options, context, premise, fewest=1)
+    opened = conversation.open_conversation(options, context, premise, seats, wishes)
+    if len(seats) == 1 and not context.visiting:
         opened = opened.model_copy(update={"rounds": None})
-    if backstage.lends_premise:
+    if context.lends_premise:
         # It is somebody's message, and the cast answers it.
         return [opened]
     first = next(seat for seat in opened.seats if options.opening or seat.persona.greeting == line)

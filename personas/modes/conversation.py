@@ -6,16 +6,16 @@ from dataclasses import dataclass, field
 from random import Random
 from typing import Annotated, ClassVar, Literal, Self
 
-from personas.casting import cast, split_cast
-from personas.events import Event, Frozen, Opened, Said, Seat, Skipped, Spoke
-from personas.modes.mode import Backstage, SceneOptions
-from personas.options import Option
-from personas.play import Play
-from personas.posts import CONTINUE, IN_PRIVATE, PAUSE, STEP, STOP, SUMMARY, Post, notice
-from personas.scene import Scene
-from personas.seating import addressed, find_seat, seat_cast
-from personas.showing import introduce
-from personas.steps import Rest, Speak, Step
+from personas.actions.seating import addressed, find_seat, seat_cast
+from personas.cast.invention import cast, split_cast
+from personas.log.events import Event, Frozen, Opened, Said, Seat, Skipped, Spoke
+from personas.modes.mode import OpeningContext, SceneOptions
+from personas.render import introduce
+from personas.scene.options import Option
+from personas.scene.play import Play
+from personas.scene.posts import CONTINUE, IN_PRIVATE, PAUSE, STEP, STOP, SUMMARY, Post, notice
+from personas.scene.state import Scene
+from personas.scene.steps import Rest, Speak, Step
 from personas.text import counted, folded, listing, literal, one_line, shorten
 
 Order = Literal["fixed", "shuffled", "natural"]
@@ -160,20 +160,18 @@ def company(scene: Scene, seat: Seat) -> str:
 
 
 async def assemble(
-    options: ConversationOptions, backstage: Backstage, premise: str, *, fewest: int = 2
+    options: ConversationOptions, context: OpeningContext, premise: str, *, fewest: int = 2
 ) -> tuple[list[Seat], list[str]]:
     """The cast in speaking order, and the wish that cast each."""
-    wishes = split_cast(options.cast, fewest=fewest)
+    wishes = split_cast(options.cast, context.library, fewest=fewest)
     if options.order == "shuffled":
-        backstage.random.shuffle(wishes)
-    return seat_cast(
-        await cast(wishes, backstage.library, backstage.writer, premise, options.language)
-    ), wishes
+        context.random.shuffle(wishes)
+    return seat_cast(await cast(wishes, context.library, context.writer, premise, options.language)), wishes
 
 
 def open_conversation(
     options: ConversationOptions,
-    backstage: Backstage,
+    context: OpeningContext,
     premise: str,
     seats: Sequence[Seat],
     wishes: Sequence[str],
@@ -183,7 +181,7 @@ def open_conversation(
         by_wish = {folded(wish): seat for wish, seat in zip(wishes, seats, strict=True)}
         taken = by_wish.get(folded(options.seat)) or find_seat(options.seat, seats)
         seats = [
-            seat.model_copy(update={"holder": backstage.host}) if seat is taken else seat for seat in seats
+            seat.model_copy(update={"holder": context.host}) if seat is taken else seat for seat in seats
         ]
-    turns = Setup(natural=options.order == "natural", seed=backstage.random.getrandbits(31))
-    return backstage.opened(options, premise, seats, options.rounds, {**turns.model_dump(), **setup})
+    turns = Setup(natural=options.order == "natural", seed=context.random.getrandbits(31))
+    return context.opened(options, premise, seats, options.rounds, {**turns.model_dump(), **setup})

@@ -5,19 +5,19 @@ from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Field
 
-from personas.answers import Writer
-from personas.events import Ended, Event, Frozen, Opened, Reported, Said, Seat, Skipped, Spoke
+from personas.llm.answers import Writer
+from personas.log.events import Ended, Event, Frozen, Opened, Reported, Said, Seat, Skipped, Spoke
 from personas.modes import conversation
 from personas.modes.conversation import Conversation, ConversationOptions, company, cue, last_other_speaker
-from personas.modes.mode import Backstage, Mode
+from personas.modes.mode import Mode, OpeningContext
 from personas.observers.judge import judge, sides_of
 from personas.observers.reading import Transcript
-from personas.options import Option
-from personas.play import Play
 from personas.refusal import Refusal
-from personas.scene import Scene
-from personas.steps import Compose, Speak, Step
-from personas.story import Line
+from personas.scene.options import Option
+from personas.scene.play import Play
+from personas.scene.state import Scene
+from personas.scene.steps import Compose, Speak, Step
+from personas.scene.story import Line
 
 _SETTING = """\
 You are in a live debate with {others}. The topic is: "{topic}"
@@ -154,17 +154,17 @@ def _begin(opened: Opened) -> Play:
     return debate
 
 
-async def _prepare(options: DebateOptions, backstage: Backstage) -> list[Event]:
+async def _prepare(options: DebateOptions, context: OpeningContext) -> list[Event]:
     if options.format == "open":
-        seats, wishes = await conversation.assemble(options, backstage, options.topic)
-        return [conversation.open_conversation(options, backstage, options.topic, seats, wishes)]
+        seats, wishes = await conversation.assemble(options, context, options.topic)
+        return [conversation.open_conversation(options, context, options.topic, seats, wishes)]
     usual = {"cast": "Barrister, Historian", "rounds": 1, "guests": False}
     options = options.model_copy(update={k: v for k, v in usual.items() if k not in options.model_fields_set})
-    seats, wishes = await conversation.assemble(options, backstage, options.topic)
+    seats, wishes = await conversation.assemble(options, context, options.topic)
     # So that `/join against` finds its seat.
     seats[:2] = (seat.model_copy(update={"id": side}) for seat, side in zip(seats, _SIDES, strict=False))
     opened = conversation.open_conversation(
-        options, backstage, options.topic, seats, wishes, rebuttals=options.rounds
+        options, context, options.topic, seats, wishes, rebuttals=options.rounds
     )
     return [opened.model_copy(update={"rounds": None})]
 

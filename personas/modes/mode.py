@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from random import Random
 from typing import Annotated, Any, Generic, TypeVar
 
-from personas.answers import Writer
-from personas.events import Event, Opened, Person, Seat
-from personas.options import Option, Options, Upload
-from personas.persona import Persona
-from personas.play import Play
-from personas.scene import Scene
-from personas.seating import JoinOptions
+from personas.actions.seating import JoinOptions
+from personas.cast.persona import Persona
+from personas.llm.answers import Writer
+from personas.log.events import Event, Opened, Person, Seat
+from personas.scene.options import Option, Options, Upload
+from personas.scene.play import Play
+from personas.scene.state import Scene
 
 
 class SceneOptions(Options):
@@ -24,7 +24,7 @@ class SceneOptions(Options):
 
 
 @dataclass(frozen=True)
-class Backstage:
+class OpeningContext:
     mode: str
     host: Person
     library: Mapping[str, Persona]
@@ -64,7 +64,7 @@ OptionsT = TypeVar("OptionsT", bound=Options)
 
 
 @dataclass(frozen=True)
-class Move(Generic[OptionsT]):
+class ModeCommand(Generic[OptionsT]):
     """A mode's own command that changes the scene."""
 
     name: str
@@ -74,7 +74,7 @@ class Move(Generic[OptionsT]):
 
 
 @dataclass(frozen=True)
-class Consultation(Generic[OptionsT]):
+class ModeQuery(Generic[OptionsT]):
     """A mode's own command that changes nothing, and answers in private."""
 
     name: str
@@ -91,9 +91,9 @@ class Mode(Generic[OptionsT]):
     help: str
     options: type[OptionsT]
     # The scene's first events, starting with Opened.
-    prepare: Callable[[OptionsT, Backstage], Awaitable[list[Event]]]
+    prepare: Callable[[OptionsT, OpeningContext], Awaitable[list[Event]]]
     begin: Callable[[Opened], Play]
-    commands: Sequence[Move[Any] | Consultation[Any]] = ()
+    commands: Sequence[ModeCommand[Any] | ModeQuery[Any]] = ()
     join_options: type[JoinOptions] = JoinOptions
     # The keys of its setup that hold what the host typed. The mode must do without them once they are erased.
     typed_setup: Sequence[str] = ()

@@ -5,18 +5,18 @@ from typing import Annotated
 
 from pydantic import Field
 
-from personas.answers import Answer, Writer
-from personas.events import Button, Ended, Event, Opened, Seat
+from personas.cast.persona import LONGEST_NAME, Persona
+from personas.llm.answers import Answer, Writer
+from personas.log.events import Button, Ended, Event, Opened, Seat
 from personas.modes import conversation
 from personas.modes.conversation import CastOption, Conversation, ConversationOptions, OrderOption, company
-from personas.modes.mode import Backstage, Mode
+from personas.modes.mode import Mode, OpeningContext
 from personas.observers.reading import Transcript
-from personas.options import Option
-from personas.persona import LONGEST_NAME, Persona
-from personas.posts import Post
 from personas.refusal import Refusal
-from personas.scene import Scene
-from personas.steps import Compose, Step
+from personas.scene.options import Option
+from personas.scene.posts import Post
+from personas.scene.state import Scene
+from personas.scene.steps import Compose, Step
 from personas.text import literal, one_line
 
 _SETTING = """\
@@ -118,8 +118,8 @@ class Worldbuild(Conversation):
     def characters(self) -> tuple[Persona, ...]:
         return world.gallery if (world := self._world()) else ()
 
-    def bequest(self, heir: str) -> str:
-        return world.whole_text if heir == "dnd" and (world := self._world()) else ""
+    def handover(self, next_mode: str) -> str:
+        return world.whole_text if next_mode == "dnd" and (world := self._world()) else ""
 
     def _world(self) -> WorldBuilt | None:
         if self.built and not self.built.text:
@@ -148,9 +148,9 @@ async def _deliver(transcript: Transcript, writer: Writer) -> list[Event]:
     ]
 
 
-async def _prepare(options: WorldbuildOptions, backstage: Backstage) -> list[Event]:
-    seats, wishes = await conversation.assemble(options, backstage, options.premise)
-    return [conversation.open_conversation(options, backstage, options.premise, seats, wishes)]
+async def _prepare(options: WorldbuildOptions, context: OpeningContext) -> list[Event]:
+    seats, wishes = await conversation.assemble(options, context, options.premise)
+    return [conversation.open_conversation(options, context, options.premise, seats, wishes)]
 
 
 WORLDBUILD = Mode(

@@ -3,13 +3,13 @@
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
-from personas.answers import Writer
-from personas.events import Event, Person, ReportAsked
+from personas.llm.answers import Writer
+from personas.log.events import Event, Person, ReportAsked
 from personas.observers.judge import judge
 from personas.observers.reading import Transcript
 from personas.observers.summary import critique, summarise
 from personas.refusal import Refusal
-from personas.scene import Scene
+from personas.scene.state import Scene
 
 
 @dataclass(frozen=True)

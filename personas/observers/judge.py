@@ -10,11 +10,11 @@ from typing import Any, Literal
 
 from pydantic import Field, create_model
 
-from personas.answers import Answer, Writer, describe
+from personas.llm.answers import Answer, Writer, describe
+from personas.llm.prompt import attribute
 from personas.observers.reading import INSTRUCTION_TOKENS, Transcript
-from personas.prompt import attribute
 from personas.refusal import Refusal
-from personas.story import Line
+from personas.scene.story import Line
 from personas.text import UNSPACED, folded, listing, literal, one_line, short_names, tokens
 
 _CUE = """\

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
-from personas.answers import Writer
-from personas.events import Briefed
-from personas.labels import Labels
-from personas.prompt import Prompt, attribute, language_rule
-from personas.scene import Scene
-from personas.story import Line
+from personas.llm.answers import Writer
+from personas.llm.prompt import Prompt, attribute, language_rule
+from personas.log.events import Briefed
+from personas.scene.names import Labels
+from personas.scene.state import Scene
+from personas.scene.story import Line
 from personas.text import clip, tokens
 
 _SYSTEM = """\

@@ -6,10 +6,10 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import islice
 
-from personas.answers import Writer
 from personas.keywords import keywords
+from personas.llm.answers import Writer
 from personas.observers.reading import Transcript
-from personas.story import Line
+from personas.scene.story import Line
 
 _SUMMARY = """\
 Here is a conversation{about}.

@@ -2,10 +2,10 @@ import asyncio
 
 import pytest
 
-from bot.platforms.protocol import Invocation, Place
+from bot.app.wiring import assemble
+from bot.chat.platform import Invocation, Place
 from bot.settings import Settings
-from bot.wiring import assemble
-from personas.events import Person
+from personas.log.events import Person
 
 DEBATE = "/debate Tea? rounds:50"
 # The scripted model reports 120 tokens for each call.

@@ -10,8 +10,8 @@ from discord import Permissions
 
 from bot.platforms.discord.installation import PERMISSIONS
 from bot.platforms.discord.rendering import avatar_url
-from tests.standins.discord_bridge import BOT_POST, WEBHOOK_POST, Fault
-from tests.standins.serving import eventually
+from tests.support.standins.discord_bridge import BOT_POST, WEBHOOK_POST, Fault
+from tests.support.standins.serving import eventually
 
 DEBATE = "/debate Should cities ban cars? rounds:1"
 ROUND = ["Contrarian", "Peacemaker"]

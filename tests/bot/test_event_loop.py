@@ -31,11 +31,11 @@ def test_windows_gets_the_selector_loop_only_to_serve_from_postgresql(
         used.append(type(asyncio.get_running_loop()))
 
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("bot.event_loop.sys", SimpleNamespace(platform="win32"))
+    monkeypatch.setattr("bot.app.event_loop.sys", SimpleNamespace(platform="win32"))
     monkeypatch.setattr("asyncio.new_event_loop", Proactor)
     monkeypatch.setattr("bot.cli.log_to_stderr", lambda *_, **__: None)
     monkeypatch.setattr("bot.cli._play", note_the_loop)
-    monkeypatch.setattr("bot.serving.serve", note_the_loop)
+    monkeypatch.setattr("bot.app.serve.serve", note_the_loop)
 
     CliRunner().invoke(app, [command], env={"GREENROOM_DATABASE_URL": database}, catch_exceptions=False)
 

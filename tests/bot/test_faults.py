@@ -6,15 +6,15 @@ import logging
 import pytest
 from discord import Permissions
 
+from bot.chat.platform import Envelope, Invocation, Place
 from bot.platforms.discord.installation import login_wait
-from bot.platforms.protocol import Envelope, Invocation, Place
-from personas.events import Person
+from personas.log.events import Person
 from personas.modes.debate import Debate
-from personas.posts import notice
+from personas.scene.posts import notice
 from storage.errors import DiskFull
-from tests.standins import slack_fake
-from tests.standins.discord_bridge import BOT_POST, WEBHOOK_POST, Fault
-from tests.standins.serving import eventually
+from tests.support.standins import slack_fake
+from tests.support.standins.discord_bridge import BOT_POST, WEBHOOK_POST, Fault
+from tests.support.standins.serving import eventually
 
 DEBATE = "/debate Tea? rounds:1"
 LONG_DEBATE = "/debate Tea? rounds:20"

@@ -2,8 +2,8 @@ from types import SimpleNamespace
 
 from discord import Permissions
 
-from tests.standins.model import Held
-from tests.standins.serving import eventually
+from tests.support.standins.model import Held
+from tests.support.standins.serving import eventually
 
 DEBATE = "/debate Tea? rounds:1"
 
@@ -80,7 +80,7 @@ async def test_somebody_who_may_not_read_a_channels_past_gets_no_transcript(disc
 
 async def test_one_person_has_only_so_many_commands_a_minute(chat, monkeypatch):
     now = SimpleNamespace(time=lambda: 600_015.0)
-    monkeypatch.setattr("bot.quotas.time", now)
+    monkeypatch.setattr("bot.access.quotas.time", now)
     await chat.restart(GREENROOM_COMMANDS_PER_MINUTE="2")
 
     replies = [await chat.command("Eve", "/roll d6") for _ in range(3)]

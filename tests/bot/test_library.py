@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from bot.library.card import Card
 from bot.library.files import LooseLore, load_stock, read_file
 from personas.refusal import Refusal
-from tests.cards import CARD, CONTAINERS, DATA, WORLD_INFO, as_json, as_png, as_zip
+from tests.support.cards import CARD, CONTAINERS, DATA, WORLD_INFO, as_json, as_png, as_zip
 
 ZOE = 'name = "Zoë"\nemoji = "🦊"\ndescription = """\nA fox.\nShe talks."""\n'
 SCENARIO = 'mode = "debate"\npremise = "Tea?"\nrounds = 2\n[[cast]]\nname = "Poet"\n[[cast]]\nname = "Kid"\n'

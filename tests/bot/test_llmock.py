@@ -4,7 +4,7 @@ import pytest
 from llmock.scenarios import Delay, Fail, Reply, StreamFault
 from llmock.testing import LLMockServer
 
-from tests.standins.serving import eventually
+from tests.support.standins.serving import eventually
 
 LINES = (
     "Cars crowd out everything else that a street is for.",

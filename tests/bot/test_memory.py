@@ -5,13 +5,13 @@ from random import Random
 
 import pytest
 
-from bot.snapshots import freeze, thaw
+from bot.scenes.snapshots import freeze, thaw
 from personas.modes import MODES, replay
 from personas.text import tokens
-from tests.standins.model import Fails, Held
-from tests.standins.serving import eventually
-from tests.transcripts.test_dnd import DungeonMaster
-from tests.transcripts.test_exports import MIDWAY, saved
+from tests.features.test_dnd import DungeonMaster
+from tests.features.test_exports import MIDWAY, saved
+from tests.support.standins.model import Fails, Held
+from tests.support.standins.serving import eventually
 
 CAST = ("Contrarian", "Peacemaker")
 TRADES = """innkeeper baker ferryman miller tanner cooper weaver jailer falconer midwife sexton brewer mason potter

@@ -8,9 +8,9 @@ from bot.models import prices
 from bot.models.protocol import Usage
 from bot.models.providers import EMBEDDED_MODEL, KNOWN, configured_models
 from personas.refusal import Refusal
-from tests.standins.model import Fails, Held, Says
-from tests.standins.serving import free_port
-from tests.systems import PRIVATE_MODE, mode_of
+from tests.support.standins.model import Fails, Held, Says
+from tests.support.standins.serving import free_port
+from tests.support.systems import PRIVATE_MODE, mode_of
 
 DEBATE = "/debate Should cities ban cars? rounds:1"
 
@@ -141,7 +141,7 @@ async def test_thinking_that_shows_only_in_the_total_is_metered(terminal, monkey
         yield None, {"choices": [{"delta": {"content": reply.text}, "finish_reason": "stop"}]}
         yield None, {"usage": {"prompt_tokens": 100, "completion_tokens": 20, "total_tokens": 920}}
 
-    monkeypatch.setattr("tests.standins.model._openai", stream)
+    monkeypatch.setattr("tests.support.standins.model._openai", stream)
 
     await terminal.play("/debate Tea? rounds:1")
 

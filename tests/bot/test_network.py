@@ -13,10 +13,10 @@ import truststore
 from aiohttp import web
 
 from bot import network
-from tests.standins.proxy import Proxy, TlsFront
-from tests.standins.serving import eventually, served
-from tests.tables.discord import DiscordTable
-from tests.tables.slack import SlackTable
+from tests.support.standins.proxy import Proxy, TlsFront
+from tests.support.standins.serving import eventually, served
+from tests.support.tables.discord import DiscordTable
+from tests.support.tables.slack import SlackTable
 
 DEBATE = "/debate Tea? rounds:1"
 KEY = "sk-very-secret"

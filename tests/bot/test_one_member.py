@@ -7,11 +7,11 @@ from types import SimpleNamespace
 
 import pytest
 
-from bot.quotas import Quotas
+from bot.access.quotas import Quotas
 from tests.bot.test_budgets import CALL, billed
-from tests.standins.model import Fails, Held
-from tests.standins.serving import eventually
-from tests.transcripts.test_deleting_messages import message_with
+from tests.features.test_deleting_messages import message_with
+from tests.support.standins.model import Fails, Held
+from tests.support.standins.serving import eventually
 
 SHORT = "/debate Tea? rounds:1"
 
@@ -20,7 +20,7 @@ SHORT = "/debate Tea? rounds:1"
 def one_minute(monkeypatch):
     """Limits count by the clock's minutes and hours, and a test must not straddle two."""
     now = time.time()
-    monkeypatch.setattr("bot.quotas.time", SimpleNamespace(time=lambda: now))
+    monkeypatch.setattr("bot.access.quotas.time", SimpleNamespace(time=lambda: now))
     counted = Quotas._within_rate
     monkeypatch.setattr(Quotas, "_within_rate", lambda *arguments: counted(*arguments[:-1], now))
 
@@ -157,7 +157,7 @@ async def test_a_flood_of_messages_is_all_kept_and_read_but_buys_only_so_many_an
 
 
 async def test_a_flood_of_edits_is_applied_together_and_the_last_one_counts(chat, one_minute, monkeypatch):
-    monkeypatch.setattr("bot.inbox.changes.BATCH_SECONDS", 600)
+    monkeypatch.setattr("bot.inbox.edits.BATCH_SECONDS", 600)
     await chat.restart(GREENROOM_COMMANDS_PER_MINUTE="5")
     thread = await chat.play(SHORT)
     await thread.say("Eve", "Version 0.")
@@ -200,7 +200,7 @@ async def test_forget_is_refused_only_after_three_in_an_hour(chat, one_minute):
 
 
 async def test_forks_and_imports_store_only_so_much_a_day(chat, monkeypatch):
-    monkeypatch.setattr("bot.quotas.BYTES_A_DAY", 25_000)
+    monkeypatch.setattr("bot.access.quotas.BYTES_A_DAY", 25_000)
     thread = await chat.play("/debate Tea? paused:yes")
     for _ in range(5):
         await thread.say("Ada", "Words. " * 250)

@@ -4,7 +4,7 @@ from random import Random
 
 import pytest
 
-from tests.standins.prompt_cache import PromptCache
+from tests.support.standins.prompt_cache import PromptCache
 
 MODELS = ("openai:gpt-6-luna", "anthropic:claude-haiku-5-5", "deepseek:deepseek-flash")
 _DIGEST_TOKENS = 300

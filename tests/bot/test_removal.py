@@ -2,9 +2,9 @@
 
 import pytest
 
-from tests.standins import slack_fake
-from tests.standins.discord_bridge import BOT_POST, Fault
-from tests.standins.serving import eventually
+from tests.support.standins import slack_fake
+from tests.support.standins.discord_bridge import BOT_POST, Fault
+from tests.support.standins.serving import eventually
 
 DEBATE = "/debate Tea? rounds:1"
 TAKEN_BACK = "↩️ This post was taken back."

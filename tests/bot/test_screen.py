@@ -2,7 +2,7 @@ from textual.widgets import Button, Input, Static
 
 from bot.platforms.terminal.screen import TableScreen
 from bot.platforms.terminal.table import Table
-from tests.standins.serving import eventually
+from tests.support.standins.serving import eventually
 
 
 def on_screen(screen):

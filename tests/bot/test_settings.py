@@ -5,7 +5,7 @@ import pytest
 
 from bot.settings import Settings
 from personas.refusal import Refusal
-from tests.systems import needs_user_lookup
+from tests.support.systems import needs_user_lookup
 
 EXAMPLE = Path(__file__).parents[2] / ".env.example"
 

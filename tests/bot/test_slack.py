@@ -1,10 +1,10 @@
 import pytest
 
 from bot.platforms.slack.rendering import icon
-from tests.standins import slack_blocks
-from tests.standins.model import Held
-from tests.standins.serving import eventually
-from tests.standins.slack_fake import Channel, Fault
+from tests.support.standins import slack_blocks
+from tests.support.standins.model import Held
+from tests.support.standins.serving import eventually
+from tests.support.standins.slack_fake import Channel, Fault
 
 DEBATE = "/debate Should cities ban cars? rounds:1"
 ROUND = ["Contrarian", "Peacemaker"]
@@ -219,7 +219,7 @@ async def test_a_command_typed_long_before_a_start_is_obeyed_only_if_it_stops_so
     for command in ("!scene delete", "!scene undo", "!scene pause"):
         await thread.say("Host", command)
     slack.give_up_on_redelivery()
-    monkeypatch.setattr("bot.inbox.typed.FRESH_SECONDS", 0)
+    monkeypatch.setattr("bot.inbox.typed_commands.FRESH_SECONDS", 0)
 
     await slack.boot()
     await slack.rest()

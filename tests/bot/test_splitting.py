@@ -3,7 +3,7 @@ import re
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.splitting import split
+from bot.chat.splitting import split
 
 
 def test_paragraphs_are_kept_whole():

@@ -1,7 +1,7 @@
 import pytest
 
 from bot.commands import COMMANDS
-from bot.commands.text import parse
+from bot.commands.parsing import parse
 from personas.refusal import Refusal
 
 
@@ -112,3 +112,9 @@ async def test_an_option_that_has_no_use_here_is_not_passed_over(terminal):
 
     assert "class has no meaning" in await thread.command("Ada", "/join class:rogue")
     assert "you have none" in await terminal.command("Ada", "/dnd start role:watch class:rogue")
+
+
+async def test_the_last_two_of_a_cast_may_be_joined_by_and(terminal):
+    thread = await terminal.play("/debate Tea? cast:Poet, Farmer and Kid rounds:1")
+
+    assert thread.speakers == ["Poet", "Farmer", "Kid"]

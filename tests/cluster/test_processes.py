@@ -12,10 +12,10 @@ from tests.cluster.trials import Trials
 from tests.conftest import set_table
 from tests.processes.soak import Soak
 from tests.released.keep import HERE, contents
-from tests.standins.serving import eventually
-from tests.systems import needs_signals
-from tests.tables.discord import DiscordTable
-from tests.tables.slack import SlackTable
+from tests.support.standins.serving import eventually
+from tests.support.systems import needs_signals
+from tests.support.tables.discord import DiscordTable
+from tests.support.tables.slack import SlackTable
 
 pytestmark = pytest.mark.slow
 

@@ -5,11 +5,11 @@ from unittest.mock import Mock
 
 import pytest
 
-from bot.platforms.protocol import Invocation
+from bot.chat.platform import Invocation
 from storage.directory import Directory
 from tests.bot.test_faults import expecting_errors
-from tests.standins.model import Held
-from tests.standins.serving import eventually
+from tests.support.standins.model import Held
+from tests.support.standins.serving import eventually
 
 DEBATE = "/debate Should cities ban cars? rounds:1"
 

@@ -7,7 +7,7 @@ from collections import Counter
 
 import pytest
 
-from tests.standins.serving import eventually
+from tests.support.standins.serving import eventually
 
 psycopg = pytest.importorskip("psycopg", reason="The `postgres` extra isn't installed")
 

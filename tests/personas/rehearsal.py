@@ -3,13 +3,13 @@
 import json
 from random import Random
 
-from bot.codec import from_record, to_record
-from personas.answers import InvalidAnswer, json_schema, read_answer
-from personas.events import Person, Spoke
-from personas.flow import next_work
+from bot.scenes.codec import from_record, to_record
+from personas.llm.answers import InvalidAnswer, json_schema, read_answer
+from personas.log.events import Person, Spoke
 from personas.modes import replay
-from personas.modes.mode import Backstage
-from personas.steps import Act, Ask
+from personas.modes.mode import OpeningContext
+from personas.scene.next_step import next_work
+from personas.scene.steps import Act, Ask
 
 HOST = Person(id="host", name="Host")
 
@@ -59,8 +59,8 @@ class Rehearsal:
         self.log, self.scene = [], None
 
     async def open(self, mode, **options):
-        backstage = Backstage(mode.name, HOST, {}, self.writer, self.random)
-        self.append(await mode.prepare(mode.options.fill(options), backstage))
+        context = OpeningContext(mode.name, HOST, {}, self.writer, self.random)
+        self.append(await mode.prepare(mode.options.fill(options), context))
 
     def append(self, events):
         for event in events:

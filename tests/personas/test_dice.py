@@ -85,6 +85,7 @@ def test_the_usual_notation_in_any_case(typed, faces, working, total, label):
             "1d20 stealth 5",
             "2d20 take the higher +3",
             "3d6 six times",
+            "2d20+4 whichever I like",
             "2d6 fire x2",
             "1d20 + dex",
         ),

@@ -5,15 +5,15 @@ from contextlib import suppress
 
 import pytest
 
-from personas import controls, seating
-from personas.events import Person
-from personas.hearing import hear
+from personas.actions import controls, seating
+from personas.actions.messages import hear
+from personas.log.events import Person
 from personas.modes.dnd import DND
 from personas.modes.dnd.joining import HeroOptions
-from personas.modes.dnd.rulebook import CALLINGS, rulebook
-from personas.modes.mode import Move
+from personas.modes.dnd.srd.rulebook import CLASS_NAMES, rulebook
+from personas.modes.mode import ModeCommand
 from personas.refusal import Refusal
-from personas.showing import posts_for, status
+from personas.render import posts_for, status
 from tests.personas.rehearsal import HOST, Rehearsal
 
 PEOPLE = [HOST, Person(id="2", name="Ada"), Person(id="3", name="Goblin")]
@@ -48,7 +48,7 @@ WORDS = [
     *rulebook().spells,
     *(f"I cast {spell}" for spell in ("Sleep", "Bless", "Cure Wounds", "Wish")),
 ]
-MOVES = [command for command in DND.commands if isinstance(command, Move)]
+MOVES = [command for command in DND.commands if isinstance(command, ModeCommand)]
 # No fight that a party can survive lasts this long, so more steps than this without a rest is a stuck scene.
 MOST_STEPS = 600
 
@@ -59,7 +59,10 @@ def somebody_acts(game):
     awaited = [scene.seats[seat].holder for seat in scene.waiting.seats] if scene.waiting else holders
     person, chance = random.choice(awaited or PEOPLE), random.random()
     if chance < 0.08:
-        given = {"seat": random.choice(["", "dm", "Mira", "Host"]), "class": random.choice(["", *CALLINGS])}
+        given = {
+            "seat": random.choice(["", "dm", "Mira", "Host"]),
+            "class": random.choice(["", *CLASS_NAMES]),
+        }
         return scene.play.join(scene, random.choice(PEOPLE), HeroOptions.fill(given), True, random)
     if chance < 0.12:
         return seating.leave(scene, person)
@@ -76,20 +79,22 @@ def somebody_acts(game):
 
 def check_ranges(world):
     for creature in (*world.heroes.values(), *(world.fight.foes.values() if world.fight else ())):
-        assert 0 <= creature.hit_points <= creature.most_hit_points
+        assert 0 <= creature.hit_points <= creature.max_hp
     for hero in world.heroes.values():
-        assert all(0 <= left <= most for left, most in zip(hero.slots, hero.most_slots, strict=True))
-        assert 0 <= hero.uses <= hero.most_uses
+        assert all(0 <= left <= most for left, most in zip(hero.slots, hero.max_slots, strict=True))
+        assert 0 <= hero.uses <= hero.max_uses
         assert 0 <= hero.hit_dice <= hero.level <= 5
         assert hero.gold >= 0
         assert all(count > 0 for count in hero.items.values())
-        assert hero.standing != ("unconscious" in hero.effects)
+        assert hero.is_up != ("unconscious" in hero.effects)
 
 
 async def play(seed):
     game = Rehearsal(seed, WORDS, garbage=(0.05, 0.3, 1)[seed % 7 // 3])
     random = game.random
-    party = ", ".join(f"a {calling}" for calling in random.sample(CALLINGS, random.randint(1, 3)))
+    party = ", ".join(
+        f"a {character_class}" for character_class in random.sample(CLASS_NAMES, random.randint(1, 3))
+    )
     await game.open(
         DND, role=random.choice(["player", "dm", "watch"]), party=party, rounds=random.choice(["", "5"])
     )

@@ -5,34 +5,35 @@ from random import Random
 import pytest
 
 from personas.dice import dice
-from personas.modes.dnd import combat, encounters, heroes
-from personas.modes.dnd.actions import Action
-from personas.modes.dnd.attacks import monster_turn
-from personas.modes.dnd.prompts import without_mechanics
-from personas.modes.dnd.referee import Referee
-from personas.modes.dnd.rulebook import POTION, rulebook
-from personas.modes.dnd.rulings import Ruling
-from personas.modes.dnd.typed import read_groups
-from personas.modes.dnd.world import Effect, Fight, World
+from personas.modes.dnd.dm_input import read_groups
+from personas.modes.dnd.engine import combat, encounters, heroes
+from personas.modes.dnd.engine.attacks import monster_turn
+from personas.modes.dnd.engine.referee import Referee
+from personas.modes.dnd.engine.world import Effect, Fight, World
+from personas.modes.dnd.gm.actions import Action
+from personas.modes.dnd.gm.prompts import without_mechanics
+from personas.modes.dnd.gm.rulings import Ruling
+from personas.modes.dnd.srd.rulebook import POTION, rulebook
 from tests.personas.loaded_dice import LoadedDice
 
 
 class Table:
     """Mira and her companion Bram the fighter, facing some foes or none. It is Mira's turn."""
 
-    def __init__(self, calling, foes="", level=1):
+    def __init__(self, character_class, foes="", level=1):
         party = [
-            heroes.new_hero("s1", "Mira", calling, level),
+            heroes.new_hero("s1", "Mira", character_class, level),
             heroes.new_hero("s2", "Bram", "fighter", level),
         ]
         world = World(
             heroes={hero.id: hero for hero in party}, objectives=["One", "Two", "Three"], villain="Ogre"
         )
         if foes:
-            mustered = {
-                foe.id: foe for foe in encounters.muster(world, read_groups(foes, Random()), 0, capped=False)
+            built = {
+                foe.id: foe
+                for foe in encounters.build_encounter(world, read_groups(foes, Random()), 0, capped=False)
             }
-            world.fight = Fight(foes=mustered, order=["s1", "s2", *mustered])
+            world.fight = Fight(foes=built, order=["s1", "s2", *built])
         self.referee = Referee(world.model_dump(exclude_none=True), None)
         self.world = self.referee.world
         self.mira, self.bram = self.world.heroes.values()
@@ -241,11 +242,11 @@ def test_the_quest_cannot_be_rushed_and_ends_in_a_fight_with_its_villain():
     table = Table("fighter")
     for _ in range(8):
         table.act("I win", kind="none", objective_met=True)
-    assert (table.world.objectives_met, table.mira.level, table.mira.most_hit_points) == (2, 3, 28)
+    assert (table.world.objectives_met, table.mira.level, table.mira.max_hp) == (2, 3, 28)
 
     assert "The final fight begins: Ogre" in table.act("I win", 1, 1, 1, kind="none", objective_met=True)
     table.world.foes[0].hit_points = 0
-    table.roll([], combat.settle)
+    table.roll([], combat.end_if_over)
     assert table.world.outcome == "victory"
 
 
@@ -261,7 +262,9 @@ def test_the_quest_cannot_be_rushed_and_ends_in_a_fight_with_its_villain():
 def test_encounters_are_budgeted_to_the_party(asked, names, kinds):
     world = Table("fighter").world
 
-    foes = encounters.muster(world, read_groups(asked, Random()), encounters.budget(world, "moderate"))
+    foes = encounters.build_encounter(
+        world, read_groups(asked, Random()), encounters.budget(world, "moderate")
+    )
 
     assert ([foe.name for foe in foes], {foe.kind for foe in foes}) == (names, kinds)
     assert encounters.worth(foes) <= 100

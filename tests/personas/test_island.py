@@ -2,12 +2,12 @@ from itertools import cycle
 
 import pytest
 
-from personas.flow import next_work
 from personas.modes.island import ISLAND
 from personas.modes.island.prompts import GoalChoice, MoveChoice
 from personas.modes.island.terrain import WATER, Terrain
 from personas.modes.island.walk import Aimed, Setup, Walked
-from personas.showing import posts_for
+from personas.render import posts_for
+from personas.scene.next_step import next_work
 from tests.personas.rehearsal import Rehearsal
 
 

@@ -3,14 +3,14 @@ from itertools import pairwise
 from hypothesis import given
 from hypothesis import strategies as st
 
-from personas.events import Briefed, Opened, Person, Said, Spoke
-from personas.flow import next_step
+from personas.actions.seating import seat_cast
+from personas.cast.persona import Persona
+from personas.context.turn_prompt import turn_prompt
+from personas.log.events import Briefed, Opened, Person, Said, Spoke
 from personas.modes import replay
 from personas.observers.reading import Transcript
 from personas.observers.summary import summarise
-from personas.persona import Persona
-from personas.prompts import turn_prompt
-from personas.seating import seat_cast
+from personas.scene.next_step import next_step
 
 ADA = Person(id="1", name="Ada")
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from personas.replies import Flaw, Voices, check_reply, draft_so_far
+from personas.llm.replies import Flaw, Voices, check_reply, draft_so_far
 
 VEX = Voices("Vex", ("Mira", "Bram Stoker", "Host", "花子"))
 BIKES = """I would like to point out that by implementing bike-friendly design guidelines, the bike-sharing company \

@@ -7,18 +7,18 @@ from contextlib import aclosing, asynccontextmanager
 from itertools import count, cycle
 from random import Random
 
-from bot.codec import from_record
-from bot.markup import plain
-from bot.outbox import Outbox
+from bot.chat.markdown import plain
 from bot.platforms.discord.platform import DiscordPlatform
 from bot.platforms.slack.platform import SlackPlatform
+from bot.scenes.codec import from_record
+from bot.scenes.outbox import Outbox
 from personas.modes import replay
 from storage.store import Store
-from tests.standins import discord_bridge, slack_fake
-from tests.standins.serving import eventually
-from tests.tables.discord import DiscordTable
-from tests.tables.slack import SlackTable, SlackThread
-from tests.tables.table import BOT
+from tests.support.standins import discord_bridge, slack_fake
+from tests.support.standins.serving import eventually
+from tests.support.tables.discord import DiscordTable
+from tests.support.tables.slack import SlackTable, SlackThread
+from tests.support.tables.table import BOT
 
 # Who starts a scene, the command and its options.
 DEBATE = ("Host", "debate", {"topic": "Tea?", "rounds": 100, "cast": "Contrarian,Peacemaker,Kid,Poet,Farmer"})

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import pytest
 
 from personas.modes import MODES
-from tests.standins.serving import eventually
-from tests.systems import TERMINATED
-from tests.tables.discord import DiscordTable
-from tests.tables.slack import SlackTable
+from tests.support.standins.serving import eventually
+from tests.support.systems import TERMINATED
+from tests.support.tables.discord import DiscordTable
+from tests.support.tables.slack import SlackTable
 
 
 class Game(NamedTuple):

@@ -15,9 +15,9 @@ from bot.logs import Redacting
 from bot.settings import Settings
 from tests.processes.soak import Soak
 from tests.released.keep import HERE, contents
-from tests.standins.model import Fails, Held
-from tests.standins.serving import eventually, free_port
-from tests.systems import PRIVATE_MODE, TERMINATED, mode_of
+from tests.support.standins.model import Fails, Held
+from tests.support.standins.serving import eventually, free_port
+from tests.support.systems import PRIVATE_MODE, TERMINATED, mode_of
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.standins.model import Fails
+from tests.support.standins.model import Fails
 
 DEBATE = "/debate Should cities ban cars? rounds:1"
 

@@ -2,10 +2,10 @@
 
 import pytest
 
-from tests.standins.discord_bridge import WEBHOOK_POST, Fault
-from tests.standins.serving import eventually
-from tests.systems import TERMINATED
-from tests.tables.discord import DiscordTable
+from tests.support.standins.discord_bridge import WEBHOOK_POST, Fault
+from tests.support.standins.serving import eventually
+from tests.support.systems import TERMINATED
+from tests.support.tables.discord import DiscordTable
 
 
 @pytest.fixture

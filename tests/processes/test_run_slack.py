@@ -4,11 +4,11 @@ import json
 
 import pytest
 
-from tests.standins.serving import eventually
-from tests.standins.slack_fake import Fault
-from tests.systems import TERMINATED
-from tests.tables.discord import DiscordTable
-from tests.tables.slack import SlackTable
+from tests.support.standins.serving import eventually
+from tests.support.standins.slack_fake import Fault
+from tests.support.systems import TERMINATED
+from tests.support.tables.discord import DiscordTable
+from tests.support.tables.slack import SlackTable
 
 
 @pytest.fixture

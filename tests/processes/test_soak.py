@@ -1,7 +1,7 @@
 import pytest
 
 from tests.processes.soak import Soak, kill_again_and_again
-from tests.systems import needs_signals
+from tests.support.systems import needs_signals
 
 
 @pytest.mark.slow

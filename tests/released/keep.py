@@ -7,13 +7,13 @@ import tempfile
 from contextlib import aclosing, closing
 from pathlib import Path
 
-from bot.codec import from_record
+from bot.scenes.codec import from_record
 from personas.modes import replay, whole_story
 from storage.migrations import HEAD
 from storage.store import Store
 from tests.conftest import set_table
-from tests.standins.model import ScriptedModel
-from tests.tables.terminal import TerminalTable
+from tests.support.standins.model import ScriptedModel
+from tests.support.tables.terminal import TerminalTable
 
 HERE = Path(__file__).parent
 
@@ -54,8 +54,8 @@ async def contents(address):
                 "notes": scene.story.notes,
                 "secrets": len(scene.story.secrets),
             }
-        shelved = [label.name for label in await store.shelves.labels("terminal:local")]
-        calls = sum(spending.calls for spending in await store.accounts.spending(since=0))
+        shelved = [label.name for label in await store.library.labels("terminal:local")]
+        calls = sum(spending.calls for spending in await store.spending.spending(since=0))
     return {"scenes": scenes, "shelved": shelved, "calls": calls}
 
 

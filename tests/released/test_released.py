@@ -9,10 +9,10 @@ from contextlib import closing
 import pytest
 
 from storage.migrations import HEAD
+from tests.features.test_erasing import on_disk
 from tests.released.keep import HERE, contents
-from tests.standins.serving import eventually
-from tests.tables.terminal import TerminalTable, TerminalThread
-from tests.transcripts.test_erasing import on_disk
+from tests.support.standins.serving import eventually
+from tests.support.tables.terminal import TerminalTable, TerminalThread
 
 KEPT = sorted(path.stem for path in HERE.glob("*.db"))
 

@@ -3,8 +3,8 @@
 import json
 import time
 
-from tests.transcripts.test_deleting_messages import stored
-from tests.transcripts.test_erasing import ids_that_never_spell_the_marker  # noqa: F401
+from tests.features.test_deleting_messages import stored
+from tests.features.test_erasing import ids_that_never_spell_the_marker  # noqa: F401
 
 SHORT = "/debate Tea? rounds:1"
 

@@ -11,12 +11,12 @@ from sqlalchemy import text, update
 from storage.allowances import Allowance
 from storage.dialects import open_dialect
 from storage.errors import Conflict, DiskFull, StorageError
+from storage.library import Item, Label
 from storage.migrations import HEAD, _upgrade
 from storage.records import CallRecord, EventRecord, PostRecord, Receipt, Rewrite, SceneRecord, Snapshot
-from storage.shelves import Item, Label
 from storage.store import Store
 from storage.tables import metadata, scenes
-from tests.systems import PRIVATE_MODE, mode_of, needs_user_lookup
+from tests.support.systems import PRIVATE_MODE, mode_of, needs_user_lookup
 
 
 def event(seq, words=""):
@@ -134,12 +134,12 @@ async def test_text_stays_text_and_bytes_stay_bytes(store):
     item = Item(Label("persona", awkward, awkward, "1", 256), bytes(range(256)), None)
 
     await store.append("a", [event(2, awkward)], [Receipt(awkward, awkward)])
-    await store.shelves.put("here", item, replacing=False)
+    await store.library.put("here", item, replacing=False)
 
     assert await store.events("a", after=1, decode=tuple) == [event(2, awkward)]
     assert await store.seen(awkward, [awkward]) == {awkward}
-    assert await store.shelves.item("here", "persona", awkward) == item
-    assert await store.shelves.labels("there") == []
+    assert await store.library.item("here", "persona", awkward) == item
+    assert await store.library.labels("there") == []
 
 
 async def test_a_scene_loads_from_its_snapshot_only_for_the_code_that_made_it(store):
@@ -202,32 +202,32 @@ async def test_two_processes_never_take_more_than_an_allowance_between_them(stor
     )
     outcomes = await asyncio.gather(*takings, return_exceptions=True)
 
-    first, *rest = await store.allowances.standings([shared, *own])
+    first, *rest = await store.allowances.balances([shared, *own])
     assert (outcomes.count(None), first.used, sum(each.used for each in rest)) == (25, 25, 25)
     await rival.allowances.extend(shared, 1)
     await store.allowances.take(1, shared)
     await store.allowances.expire(before=1)
-    assert await store.allowances.standings([shared]) == [(0, 25)]
+    assert await store.allowances.balances([shared]) == [(0, 25)]
 
 
 async def test_spending_is_summed_by_scene(store):
     for dollars in (0.5, None):
-        await store.accounts.settle(
+        await store.spending.settle(
             CallRecord(5, "here", "a", "turn", "m", 100, 60, 0, 20, False, dollars), []
         )
 
-    assert await store.accounts.spending(5, "here") == [("here", "a", 2, 200, 120, 40, 1)]
-    assert await store.accounts.spending(6) == []
+    assert await store.spending.spending(5, "here") == [("here", "a", 2, 200, 120, 40, 1)]
+    assert await store.spending.spending(6) == []
 
 
 async def test_a_name_is_claimed_by_one_process_at_a_time(store, rival):
     async with (
-        store.claims.trying("x") as first,
-        rival.claims.trying("x") as second,
-        store.claims.trying("x") as again,
+        store.locks.trying("x") as first,
+        rival.locks.trying("x") as second,
+        store.locks.trying("x") as again,
     ):
         assert (first, second, again) == (True, False, False)
-    async with rival.claims.trying("x") as later:
+    async with rival.locks.trying("x") as later:
         assert later
 
 

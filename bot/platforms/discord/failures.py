@@ -6,8 +6,8 @@ from contextlib import contextmanager
 import aiohttp
 import discord
 
+from bot.chat.platform import Rejected, Unreachable, Unsure
 from bot.network import cause
-from bot.platforms.protocol import Rejected, Unreachable, Unsure
 
 _REFUSED_CONTENT = {
     200000: "This server's AutoMod blocked it.",

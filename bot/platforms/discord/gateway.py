@@ -16,14 +16,14 @@ from discord.gateway import DiscordWebSocket
 from discord.http import Route
 
 from bot.backoff import backoff
+from bot.chat.platform import Finding, Message, Place
 from bot.commands import COMMANDS
-from bot.core import Core
+from bot.inbox.core import Core
 from bot.network import Connector, cause
 from bot.platforms.discord import interactions, slash
 from bot.platforms.discord.installation import BAD_TOKEN, NO_INTENT, examine, invite_link, login_wait
 from bot.platforms.discord.platform import DiscordPlatform
 from bot.platforms.discord.reading import is_ours, message_of, place_of
-from bot.platforms.protocol import Finding, Message, Place
 from bot.settings import Settings
 from personas.refusal import Refusal
 

@@ -4,11 +4,11 @@ from collections.abc import AsyncIterator
 
 import discord
 
-from bot.gate import Gate
+from bot.access.allowlist import Allowlist
+from bot.chat.platform import Finding
 from bot.platforms.discord.failures import translated
 from bot.platforms.discord.platform import DiscordPlatform
 from bot.platforms.discord.servers import lacking
-from bot.platforms.protocol import Finding
 from bot.settings import Settings
 from personas.refusal import Refusal
 from personas.text import one_line
@@ -58,11 +58,11 @@ async def examine(
         if not guilds:
             yield Finding("problem", "The bot is in no Discord server. Open the link above.")
         for guild in guilds:
-            yield await _examine_server(str(guild.id), one_line(guild.name), platform, Gate.of(settings))
+            yield await _examine_server(str(guild.id), one_line(guild.name), platform, Allowlist.of(settings))
 
 
-async def _examine_server(server: str, name: str, platform: DiscordPlatform, gate: Gate) -> Finding:
-    if not await gate.serves(platform, server):
+async def _examine_server(server: str, name: str, platform: DiscordPlatform, allowlist: Allowlist) -> Finding:
+    if not await allowlist.serves(platform, server):
         return Finding(
             "note", f"The server {name} isn't served. To serve it, add {server} to GREENROOM_COMMUNITIES."
         )

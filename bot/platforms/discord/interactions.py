@@ -5,14 +5,14 @@ from typing import Any
 
 import discord
 
+from bot.chat.platform import Invocation, Place, Reply
+from bot.chat.splitting import split
 from bot.commands import COMMANDS
-from bot.core import Core
+from bot.inbox.core import Core
 from bot.platforms.buttons import button_id, read_button
 from bot.platforms.discord import rendering, slash
 from bot.platforms.discord.reading import person_of, place_of
-from bot.platforms.protocol import Invocation, Place, Reply
-from bot.splitting import split
-from personas.events import Button
+from personas.log.events import Button
 
 _LONGEST_CHOICE = 100
 

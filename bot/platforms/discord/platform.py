@@ -14,15 +14,7 @@ import discord
 from discord.http import handle_message_parameters
 from discord.utils import snowflake_time, time_snowflake
 
-from bot.platforms.buttons import read_button
-from bot.platforms.discord import rendering
-from bot.platforms.discord.failures import failure, translated
-from bot.platforms.discord.once import Once
-from bot.platforms.discord.reading import NAME, TYPED, is_ours, message_of, shows
-from bot.platforms.discord.servers import Servers
-from bot.platforms.discord.webhooks import NoWebhook, Webhooks
-from bot.platforms.lanes import Lane
-from bot.platforms.protocol import (
+from bot.chat.platform import (
     CLOCK_SKEW_SECONDS,
     MOST_MESSAGES,
     TOO_MANY_MESSAGES,
@@ -33,9 +25,17 @@ from bot.platforms.protocol import (
     Rejected,
     Unreachable,
 )
-from personas.events import Person
-from personas.persona import Persona
-from personas.posts import notice
+from bot.platforms.buttons import read_button
+from bot.platforms.discord import rendering
+from bot.platforms.discord.failures import failure, translated
+from bot.platforms.discord.once import Once
+from bot.platforms.discord.reading import NAME, TYPED, is_ours, message_of, shows
+from bot.platforms.discord.servers import Servers
+from bot.platforms.discord.webhooks import NoWebhook, Webhooks
+from bot.platforms.lanes import Lane
+from personas.cast.persona import Persona
+from personas.log.events import Person
+from personas.scene.posts import notice
 
 log = logging.getLogger(__name__)
 

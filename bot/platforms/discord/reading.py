@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import discord
 
+from bot.chat.platform import Message, Place
 from bot.platforms.discord import rendering
-from bot.platforms.protocol import Message, Place
-from personas.events import Person
-from personas.posts import Post
+from personas.log.events import Person
+from personas.scene.posts import Post
 from personas.text import one_line
 
 NAME = "discord"

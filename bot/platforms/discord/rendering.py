@@ -8,9 +8,9 @@ from typing import Any
 import discord
 
 from bot.platforms.buttons import button_id
-from personas.events import Button
-from personas.options import Option
-from personas.posts import File, Post
+from personas.log.events import Button
+from personas.scene.options import Option
+from personas.scene.posts import File, Post
 from personas.text import literal
 
 MOST_CHOICES = 25

@@ -9,8 +9,8 @@ from typing import Any
 import discord
 from async_lru import alru_cache
 
+from bot.chat.platform import Place, Unreachable
 from bot.platforms.discord.failures import NoAccess, translated
-from bot.platforms.protocol import Place, Unreachable
 from personas.text import listing
 
 # A no is soon asked again, since the owner may be about to join.

@@ -6,11 +6,11 @@ from typing import Any
 
 import discord
 
+from bot.chat.platform import Attachment
 from bot.commands.command import Command
 from bot.platforms.discord.failures import translated
-from bot.platforms.protocol import Attachment
-from personas.events import Person
-from personas.options import Option, Upload
+from personas.log.events import Person
+from personas.scene.options import Option, Upload
 from personas.text import one_line
 
 _SUBCOMMAND = 1

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 
 import discord
 
+from bot.chat.platform import Place, Unsure
 from bot.platforms.discord import rendering
 from bot.platforms.discord.failures import failure, translated
 from bot.platforms.discord.once import Once
 from bot.platforms.lanes import Lane
-from bot.platforms.protocol import Place, Unsure
-from personas.posts import Post
+from personas.scene.posts import Post
 
 _GONE = (10015, 50027)
 _AT_QUOTA = (30007, 30058)

@@ -10,9 +10,9 @@ from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 from yarl import URL
 
+from bot.chat.platform import Rejected, Unreachable, Unsure
 from bot.network import cause, new_session
 from bot.platforms.lanes import Lane
-from bot.platforms.protocol import Rejected, Unreachable, Unsure
 
 _INVITE = "I'm not in this channel. Invite me with `/invite @Greenroom`, then try again."
 _UNREACHABLE = {

@@ -7,7 +7,7 @@ from typing import Any
 
 from bot.commands import COMMANDS
 from bot.platforms.slack.rendering import plain_text
-from personas.options import Option, Upload
+from personas.scene.options import Option, Upload
 from personas.text import shorten
 
 FORM = "greenroom_form"

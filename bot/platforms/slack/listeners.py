@@ -11,13 +11,13 @@ from weakref import WeakValueDictionary
 import aiohttp
 from slack_bolt.async_app import AsyncAck, AsyncApp
 
+from bot.chat.platform import Invocation, Place, Reply
 from bot.commands import COMMANDS
 from bot.commands.dispatch import refused
-from bot.commands.text import parse
-from bot.core import Core
+from bot.commands.parsing import parse
+from bot.inbox.core import Core
 from bot.network import cause
 from bot.platforms.buttons import read_button
-from bot.platforms.protocol import Invocation, Place, Reply
 from bot.platforms.slack import forms
 from bot.platforms.slack.api import SlackApi
 from bot.platforms.slack.forms import Form
@@ -25,7 +25,7 @@ from bot.platforms.slack.manifest import SHORTCUT
 from bot.platforms.slack.platform import SlackPlatform
 from bot.platforms.slack.reading import Reader
 from bot.platforms.slack.rendering import ACTION
-from personas.events import Person
+from personas.log.events import Person
 from personas.refusal import Refusal
 from personas.text import folded
 

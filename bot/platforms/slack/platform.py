@@ -8,9 +8,7 @@ from typing import Any
 
 from async_lru import alru_cache
 
-from bot.commands.dispatch import refused
-from bot.outbox import pieces
-from bot.platforms.protocol import (
+from bot.chat.platform import (
     CLOCK_SKEW_SECONDS,
     MOST_MESSAGES,
     TOO_MANY_MESSAGES,
@@ -23,12 +21,14 @@ from bot.platforms.protocol import (
     Unreachable,
     Unsure,
 )
+from bot.chat.removal import take_back
+from bot.commands.dispatch import refused
 from bot.platforms.slack import rendering
 from bot.platforms.slack.api import NoSuchMessage, SlackApi
 from bot.platforms.slack.reading import Reader
-from bot.removal import take_back
-from personas.events import Person
-from personas.posts import File, notice
+from bot.scenes.outbox import pieces
+from personas.log.events import Person
+from personas.scene.posts import File, notice
 
 log = logging.getLogger(__name__)
 

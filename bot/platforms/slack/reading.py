@@ -12,9 +12,9 @@ from typing import Any
 
 import emoji_data_python
 
-from bot.platforms.protocol import Attachment, Message, Place, Rejected, Unreachable, Unsure
+from bot.chat.platform import Attachment, Message, Place, Rejected, Unreachable, Unsure
 from bot.platforms.slack.api import SlackApi
-from personas.events import Person
+from personas.log.events import Person
 from personas.text import one_line
 
 _TYPED = (None, "thread_broadcast", "file_share", "me_message", "bot_message")

@@ -9,11 +9,11 @@ from typing import Any
 
 import emoji_data_python
 
+from bot.chat.markdown import Span, spans
 from bot.commands import COMMANDS
-from bot.commands.text import command_named, is_command
-from bot.markup import Span, spans
+from bot.commands.parsing import command_named, is_command
 from bot.platforms.buttons import button_id
-from personas.posts import Post
+from personas.scene.posts import Post
 from personas.text import literal
 
 ACTION = "greenroom"

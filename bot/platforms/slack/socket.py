@@ -13,9 +13,9 @@ from slack_bolt.async_app import AsyncApp
 from slack_bolt.authorization import AuthorizeResult
 
 from bot.backoff import backoff
-from bot.core import Core
+from bot.chat.platform import Finding, Rejected, Unreachable, Unsure
+from bot.inbox.core import Core
 from bot.network import cause, new_session
-from bot.platforms.protocol import Finding, Rejected, Unreachable, Unsure
 from bot.platforms.slack.api import SlackApi
 from bot.platforms.slack.listeners import Listeners
 from bot.platforms.slack.manifest import SCOPES

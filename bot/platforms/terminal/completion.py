@@ -5,8 +5,8 @@ import re
 from textual.suggester import Suggester
 
 from bot.commands import COMMANDS
-from bot.commands.helping import usage
-from bot.commands.text import command_named
+from bot.commands.help import usage
+from bot.commands.parsing import command_named
 from bot.platforms.terminal.table import Table
 
 _OWN_COMMANDS = {"as": "/as NAME · Change who is typing", "quit": "/quit · Leave; the scene is kept"}

@@ -7,11 +7,11 @@ import threading
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
 
-from bot.markup import plain
+from bot.chat.markdown import plain
 from bot.platforms.terminal.table import Table, TerminalPlatform, typed
-from personas.persona import Persona
-from personas.posts import NARRATOR, Post
+from personas.cast.persona import Persona
 from personas.refusal import Refusal
+from personas.scene.posts import NARRATOR, Post
 from personas.text import printable
 
 

@@ -15,9 +15,9 @@ from bot.logs import held_logs
 from bot.platforms.terminal.completion import Completer, hint
 from bot.platforms.terminal.table import Table, typed
 from bot.platforms.terminal.text import steady, styled
-from personas.persona import Persona
-from personas.posts import Post, notice
-from personas.showing import status
+from personas.cast.persona import Persona
+from personas.render import status
+from personas.scene.posts import Post, notice
 from personas.text import literal
 
 _COLOURS = ("#ff9e64", "#7dcfff", "#bb9af7", "#f7768e", "#e0af68", "#73daca", "#7aa2f7", "#ff9ecd")

@@ -12,17 +12,17 @@ from pathlib import Path
 from typing import Protocol
 from uuid import uuid4
 
+from bot.chat.platform import Attachment, Envelope, Invocation, Message, Place, Platform, Reply
 from bot.commands import COMMANDS
 from bot.commands.dispatch import refused
-from bot.commands.text import parse
-from bot.core import Core
-from bot.live import LiveScene
-from bot.platforms.protocol import Attachment, Envelope, Invocation, Message, Place, Platform, Reply
-from personas.events import LONGEST_MESSAGE, Button, Person
-from personas.options import Upload
-from personas.persona import LONGEST_NAME, Persona
-from personas.posts import File, Post, notice
+from bot.commands.parsing import parse
+from bot.inbox.core import Core
+from bot.scenes.live import LiveScene
+from personas.cast.persona import LONGEST_NAME, Persona
+from personas.log.events import LONGEST_MESSAGE, Button, Person
 from personas.refusal import Refusal
+from personas.scene.options import Upload
+from personas.scene.posts import File, Post, notice
 from personas.text import folded, literal, one_line
 
 # Whoever opened the terminal is its moderator.
@@ -130,7 +130,7 @@ class Table:
 
     async def _take(self, scene: str) -> None:
         await self.aclose()
-        if not await self._claim.enter_async_context(self.core.services.store.claims.trying(scene)):
+        if not await self._claim.enter_async_context(self.core.services.store.locks.trying(scene)):
             raise Refusal(f"The scene {scene} is open in another terminal. Close it there first.")
 
     def wake(self) -> None:

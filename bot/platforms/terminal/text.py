@@ -2,7 +2,7 @@
 
 from rich.text import Text
 
-from bot.markup import spans
+from bot.chat.markdown import spans
 
 _STYLES = {"code": "cyan", "block": "cyan"}
 

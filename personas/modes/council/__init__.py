@@ -4,17 +4,17 @@ from itertools import cycle
 from random import Random
 from typing import Annotated, Literal
 
-from personas.events import Entrusted, Event, Opened, Person, Seat
+from personas.actions.secrets import briefs
+from personas.log.events import Event, Opened, Person, Seat, SecretGiven
 from personas.modes import conversation
 from personas.modes.conversation import CastOption, ConversationOptions, RoundsOption
 from personas.modes.council.motions import Proposed, Voted
 from personas.modes.council.prompts import LONGEST_DRAFT
 from personas.modes.council.session import Council
-from personas.modes.mode import Backstage, Mode, Move
-from personas.options import Option, Options
+from personas.modes.mode import Mode, ModeCommand, OpeningContext
 from personas.refusal import Refusal
-from personas.scene import Scene
-from personas.secrets import briefs
+from personas.scene.options import Option, Options
+from personas.scene.state import Scene
 
 
 class CouncilOptions(ConversationOptions):
@@ -31,7 +31,7 @@ class CouncilOptions(ConversationOptions):
         "decision memo"
     )
     secrets: Annotated[
-        str, Option('Private briefs: "SEAT: text; SEAT: text"', most=Entrusted.longest, secret=True)
+        str, Option('Private briefs: "SEAT: text; SEAT: text"', most=SecretGiven.longest, secret=True)
     ] = ""
     cast: CastOption = "Auditor, Organizer, Dreamer"
     rounds: RoundsOption = 4
@@ -47,20 +47,20 @@ class ProposeOptions(Options):
     text: Annotated[str, Option("The whole new draft", most=LONGEST_DRAFT, prose=True)]
 
 
-async def _prepare(options: CouncilOptions, backstage: Backstage) -> list[Event]:
+async def _prepare(options: CouncilOptions, context: OpeningContext) -> list[Event]:
     if not options.scenario:
         raise options.declared()[0].missing()
-    seats, wishes = await conversation.assemble(options, backstage, options.scenario)
+    seats, wishes = await conversation.assemble(options, context, options.scenario)
     seats = [
         seat.model_copy(
             update={"persona": seat.persona.model_copy(update={"model": seat.persona.model or model})}
         )
-        for seat, model in zip(seats, cycle(backstage.models or [None]))
+        for seat, model in zip(seats, cycle(context.models or [None]))
     ]
     opened = conversation.open_conversation(
-        options, backstage, options.scenario, seats, wishes, document=options.document
+        options, context, options.scenario, seats, wishes, document=options.document
     )
-    return [opened, *briefs(options.secrets, backstage.host, seats)]
+    return [opened, *briefs(options.secrets, context.host, seats)]
 
 
 def _vote(scene: Scene, person: Person, options: VoteOptions, _random: Random) -> list[Event]:
@@ -94,8 +94,8 @@ COUNCIL = Mode(
     _prepare,
     Council.begin,
     commands=(
-        Move("vote", "In a council, vote on the current draft", VoteOptions, _vote),
-        Move("propose", "In a council, propose a new draft", ProposeOptions, _propose),
+        ModeCommand("vote", "In a council, vote on the current draft", VoteOptions, _vote),
+        ModeCommand("propose", "In a council, propose a new draft", ProposeOptions, _propose),
     ),
     typed_setup=("document",),
 )

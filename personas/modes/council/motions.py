@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from personas.events import ERASED, Person, Stated
+from personas.log.events import ERASED, Person, Stated
 from personas.modes.council.prompts import LONGEST_DRAFT
 
 Vote = Literal["accept", "reject", "abstain"]

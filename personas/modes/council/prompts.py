@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from personas.answers import Answer
+from personas.llm.answers import Answer
 
 LONGEST_DRAFT = 4000
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from functools import partial
 from random import Random
 
-from personas.answers import Writer
-from personas.events import ERASED, Button, Ended, Erased, Event, Filed, Said, Seat, Skipped, Spoke
+from personas.context.turn_prompt import turn_prompt
+from personas.llm.answers import Writer
+from personas.log.events import ERASED, Button, Ended, Erased, Event, Filed, Said, Seat, Skipped, Spoke
 from personas.markdown import inert, quoted
 from personas.modes.conversation import Conversation, company
 from personas.modes.council import prompts
@@ -14,11 +15,10 @@ from personas.modes.council.motions import Draft, Motion, Proposed, Voted
 from personas.modes.council.prompts import Decision, FinalVote, Proposal
 from personas.observers.reading import Transcript
 from personas.observers.summary import summarise
-from personas.posts import Post, notice
-from personas.prompts import turn_prompt
-from personas.scene import Scene
-from personas.steps import Ask, Compose, Speak, Step, Wait
-from personas.story import Line
+from personas.scene.posts import Post, notice
+from personas.scene.state import Scene
+from personas.scene.steps import Ask, Compose, Speak, Step, Wait
+from personas.scene.story import Line
 from personas.text import literal, one_line
 
 _DRAFT_WORDS = 260

@@ -4,20 +4,22 @@ from collections.abc import Callable
 from random import Random
 from typing import Annotated, Any, Literal, TypeVar
 
-from personas.answers import Writer
-from personas.events import Event, Person
-from personas.modes.dnd import cards, combat, encounters, heroes, magic, prompts, quest, typed
-from personas.modes.dnd.actions import EASIEST, HARDEST
+from personas.llm.answers import Writer
+from personas.llm.prompt import language_rule
+from personas.log.events import Event, Person
+from personas.modes.dnd import dm_input, sheets
+from personas.modes.dnd.engine import combat, encounters, heroes, magic, quest
+from personas.modes.dnd.engine.referee import Referee
+from personas.modes.dnd.engine.world import DM, Combatant, Hero
 from personas.modes.dnd.game import Game
-from personas.modes.dnd.referee import Referee
-from personas.modes.dnd.rulebook import named, title
-from personas.modes.dnd.rulings import C, creature_named
-from personas.modes.dnd.world import DM, Combatant, Hero
-from personas.modes.mode import Consultation, Move
-from personas.options import Option, Options
-from personas.prompt import language_rule
+from personas.modes.dnd.gm import prompts
+from personas.modes.dnd.gm.actions import EASIEST, HARDEST
+from personas.modes.dnd.gm.rulings import C, creature_named
+from personas.modes.dnd.srd.rulebook import named, title
+from personas.modes.mode import ModeCommand, ModeQuery
 from personas.refusal import Refusal
-from personas.scene import Scene
+from personas.scene.options import Option, Options
+from personas.scene.state import Scene
 from personas.text import folded, listing, literal
 
 Affliction = Literal[
@@ -63,9 +65,9 @@ class RestOptions(Options):
 
 def _check(referee: Referee, options: CheckOptions) -> None:
     creatures, both = referee.world.creatures, f"{options.who or ''} {options.skill}"
-    targets, rest = (typed.targets_first if options.who else typed.targets_anywhere)(creatures, both)
-    check = typed.read_check(f"{rest} {options.edge or ''}")
-    difficulty, edge = check.difficulty or options.difficulty, sum(check.edges)
+    targets, rest = (dm_input.targets_first if options.who else dm_input.targets_anywhere)(creatures, both)
+    check = dm_input.read_check(f"{rest} {options.edge or ''}")
+    difficulty, edge = check.difficulty or options.difficulty, sum(check.advantages)
     for creature in targets:
         if check.is_save:
             referee.save(creature, max(check.skills, key=creature.save_bonus), difficulty, edge)
@@ -84,11 +86,13 @@ def _fight(referee: Referee, options: FightOptions) -> None:
     if world.fight:
         combat.break_off(referee, "🏳️ The fight is over")
         return
-    groups, budget = typed.read_groups(options.foes, referee.random), encounters.budget(world, "high")
-    combat.begin(referee, foes := encounters.muster(world, groups, budget, capped=options.budget))
+    groups, budget = dm_input.read_groups(options.foes, referee.random), encounters.budget(world, "high")
+    combat.begin(referee, foes := encounters.build_encounter(world, groups, budget, capped=options.budget))
     for kind in dict.fromkeys(foe.kind for foe in foes if foe.kind and not named([foe.kind], foe.name)):
         referee.say(f"📖 The rulebook's nearest creature is used: {title(kind)}")
-    if encounters.worth(foes) < encounters.worth(encounters.muster(world, groups, budget, capped=False)):
+    if encounters.worth(foes) < encounters.worth(
+        encounters.build_encounter(world, groups, budget, capped=False)
+    ):
         referee.say("⚖️ The foes were cut down to what this party can face")
 
 
@@ -100,7 +104,7 @@ def _damage(referee: Referee, options: AmountOptions) -> None:
             referee.afflict(target, options.condition)
         if any(amount for amount, _ in harms) or not options.condition:
             referee.hurt_by(target, harms)
-    combat.settle(referee)
+    combat.end_if_over(referee)
 
 
 def _heal(referee: Referee, options: AmountOptions) -> None:
@@ -118,26 +122,19 @@ def _targets_and_amounts(
     """Each amount is rolled, and comes with its type of damage."""
     creatures = referee.world.creatures
     # Typed without quotation marks, "Goblin 2 5" arrives as "Goblin" and "2 5".
-    targets, rest = typed.targets_first(creatures, f"{options.who} {options.amount}")
-    if is_healing and folded(rest).removeprefix("to ") in (
-        "full",
-        "fully",
-        "max",
-        "all",
-        "full health",
-        "full hp",
-    ):
-        return targets, [(max(each.most_hit_points for each in targets), "")]
-    parts = typed.read_amount(creatures, rest or ("0" if options.condition else ""))
+    targets, rest = dm_input.targets_first(creatures, f"{options.who} {options.amount}")
+    if is_healing and dm_input.means_all(rest):
+        return targets, [(max(each.max_hp for each in targets), "")]
+    parts = dm_input.read_amount(creatures, rest or ("0" if options.condition else ""))
     return targets, [(notation.roll(referee.random).total, kind) for notation, kind in parts]
 
 
 def _give(referee: Referee, options: GiveOptions) -> None:
     party = referee.world.party
-    receivers, rest = typed.targets_first(
-        party, typed.with_receivers_first(party, f"{options.who} {options.what}")
+    receivers, rest = dm_input.targets_first(
+        party, dm_input.with_receivers_first(party, f"{options.who} {options.what}")
     )
-    for gift in typed.read_gifts(rest):
+    for gift in dm_input.read_gifts(party, rest):
         count = int(gift.amount) if gift.amount.isdecimal() else referee.roll(gift.amount)
         for hero in receivers:
             _hand_to(referee, hero, gift.item, -count if gift.is_taken else count)
@@ -145,19 +142,20 @@ def _give(referee: Referee, options: GiveOptions) -> None:
 
 def _hand_to(referee: Referee, hero: Hero, item: str, count: int) -> None:
     forms = {folded(item), folded(item).removesuffix("s"), f"{folded(item)}s"}
-    item = next((owned for owned in hero.items if folded(owned) in forms and item != typed.GOLD), item)
-    held = hero.gold if item == typed.GOLD else hero.items.get(item, 0)
+    item = next((owned for owned in hero.items if folded(owned) in forms and item != dm_input.GOLD), item)
+    held = hero.gold if item == dm_input.GOLD else hero.items.get(item, 0)
     if held + count < 0:
         raise Refusal(f"{hero.name} has {held:,} of that, and can't lose {-count:,}.")
     if held + count > _MOST_GOLD:
         raise Refusal(f"{hero.name} can't have more than {_MOST_GOLD:,} of anything.")
-    if item == typed.GOLD:
+    if item == dm_input.GOLD:
         hero.gold += count
     elif held or len(hero.items) < _MOST_ITEMS:
         magic.give(hero, item, count)
     else:
         raise Refusal(f"{hero.name} can't carry more than {_MOST_ITEMS} kinds of thing.")
-    referee.say(f"🎁 {hero.name} {'gains' if count > 0 else 'loses'} {abs(count)} {item}")
+    times = " ×" if item[0] in "+0123456789" else ""
+    referee.say(f"🎁 {hero.name} {'gains' if count > 0 else 'loses'} {abs(count)}{times} {item}")
 
 
 def _rest(referee: Referee, options: RestOptions) -> None:
@@ -174,8 +172,8 @@ async def _sheet(scene: Scene, person: Person, options: SheetOptions, _writer: W
     party = list(_game(scene).world.heroes.values())
     seat = scene.seat_of(person)
     if options.hero:
-        return cards.sheet(_one_of(party, options.hero))
-    return "\n\n".join(map(cards.sheet, [hero for hero in party if seat and hero.id == seat.id] or party))
+        return sheets.sheet(_one_of(party, options.hero))
+    return "\n\n".join(map(sheets.sheet, [hero for hero in party if seat and hero.id == seat.id] or party))
 
 
 async def _suggest(scene: Scene, person: Person, _options: Options, writer: Writer) -> str:
@@ -216,15 +214,15 @@ OptionsT = TypeVar("OptionsT", bound=Options)
 
 def _bookkeeping(
     name: str, about: str, options: type[OptionsT], rules: Callable[[Referee, OptionsT], None]
-) -> Move[OptionsT]:
+) -> ModeCommand[OptionsT]:
     def decide(scene: Scene, person: Person, given: OptionsT, random: Random) -> list[Event]:
         return _led_by(scene, person).rule(lambda referee: rules(referee, given), random, person=person)
 
-    return Move(f"dnd {name}", about, options, decide)
+    return ModeCommand(f"dnd {name}", about, options, decide)
 
 
-COMMANDS: tuple[Move[Any] | Consultation[Any], ...] = (
-    Consultation("sheet", "Show a hero's character sheet", SheetOptions, _sheet),
+COMMANDS: tuple[ModeCommand[Any] | ModeQuery[Any], ...] = (
+    ModeQuery("sheet", "Show a hero's character sheet", SheetOptions, _sheet),
     _bookkeeping("check", "As dungeon master, call for a check or a save", CheckOptions, _check),
     _bookkeeping("fight", "As dungeon master, begin or end a fight", FightOptions, _fight),
     _bookkeeping("damage", "As dungeon master, deal damage", AmountOptions, _damage),
@@ -232,5 +230,5 @@ COMMANDS: tuple[Move[Any] | Consultation[Any], ...] = (
     _bookkeeping("give", "As dungeon master, give or take gold and items", GiveOptions, _give),
     _bookkeeping("rest", "As dungeon master, let the party rest", RestOptions, _rest),
     _bookkeeping("milestone", "As dungeon master, declare the objective met", Options, _milestone),
-    Consultation("dnd suggest", "As dungeon master, get ideas in private", Options, _suggest),
+    ModeQuery("dnd suggest", "As dungeon master, get ideas in private", Options, _suggest),
 )

@@ -6,21 +6,23 @@ from functools import cached_property, partial
 from random import Random
 from typing import Any
 
-from personas import events as ev
-from personas.events import Button, Event, Person, Seat
-from personas.modes.dnd import cards, combat, joining, prompts
-from personas.modes.dnd.actions import EASIEST, HARDEST, Action
-from personas.modes.dnd.referee import Referee
-from personas.modes.dnd.rulebook import ABILITIES, skill_named
-from personas.modes.dnd.rulings import Ruling, plain_reading
-from personas.modes.dnd.world import DM, Hero, Ruled, World, patched
-from personas.options import Options
-from personas.play import Play
-from personas.posts import CONTINUE, IN_PRIVATE, PAUSE, STOP, SUMMARY, Post, notice
-from personas.scene import Scene
-from personas.seating import addressed
-from personas.showing import introduce
-from personas.steps import Act, Ask, Rest, Speak, Step, Wait, record
+from personas.actions.seating import addressed
+from personas.log import events as ev
+from personas.log.events import Button, Event, Person, Seat
+from personas.modes.dnd import joining, sheets
+from personas.modes.dnd.engine import combat
+from personas.modes.dnd.engine.referee import Referee
+from personas.modes.dnd.engine.world import DM, Hero, Ruled, World, patched
+from personas.modes.dnd.gm import prompts
+from personas.modes.dnd.gm.actions import EASIEST, HARDEST, Action
+from personas.modes.dnd.gm.rulings import Ruling, plain_reading
+from personas.modes.dnd.srd.rulebook import ABILITIES, skill_named
+from personas.render import introduce
+from personas.scene.options import Options
+from personas.scene.play import Play
+from personas.scene.posts import CONTINUE, IN_PRIVATE, PAUSE, STOP, SUMMARY, Post, notice
+from personas.scene.state import Scene
+from personas.scene.steps import Act, Ask, Rest, Speak, Step, Wait, record
 from personas.text import counted, literal, one_line, shorten
 
 JOIN = Button(label="Join", command="join", asks=("name", "class"))
@@ -128,10 +130,10 @@ class Game(Play):
         lines += ["", f"{how} Anybody can press Join to play. Start a line with `//` for table talk."]
         return notice("\n".join(lines), JOIN, SHEET, PAUSE, CONTINUE, SUMMARY, STOP, *IN_PRIVATE)
 
-    def card(self, scene: Scene) -> Post:
+    def status_panel(self, scene: Scene) -> Post:
         world = self.world
         turn = f"It is {literal(world.in_turn.name)}'s turn." if world.in_turn else "Anybody may act."
-        return Post("status", cards.status_card(world, "The game is over." if scene.over else turn))
+        return Post("status", sheets.status_panel(world, "The game is over." if scene.over else turn))
 
     def hear(self, scene: Scene, person: Person, heard: list[Event]) -> list[Event]:
         seat, in_turn = scene.seat_of(person), self.world.in_turn
@@ -160,7 +162,7 @@ class Game(Play):
         def resolve(ruling: Ruling | None, random: Random) -> list[Event]:
             if ruling is None or ruling.kind == "none":
                 return []
-            # Anything but a check would change the status card, which everybody sees.
+            # Anything but a check would change the status panel, which everybody sees.
             if ruling.kind not in ("check", "save"):
                 return [ev.Announced(text=_NOT_IN_SECRET.format(name=hero.name))]
             referee = Referee(self.state, random)

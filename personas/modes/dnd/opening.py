@@ -5,19 +5,19 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from personas.answers import Answer
-from personas.casting import Invention, as_persona, invention_of, split_cast
-from personas.events import Event, Opened, Seat, Spoke
-from personas.modes.dnd.heroes import LARGEST_PARTY, new_hero
-from personas.modes.dnd.joining import OwnHeroOptions, free_calling, hero_name, hero_seat
-from personas.modes.dnd.rulebook import CALLINGS, Calling, named, rulebook
-from personas.modes.dnd.world import DM, World
-from personas.modes.mode import Backstage, SceneOptions
-from personas.options import Option
-from personas.persona import MASK, Persona
-from personas.prompt import Prompt, language_rule
+from personas.cast.invention import Invention, as_persona, invention_of, split_cast
+from personas.cast.persona import MASK, Persona
+from personas.llm.answers import Answer
+from personas.llm.prompt import Prompt, language_rule
+from personas.llm.replies import Voices, check_reply
+from personas.log.events import Event, Opened, Seat, Spoke
+from personas.modes.dnd.engine.heroes import LARGEST_PARTY, new_hero
+from personas.modes.dnd.engine.world import DM, World
+from personas.modes.dnd.joining import OwnHeroOptions, free_class, hero_name, hero_seat
+from personas.modes.dnd.srd.rulebook import CLASS_NAMES, ClassName, named, rulebook
+from personas.modes.mode import OpeningContext, SceneOptions
 from personas.refusal import Refusal
-from personas.replies import Voices, check_reply
+from personas.scene.options import Option
 from personas.text import clip, distinct, folded, one_line, shorten
 
 _QUESTS = (
@@ -72,13 +72,11 @@ class Plan(Answer):
 
 
 class HeroInvention(Invention):
-    calling: Calling = Field(description="The class that fits them best.", default="fighter")
+    character_class: ClassName = Field(description="The class that fits them best.", default="fighter")
 
 
-async def prepare(options: DndOptions, backstage: Backstage) -> list[Event]:
-    quest = (
-        options.quest or shorten(backstage.brief.partition("\n")[0], 300) or backstage.random.choice(_QUESTS)
-    )
+async def prepare(options: DndOptions, context: OpeningContext) -> list[Event]:
+    quest = options.quest or shorten(context.brief.partition("\n")[0], 300) or context.random.choice(_QUESTS)
     plays = options.role == "player"
     if not plays and (options.name or options.class_):
         raise Refusal(
@@ -88,37 +86,38 @@ async def prepare(options: DndOptions, backstage: Backstage) -> list[Event]:
     wishes = (
         []
         if plays and folded(options.party or "") == "none"
-        else split_cast(options.party or default, fewest=1)
+        else split_cast(options.party or default, context.library, fewest=1)
     )
     if len(wishes) + plays > LARGEST_PARTY:
         raise Refusal(f"A party has at most {LARGEST_PARTY} heroes, yours included.")
 
     plan, narrator, party = await asyncio.gather(
-        _plan(quest, options, backstage),
-        _narrator(quest, options, backstage),
-        asyncio.gather(*(_hero(wish, quest, options, backstage) for wish in wishes)),
+        _plan(quest, options, context),
+        _narrator(quest, options, context),
+        asyncio.gather(*(_hero(wish, quest, options, context) for wish in wishes)),
     )
     seats = [
         Seat(
             id=DM,
             persona=narrator,
-            holder=backstage.host if options.role == "dm" else None,
+            holder=context.host if options.role == "dm" else None,
             in_character=True,
         )
     ]
-    callings = [calling for _, calling in party]
+    classes = [character_class for _, character_class in party]
     if plays:
-        callings.insert(0, options.class_ or free_calling(callings))
-        name = distinct(hero_name(options.name or backstage.host.name), [_DM_NAME])
-        seats.append(hero_seat("s1", name, callings[0], backstage.host))
-    for persona, calling in party:
+        classes.insert(0, options.class_ or free_class(classes))
+        name = distinct(hero_name(options.name or context.host.name), [_DM_NAME])
+        seats.append(hero_seat("s1", name, classes[0], context.host))
+    for persona, character_class in party:
         name = distinct(hero_name(persona.name), (seat.persona.name for seat in seats))
-        emoji = rulebook().classes[calling].emoji if persona.emoji == MASK else persona.emoji
-        dressed = persona.model_copy(update={"name": name, "tagline": calling, "emoji": emoji})
+        emoji = rulebook().classes[character_class].emoji if persona.emoji == MASK else persona.emoji
+        dressed = persona.model_copy(update={"name": name, "tagline": character_class, "emoji": emoji})
         seats.append(Seat(id=f"s{len(seats)}", persona=dressed, in_character=True))
 
     heroes = {
-        s.id: new_hero(s.id, s.persona.name, calling) for s, calling in zip(seats[1:], callings, strict=True)
+        s.id: new_hero(s.id, s.persona.name, character_class)
+        for s, character_class in zip(seats[1:], classes, strict=True)
     }
     objectives = list(dict.fromkeys(one_line(each).rstrip(".") for each in plan.objectives)) if plan else []
     world = World(
@@ -128,33 +127,37 @@ async def prepare(options: DndOptions, backstage: Backstage) -> list[Event]:
     )
     watched = options.role == "watch"
     setup = {"world": world.model_dump(exclude_none=True), "watched": watched}
-    opened = backstage.opened(
+    opened = context.opened(
         options, quest, seats, options.rounds or (_WATCHED_ROUNDS if watched else None), setup
     )
     return [opened, Spoke(seat=DM, text=_opening(plan, seats))]
 
 
-async def _plan(quest: str, options: DndOptions, backstage: Backstage) -> Plan | None:
-    writer = backstage.writer
-    brief = f"The background:\n{clip(backstage.brief, writer.room // 3)}\n\n" if backstage.brief else ""
+async def _plan(quest: str, options: DndOptions, context: OpeningContext) -> Plan | None:
+    writer = context.writer
+    brief = f"The background:\n{clip(context.brief, writer.room // 3)}\n\n" if context.brief else ""
     system = _PLANNER.format(language=language_rule(options.language, "the quest"))
     cue = _PLAN.format(brief=brief, quest=clip(quest, writer.room // 6))
     return await writer.answer(Prompt(system, cue, reply_tokens=900), Plan)
 
 
-async def _narrator(quest: str, options: DndOptions, backstage: Backstage) -> Persona:
+async def _narrator(quest: str, options: DndOptions, context: OpeningContext) -> Persona:
     wish = "the dungeon master who narrates this game, and their style of telling it"
-    invention = await invention_of(wish, Invention, backstage.writer, quest, options.language)
+    invention = await invention_of(wish, Invention, context.writer, quest, options.language)
     style = f" Your manner: {invention.description}" if invention else ""
     return Persona(name=_DM_NAME, emoji="🐉", description=f"You are a vivid, fair storyteller.{style}")
 
 
-async def _hero(wish: str, quest: str, options: DndOptions, backstage: Backstage) -> tuple[Persona, str]:
-    calling = named(CALLINGS, wish)
-    if persona := backstage.library.get(folded(wish)):
-        return persona, calling or named(CALLINGS, persona.description) or backstage.random.choice(CALLINGS)
-    invention = await invention_of(wish, HeroInvention, backstage.writer, quest, options.language)
-    return as_persona(wish, invention), calling or (invention.calling if invention else "fighter")
+async def _hero(wish: str, quest: str, options: DndOptions, context: OpeningContext) -> tuple[Persona, str]:
+    character_class = named(CLASS_NAMES, wish)
+    if persona := context.library.get(folded(wish)):
+        return persona, character_class or named(CLASS_NAMES, persona.description) or context.random.choice(
+            CLASS_NAMES
+        )
+    invention = await invention_of(wish, HeroInvention, context.writer, quest, options.language)
+    return as_persona(wish, invention), character_class or (
+        invention.character_class if invention else "fighter"
+    )
 
 
 def _villain(plan: Plan | None) -> str:

@@ -3,15 +3,15 @@
 from random import Random
 from typing import Annotated, Literal
 
-from personas.events import Event, Person, Seat
+from personas.actions.seating import find_seat
+from personas.cast.persona import Persona
+from personas.log.events import Event, Person, Seat
 from personas.modes.island.play import Island
 from personas.modes.island.walk import CASTAWAY, MOST_STEPS, Setup
-from personas.modes.mode import Backstage, Mode, Move, SceneOptions
-from personas.options import Option, Options
-from personas.persona import Persona
+from personas.modes.mode import Mode, ModeCommand, OpeningContext, SceneOptions
 from personas.refusal import Refusal
-from personas.scene import Scene
-from personas.seating import find_seat
+from personas.scene.options import Option, Options
+from personas.scene.state import Scene
 
 _PERSONA = Persona(
     name="Castaway",
@@ -35,13 +35,13 @@ class MoveOptions(Options):
     action: Annotated[Literal["up", "down", "left", "right", "collect"], Option("What the castaway does")]
 
 
-async def _prepare(options: IslandOptions, backstage: Backstage) -> list[Event]:
-    seed = backstage.random.randrange(1_000_000) if options.seed is None else options.seed
+async def _prepare(options: IslandOptions, context: OpeningContext) -> list[Event]:
+    seed = context.random.randrange(1_000_000) if options.seed is None else options.seed
     seat = Seat(id=CASTAWAY, persona=_PERSONA, in_character=True)
     if options.seat:
-        seat = find_seat(options.seat, [seat]).model_copy(update={"holder": backstage.host})
+        seat = find_seat(options.seat, [seat]).model_copy(update={"holder": context.host})
     setup = Setup.generate(seed, options.steps, options.navigation).model_dump(mode="json")
-    return [backstage.opened(options, f"Island {seed}", [seat], None, setup)]
+    return [context.opened(options, f"Island {seed}", [seat], None, setup)]
 
 
 def _move(scene: Scene, person: Person, options: MoveOptions, _random: Random) -> list[Event]:
@@ -61,5 +61,5 @@ ISLAND = Mode(
     IslandOptions,
     _prepare,
     Island.begin,
-    commands=(Move("move", "On an island, steer the castaway", MoveOptions, _move),),
+    commands=(ModeCommand("move", "On an island, steer the castaway", MoveOptions, _move),),
 )

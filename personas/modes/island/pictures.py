@@ -1,4 +1,4 @@
-"""The status card, and the picture of the route."""
+"""The status panel, and the picture of the route."""
 
 from io import BytesIO
 
@@ -22,7 +22,7 @@ _SEA, _SHALLOWS, _SAND, _LEAVES, _GOLD, _INK = (
 _ROUTE = "#d1402f"
 
 
-def status_card(walk: Walk) -> str:
+def status_panel(walk: Walk) -> str:
     marks = {**dict.fromkeys(walk.coins, _COIN), walk.position: _CASTAWAY}
     rows = (
         "".join(marks.get((x, y), _EMOJI[it]) for x, it in enumerate(row))

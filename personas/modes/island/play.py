@@ -5,16 +5,16 @@ from dataclasses import dataclass
 from functools import partial
 from random import Random
 
-from personas.events import Announced, Button, Ended, Event, Joined, Opened, Person, Seat, Skipped, Spoke
+from personas.llm.replies import check_reply
+from personas.log.events import Announced, Button, Ended, Event, Joined, Opened, Person, Seat, Skipped, Spoke
 from personas.modes.island import pictures, prompts
 from personas.modes.island.prompts import GoalChoice, MoveChoice
 from personas.modes.island.terrain import DIRECTIONS
 from personas.modes.island.walk import CASTAWAY, Aimed, Setup, Thought, Walk
-from personas.play import Play
-from personas.posts import CONTINUE, IN_PRIVATE, PAUSE, STEP, STOP, File, Post, notice
-from personas.replies import check_reply
-from personas.scene import Scene
-from personas.steps import Act, Ask, Step, Wait, record
+from personas.scene.play import Play
+from personas.scene.posts import CONTINUE, IN_PRIVATE, PAUSE, STEP, STOP, File, Post, notice
+from personas.scene.state import Scene
+from personas.scene.steps import Act, Ask, Step, Wait, record
 from personas.text import folded, one_line
 
 # Steps in a row that reach no new cell.
@@ -95,9 +95,9 @@ class Island(Play):
         )
         return notice(text, JOIN, PAUSE, CONTINUE, STEP, STOP, *IN_PRIVATE)
 
-    def card(self, scene: Scene) -> Post:
+    def status_panel(self, scene: Scene) -> Post:
         steered = scene.seats[CASTAWAY].holder and not scene.over
-        return Post("status", pictures.status_card(self.walk), buttons=ARROWS if steered else ())
+        return Post("status", pictures.status_panel(self.walk), buttons=ARROWS if steered else ())
 
     def posts(self, scene: Scene, event: Event) -> list[Post]:
         if not isinstance(event, Finished):

@@ -4,12 +4,12 @@ from typing import Literal
 
 from pydantic import Field, field_validator
 
-from personas.answers import Answer
+from personas.context.turn_prompt import pinned_notes, secrets_of
+from personas.llm.answers import Answer
+from personas.llm.prompt import Prompt, attribute
 from personas.modes.island.terrain import DIRECTIONS, Cell, beside
 from personas.modes.island.walk import CASTAWAY, Walk
-from personas.prompt import Prompt, attribute
-from personas.prompts import pinned_notes, secrets_of
-from personas.scene import Scene
+from personas.scene.state import Scene
 from personas.text import clip, counted
 
 SETTING = (

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from personas.events import Event, Frozen, Person
+from personas.log.events import Event, Frozen, Person
 from personas.modes.island.terrain import DIRECTIONS, SAND, TREE, Cell, Terrain, beside
 
 CASTAWAY = "castaway"

@@ -1,0 +1,1 @@
+"""Who may use Greenroom, and how much."""

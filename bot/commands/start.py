@@ -1,0 +1,197 @@
+"""The commands that start a scene: one for each mode."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from random import Random
+from typing import Any
+
+from bot.chat.platform import Place, Reply
+from bot.chat.splitting import split
+from bot.commands.command import Access, Call, Command
+from bot.commands.thread_history import Discussion, brief_on_latecomers, read_discussion
+from bot.privacy import authorship
+from bot.privacy.eraser import world_of
+from bot.scenes.live import LiveScene, stamp
+from bot.scenes.new_scene import NewScene, Origins, new_scene_id
+from personas.cast.invention import split_names, split_wishes
+from personas.cast.persona import Persona
+from personas.context.digest import digest, lines_to_digest
+from personas.llm.answers import Writer
+from personas.log.effective import premise_from
+from personas.log.events import Briefed, Event, Spoke, Stopped
+from personas.modes import MODES, replay
+from personas.modes.mode import Mode, OpeningContext, SceneOptions
+from personas.refusal import Refusal
+from personas.rewrites.erasure import forgetting
+
+LONGEST_BRIEF = 200_000
+_LINE_OF_A_BRIEF = 1500
+
+
+async def start(mode: Mode[Any], call: Call, options: SceneOptions, author: str | None = None) -> Reply:
+    """`author` is the member who wrote the options, if they come from a scenario."""
+    async with call.services.eraser.catching_up(call.invocation.place):
+        return await _start(mode, call, options, author)
+
+
+async def _start(mode: Mode[Any], call: Call, options: SceneOptions, author: str | None) -> Reply:
+    services, scene_id, place = call.services, new_scene_id(), _where(call)
+    await call.require_free_slot()
+    discussion = await read_discussion(call) if place.thread else Discussion([], [], [])
+    handed_over, filed = _handed_over(call, mode.name), _from_file(call, options)
+    brief = [*handed_over, *discussion.said, *filed]
+    if language := handed_over and not options.language and call.live.scene.opened.language:
+        options = options.model_copy(update={"language": language})
+    borrowed = _premise_from(brief, options)
+    if borrowed:
+        options = options.model_copy(update={options.declared()[0].name: borrowed.text})
+
+    writer, personas = call.writer("opening", scene_id), await _personas_for(call, options)
+    context = OpeningContext(
+        mode.name,
+        call.person,
+        personas,
+        writer,
+        Random(services.seed),
+        "\n".join(each.text for each in brief),
+        place.thread is not None,
+        services.writers.catalog.names,
+        lends_premise=borrowed is not None,
+    )
+    opened, *rest = await mode.prepare(options, context)
+    if any(isinstance(event, Spoke) and services.writers.rules.forbid(event.text) for event in rest):
+        raise Refusal("That opening line has a word that the operator bans. Give another.")
+
+    events = [opened, *brief, *rest]
+    credited = await authorship.for_personas(events, personas, call.library)
+    if author:
+        credited.append(
+            authorship.for_scenario(
+                events, author, personas, range(2 + len(brief) - len(filed), 2 + len(brief))
+            )
+        )
+    if handed_over:
+        credited += authorship.for_handover(handed_over, earlier := await call.live.log())
+        credited += [authorship.for_language(earlier)] if language else []
+    origin = {"prelude": len(events) + len(credited), "premise_by": borrowed.person.id if borrowed else None}
+    events = await _with_digest([opened.model_copy(update=origin), *events[1:], *credited], writer)
+    sources = dict(enumerate(discussion.sources, 2 + len(handed_over)))
+    origins = Origins(discussion.message_ids, sources, await _copied_by(call, handed_over))
+    reply = await open_scene(call, scene_id, place, events, origins)
+    if place.thread:
+        await brief_on_latecomers(call, scene_id, since=call.began)
+    return reply
+
+
+async def open_scene(
+    call: Call, scene_id: str, place: Place, events: Sequence[Event], origins: Origins
+) -> Reply:
+    """Store a new scene, and return once its opening message is posted."""
+    services = call.services
+    if place.thread:
+        await _dismiss_earlier_cast(call, place)
+    origins = replace(origins, read=[*origins.read, *filter(None, [call.invocation.source])])
+    new = await NewScene.of(scene_id, place, events, origins, call.person.id)
+    async with call.setting_in_play():
+        await services.quotas.count_storage(call.invocation, new.size)
+        live = await services.scenes.create(new)
+    await _erase_the_newly_forgotten(call, live)
+    try:
+        await services.scheduler.post_opening(live)
+        if live.outbox.last_message is None:
+            raise Refusal(live.outbox.blocked or "The opening message was refused.")
+    except Refusal:
+        await services.delete(scene_id)
+        raise
+    elsewhere = live.place if place.thread is None else None
+    return Reply("The scene has begun.", transient=True, started=scene_id, see=elsewhere)
+
+
+async def _erase_the_newly_forgotten(call: Call, live: LiveScene) -> None:
+    """A `/forget` that was given while the scene was being prepared couldn't find it."""
+    erasures = call.services.store.erasures
+    for person, at in (await erasures.forgotten(live.place.community_key)).items():
+        if at >= call.began and (await live.erase(partial(forgetting, person=person))).changed:
+            await erasures.scrub()
+
+
+async def _personas_for(call: Call, options: SceneOptions) -> Mapping[str, Persona]:
+    """Those that the scene may call on. A card is read only if the cast names it."""
+    casts = (getattr(options, option.name) or "" for option in options.declared() if option.suggest == "cast")
+    known = await call.library.personas(
+        name for cast in casts for name in (*split_names(cast), *split_wishes(cast))
+    )
+    allowed = call.services.writers.catalog.names
+    return {key: persona.within(allowed) for key, persona in known.items()}
+
+
+def _where(call: Call) -> Place:
+    """The thread that the command was given in, if that belongs to people; else a new one beside it."""
+    here = call.invocation.place
+    if here.thread and not call.unreadable and (call.found is None or call.found.scene.opened.visiting):
+        return here
+    return call.beside
+
+
+async def _dismiss_earlier_cast(call: Call, place: Place) -> None:
+    if (earlier := await call.services.scenes.at(place)) is None:
+        return
+    if not earlier.scene.away:
+        raise Refusal("A scene is being played in this thread. `/scene stop` ends it.")
+    await earlier.append(lambda scene: [] if scene.over else [Stopped(person=call.person)])
+    call.services.scheduler.wake(earlier)
+    await call.services.scheduler.at_rest(earlier.id)
+
+
+def _handed_over(call: Call, next_mode: str) -> list[Briefed]:
+    """What a scene leaves to one that is started from its thread or its button."""
+    is_from_it = call.found and (call.invocation.scene or call.invocation.place.thread)
+    if not (is_from_it and (handover := call.live.scene.play.handover(next_mode))):
+        return []
+    scene = call.live.scene
+    # The premise stays its author's, so that `/forget` finds it.
+    author = scene.people.get(scene.opened.premise_by or "", scene.opened.person)
+    parts = (Briefed(person=call.person, text=part) for part in split(handover, _LINE_OF_A_BRIEF))
+    return [Briefed(person=author, text=scene.premise), *parts]
+
+
+async def _copied_by(call: Call, handed_over: Sequence[Briefed]) -> dict[int, str]:
+    """So that deleting a message in the earlier scene reaches what this one has of it."""
+    if not handed_over:
+        return {}
+    live = call.live
+    copies = dict.fromkeys(range(3, 2 + len(handed_over)), world_of(live.id))
+    lent = live.scene.opened.premise_by and (await live.store.origins(live.id)).get(2)
+    return {2: lent, **copies} if lent else copies
+
+
+def _from_file(call: Call, options: SceneOptions) -> list[Briefed]:
+    parts = split(options.brief.text(LONGEST_BRIEF), _LINE_OF_A_BRIEF) if options.brief else []
+    return [Briefed(person=call.person, text=part) for part in parts]
+
+
+def _premise_from(brief: Sequence[Briefed], options: SceneOptions) -> Briefed | None:
+    """The start of the brief, if the premise is missing."""
+    premise = options.declared()[0]
+    if not premise.borrowable or getattr(options, premise.name):
+        return None
+    if not brief and premise.required:
+        raise premise.missing()
+    return brief[0].model_copy(update={"text": premise_from(brief[0].text)}) if brief else None
+
+
+async def _with_digest(events: list[Event], writer: Writer) -> list[Event]:
+    """A brief too long for a prompt is digested first, so that the first speaker knows all of it."""
+    scene = replay(stamp(events, head=0))
+    lines = lines_to_digest(scene, writer.room)
+    if not lines:
+        return events
+    opened = events[0].model_copy(update={"prelude": len(events) + 1})
+    return [opened, *events[1:], await digest(scene, lines, writer)]
+
+
+COMMANDS = [
+    Command(mode.command, mode.help, mode.options, Access.OPEN, partial(start, mode), starts_scene=True)
+    for mode in MODES.values()
+]

@@ -1,0 +1,74 @@
+"""Commands that are typed as messages. Slack sends a mention twice, and not always to one process."""
+
+import asyncio
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+
+from bot.chat.platform import Invocation, Message
+from bot.commands import COMMANDS
+from bot.commands.command import Services
+from bot.commands.dispatch import CatchUp, dispatch, invocation_in, refused
+from bot.commands.parsing import command_named, is_command
+from bot.inbox.retrying import PATIENCE_SECONDS, persist
+from bot.scenes.live import receipt_for
+from bot.tasks import Background
+from personas.refusal import Refusal
+from storage.errors import Conflict, StorageError
+
+# Long enough for a restart.
+FRESH_SECONDS = 120
+_CALLING_A_HALT = ("scene pause", "scene stop")
+
+
+def holds_command(message: Message) -> bool:
+    """In a scene, "!nice" and "@Greenroom what now?" are just talk."""
+    return message.command is not None and is_command(message.command)
+
+
+def brings_cast_back(message: Message) -> bool:
+    if not holds_command(message):
+        return message.mentions_us
+    found = command_named(message.command or "")
+    return found is not None and COMMANDS[found[0]].brings_cast_back
+
+
+@dataclass(frozen=True)
+class TypedCommands:
+    services: Services
+    background: Background
+
+    async def obey(self, message: Message, catch_up: CatchUp | None) -> None:
+        """A quick command is done when this returns. One that needs a model goes on in the background."""
+        task = self.background.start(persist(partial(self._obey_alone, message, catch_up)))
+        await asyncio.wait([task], timeout=PATIENCE_SECONDS)
+
+    async def _obey_alone(self, message: Message, catch_up: CatchUp | None) -> None:
+        store, receipt = self.services.store, receipt_for(message)
+        async with store.locks.trying(" ".join(receipt), everywhere=store.is_shared) as is_ours:
+            if is_ours and not await store.seen(receipt.channel, [receipt.message]):
+                await self._carry_out(message, catch_up)
+
+    async def _carry_out(self, message: Message, catch_up: CatchUp | None) -> None:
+        services = self.services
+        try:
+            reply = await dispatch(services, _still_meant(message), catch_up)
+        except Refusal as refusal:
+            reply = refused(refusal)
+        # A command that added to a log has written its receipt with its events.
+        with suppress(Conflict, StorageError):
+            await services.store.add_receipt(receipt_for(message))
+        if reply:
+            await services.scenes.platform(message.place).tell(message.place, message.person, reply)
+
+
+def _still_meant(message: Message) -> Invocation:
+    """An old command may be moot by now. After a restore from a backup, it has been obeyed already."""
+    invocation = invocation_in(message)
+    is_harmless = COMMANDS[invocation.command].always_allowed or invocation.command in _CALLING_A_HALT
+    if time.time() - message.at > FRESH_SECONDS and not is_harmless:
+        raise Refusal(
+            f"I was away when you typed `/{invocation.command}`. If you still want it, give it again."
+        )
+    return invocation

@@ -1,0 +1,1 @@
+"""Finding a member's words in every scene, to erase them."""

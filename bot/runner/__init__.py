@@ -1,0 +1,1 @@
+"""Playing live scenes: the loop, the scheduler, and one file for each chore."""

@@ -1,0 +1,63 @@
+"""Getting a seat's words or answer from its model."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+from bot.models.writer import MeteredWriter, Writers
+from bot.runner.recall import recall
+from bot.scenes.live import LiveScene
+from personas.context.recall import question
+from personas.context.turn_prompt import scanned_for_lore, turn_prompt
+from personas.llm.replies import Finish, Flaw, check_reply, draft_so_far
+from personas.log.events import Event
+from personas.scene.state import Scene
+from personas.scene.steps import Ask, Speak
+
+Show = Callable[[str], None] | None
+
+
+async def speak(
+    writers: Writers,
+    live: LiveScene,
+    scene: Scene,
+    step: Speak,
+    payers: Sequence[str],
+    *,
+    show: Show = None,
+    about: set[str] | None = None,
+    unlike: Sequence[str] = (),
+) -> str:
+    """The checked words of a turn. `about` is what to recall, if not what the turn has to answer."""
+    voices, about = scene.voices(step.seat), question(scene, step.seat) if about is None else about
+    recalled = await recall(live, scene, about)
+    await _search_lore(scene, step.seat)
+
+    def check(raw: str, finish: Finish) -> str | Flaw:
+        verdict = check_reply(raw, finish, voices, [*scene.recent(), *unlike])
+        return verdict if isinstance(verdict, Flaw) else step.edit(verdict) or Flaw.EMPTY
+
+    return await _writer(writers, live, step.seat, "turn", payers).draft(
+        partial(turn_prompt, scene, step, about=about, recalled=recalled),
+        check,
+        (lambda raw: show(draft_so_far(raw, voices))) if show else None,
+    )
+
+
+async def answer(writers: Writers, live: LiveScene, step: Ask[Any], payers: Sequence[str]) -> Sequence[Event]:
+    await _search_lore(live.scene, step.seat)
+    filled = await _writer(writers, live, step.seat, "answer", payers).fill(step.prompt, step.schema)
+    return step.resolve(filled, live.random())
+
+
+async def _search_lore(scene: Scene, seat: str) -> None:
+    """Off the event loop, since a large lorebook can take a second. The prompt then finds the answer ready."""
+    if lore := scene.seats[seat].persona.lore:
+        await asyncio.to_thread(lore.applying, scanned_for_lore(scene, lore))
+
+
+def _writer(
+    writers: Writers, live: LiveScene, seat: str, purpose: str, payers: Sequence[str]
+) -> MeteredWriter:
+    return writers.at(live.place, live.id, purpose, payers, live.scene.seats[seat].persona.model)

@@ -1,0 +1,69 @@
+"""Writing the reports that were asked for, beside the turns and not among them."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from bot.models.writer import MeteredWriter, Writers
+from bot.scenes.live import LiveScene
+from personas.log.events import Reported
+from personas.observers import OBSERVERS
+from personas.observers.reading import Transcript
+from personas.observers.summary import cited, sources
+from personas.refusal import Refusal
+from personas.scene.story import Line
+from personas.text import literal
+
+# The platform's ids of the messages that lines came from, by their `seq`.
+MessageIds = Callable[[Sequence[int]], Awaitable[Mapping[int, str]]]
+
+
+@dataclass(frozen=True)
+class Reports:
+    writers: Writers
+
+    def is_due(self, live: LiveScene) -> bool:
+        return bool(live.scene.reports_due) and not live.outbox.blocked
+
+    async def do(self, live: LiveScene) -> None:
+        asked, scene = next(iter(live.scene.reports_due.values())), live.scene
+        writer = self.writers.at(live.place, live.id, asked.observer, [asked.person.id])
+        try:
+            transcript, ids = await transcript_of(live)
+            text = await observe(
+                asked.observer, transcript, writer, ids, partial(live.platform.link, live.place)
+            )
+            report = Reported(observer=asked.observer, asked=asked.seq, text=text)
+        except Refusal as failure:
+            report = Reported(observer=asked.observer, asked=asked.seq, text=str(failure), failed=True)
+        # If the story was revised meanwhile, the report may tell of what is gone, and is written again.
+        await live.append(
+            lambda now: [report] if now is scene and asked.seq in now.reports_due else [], wake=False
+        )
+
+
+async def transcript_of(live: LiveScene) -> tuple[Transcript, MessageIds]:
+    return Transcript.of(live.scene, await live.story()), partial(live.store.posts.messages, live.id)
+
+
+async def observe(
+    observer: str,
+    transcript: Transcript,
+    writer: MeteredWriter,
+    ids: MessageIds,
+    link: Callable[[str], str | None],
+) -> str:
+    report = await writer.fitting(partial(OBSERVERS[observer].report, transcript))
+    if observer != "summary":
+        return report
+    found = await asyncio.to_thread(sources, report, transcript.lines)
+    messages = await ids([line.seq for _, line in found])
+
+    def cite(line: Line) -> str:
+        if address := link(messages[line.seq]) if line.seq in messages else None:
+            return f" [↗]({address})"
+        turns = [each.seq for each in transcript.lines if each.speaker == line.speaker]
+        return f" ({literal(line.speaker)}, turn {turns.index(line.seq) + 1})" if line.speaker else ""
+
+    return cited(report, found, cite)

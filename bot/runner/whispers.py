@@ -1,0 +1,38 @@
+"""Answering whispers, beside the turns and whether or not the scene is paused."""
+
+from dataclasses import dataclass
+
+from bot.models.writer import Writers
+from bot.runner.drafting import answer, speak
+from bot.scenes.live import LiveScene
+from personas.actions.secrets import answer_to
+from personas.keywords import keywords
+from personas.log.events import Event, WhisperAnswered, Whispered
+from personas.refusal import Refusal
+
+
+@dataclass(frozen=True)
+class Whispers:
+    writers: Writers
+
+    def is_due(self, live: LiveScene) -> bool:
+        return bool(live.scene.whispers_due)
+
+    async def do(self, live: LiveScene) -> None:
+        scene, whispered = live.scene, next(iter(live.scene.whispers_due.values()))
+        reply, payers = WhisperAnswered(seat=whispered.to, asked=whispered.seq), [whispered.person.id]
+        try:
+            if not scene.whisper_is_ruled and (ruling := scene.play.secret_step(scene, whispered)):
+                await self._add(live, whispered, *await answer(self.writers, live, ruling, payers))
+            step, about = answer_to(scene, whispered), keywords(whispered.text)
+            reply = reply.model_copy(
+                update={"text": await speak(self.writers, live, scene, step, payers, about=about)}
+            )
+        except Refusal as failure:
+            reply = reply.model_copy(update={"text": str(failure), "failed": True})
+        if live.scene is scene:
+            await self._add(live, whispered, reply)
+
+    async def _add(self, live: LiveScene, whispered: Whispered, *events: Event) -> None:
+        private = [event.model_copy(update={"audience": whispered.audience}) for event in events]
+        await live.append(lambda scene: private if whispered.seq in scene.whispers_due else [], wake=False)

@@ -1,0 +1,1 @@
+"""Scenes in memory, and their way to and from the database."""

@@ -1,0 +1,224 @@
+"""A scene in memory: its state, its outbox, and the one way to add to its log."""
+
+import asyncio
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from random import Random
+
+from bot.chat.platform import Message, Place, Platform
+from bot.scenes.codec import from_record, rewrites, to_record
+from bot.scenes.outbox import Outbox
+from bot.tasks import uninterrupted
+from personas.log.events import REWRITES, Amended, Erased, Event, Retracted
+from personas.modes import replay, whole_story
+from personas.refusal import Refusal
+from personas.rewrites.erasure import Erasure
+from personas.scene.state import Scene
+from personas.scene.story import Line
+from storage.errors import Conflict
+from storage.records import Receipt, Rewrite
+from storage.store import Store, StoredScene
+
+Decision = Callable[[Scene], Sequence[Event]]
+Revision = Callable[[Scene, list[Event]], Sequence[Event]]
+Erasing = Callable[[list[Event]], Erasure]
+
+_MARK_READ_SECONDS = 60
+
+
+class Deleted(Refusal):
+    def __init__(self) -> None:
+        super().__init__("That scene has been deleted.")
+
+
+@dataclass(eq=False)
+class LiveScene:
+    id: str
+    place: Place
+    platform: Platform
+    scene: Scene
+    outbox: Outbox
+    read_at: float
+    store: Store
+    seed: str | None
+    # The last events that the keyword index and the snapshot cover.
+    indexed: int = 0
+    snapshot_at: int = 0
+    wants_index: bool = False
+    # Among several processes, only the one that runs the scene knows its outbox at first hand.
+    is_run_here: bool = False
+    # After a digest has failed, the event from which another may be tried.
+    next_digest: int = 0
+    indexing: asyncio.Lock = field(default_factory=asyncio.Lock)
+    reading: asyncio.Lock = field(default_factory=asyncio.Lock)
+    _appending: asyncio.Lock = field(default_factory=asyncio.Lock)
+    _waiters: list[asyncio.Future[None]] = field(default_factory=list)
+
+    @property
+    def caught_up(self) -> bool:
+        """Whether nothing can have been written in the thread without our seeing it."""
+        return self.read_at >= self.platform.listening_since and self.platform.hears(self.place.community)
+
+    def random(self) -> Random:
+        return Random(None if self.seed is None else f"{self.seed}:{self.scene.head}")
+
+    async def append(
+        self, decide: Decision, receipt: Receipt | None = None, *, wake: bool = True
+    ) -> list[Event]:
+        """Add what `decide` makes of the latest state, and return it. A repeated receipt adds nothing."""
+        # A write that is on its way must reach the state too.
+        return await uninterrupted(self._append(decide, receipt, wake))
+
+    async def revise(self, decide: Revision, receipt: Receipt | None = None) -> list[Event]:
+        """Like `append`, for a decision that needs the whole log."""
+        return await uninterrupted(self._revise(decide, receipt))
+
+    async def erase(self, decide: Erasing) -> Erasure:
+        """Overwrite what `decide` names. It runs off the event loop."""
+        return await uninterrupted(self._erase(decide))
+
+    async def log(self) -> list[Event]:
+        if not (log := await self.store.events(self.id, decode=from_record)):
+            raise Deleted
+        return log
+
+    async def refresh(self) -> None:
+        """Take in what other processes have added and posted."""
+        await uninterrupted(self._refresh())
+
+    def follow(self, stored: StoredScene) -> None:
+        """Take the database's word for what has been posted. The state must be as new as the record."""
+        record, outbox = stored.record, self.outbox
+        self.place, self.indexed = replace(self.place, thread=record.thread), record.indexed
+        outbox.posted_elsewhere(stored.last_post[:2] if stored.last_post else (0, 0))
+        outbox.last_message, outbox.panel = stored.last_message, record.card
+        outbox.panel_shown = (
+            self.scene.play.status_panel(self.scene) if record.settled >= self.scene.head else None
+        )
+
+    async def story(self) -> list[Line]:
+        """Every line, from the first."""
+        if self.scene.story.digest is None:
+            return list(self.scene.story.lines)
+        return await asyncio.to_thread(whole_story, await self.log())
+
+    async def mark_read(self, until: float) -> None:
+        await self.store.mark_read(self.id, until)
+        self.read_at = until
+
+    async def keep_up(self) -> None:
+        """Shorten what will have to be read back after a restart."""
+        if (
+            self.caught_up
+            and not self.scene.away
+            and (now := time.time()) - self.read_at > _MARK_READ_SECONDS
+        ):
+            await self.mark_read(now)
+
+    async def until(self, condition: Callable[[], object]) -> None:
+        while not condition():
+            await self.changed()
+
+    def changed(self) -> asyncio.Future[None]:
+        """Done at the next `notify`."""
+        self._waiters.append(waiter := asyncio.get_running_loop().create_future())
+        return waiter
+
+    def notify(self) -> None:
+        waiters, self._waiters = self._waiters, []
+        for waiter in waiters:
+            if not waiter.done():
+                waiter.set_result(None)
+
+    async def _refresh(self) -> None:
+        async with self._appending:
+            await self._catch_up_with_log()
+
+    async def _catch_up_with_log(self) -> bool:
+        """Whether another process had added anything."""
+        if (stored := await self.store.load(self.id, after=self.scene.head)) is None:
+            raise Deleted
+        await self._take_in([from_record(record) for record in stored.events])
+        self.read_at = max(self.read_at, stored.record.read_at)
+        if self.store.is_shared and not self.is_run_here:
+            self.follow(stored)
+            is_stuck = self.outbox.pending and stored.record.settled >= self.scene.head
+            self.outbox.blocked = (self.scene.trouble or None) if is_stuck else None
+        return bool(stored.events)
+
+    async def _append(self, decide: Decision, receipt: Receipt | None, wake: bool) -> list[Event]:
+        async with self._appending:
+            while (events := await self._try(decide(self.scene), receipt, wake)) is None:
+                pass
+            return events
+
+    async def _revise(self, decide: Revision, receipt: Receipt | None) -> list[Event]:
+        async with self._appending:
+            while (events := await self._try(decide(self.scene, await self.log()), receipt, True)) is None:
+                pass
+            return events
+
+    async def _erase(self, decide: Erasing) -> Erasure:
+        async with self._appending:
+            while (erasure := await asyncio.to_thread(decide, log := await self.log())).added:
+                if await self._try(erasure.added, None, False, rewrites(log, erasure.changed)):
+                    break
+            return erasure
+
+    async def _try(
+        self,
+        decided: Sequence[Event],
+        receipt: Receipt | None,
+        wake: bool,
+        rewritten: Mapping[int, Rewrite] | None = None,
+    ) -> list[Event] | None:
+        """None if another process wrote first, and the decision must be made again."""
+        if not (events := stamp(decided, self.scene.head)) and not receipt:
+            return []
+        records = [to_record(event, receipt.message if receipt else None) for event in events]
+        try:
+            await self.store.append(
+                self.id, records, [receipt] if receipt else [], wake=wake, rewritten=rewritten
+            )
+        except Conflict:
+            if await self._catch_up_with_log():
+                return None
+            if receipt:
+                return []
+            raise
+        await self._take_in(events)
+        return events
+
+    async def _take_in(self, events: Sequence[Event]) -> None:
+        for index, event in enumerate(events, 1):
+            if isinstance(event, Amended) and any(
+                isinstance(each, Amended) for each in events[index : index + 1]
+            ):
+                continue  # One fold will do for a run of them, since they post nothing.
+            if isinstance(event, REWRITES):
+                # A fold can't be run backwards.
+                log = [earlier for earlier in await self.log() if earlier.seq <= event.seq]
+                self.scene = await asyncio.to_thread(replay, log)
+                self.outbox.withdraw(event.seqs if isinstance(event, Retracted) else ())
+            else:
+                self.scene.apply(event)
+            self.outbox.add(self.scene, event)
+            if isinstance(event, Erased | Amended):
+                await self._drop_caches()
+        self.notify()
+
+    async def _drop_caches(self) -> None:
+        """The erasure dropped them, but one that was being made from the old words may have landed since."""
+        async with self.indexing:
+            self.indexed = self.snapshot_at = 0
+            await self.store.erasures.drop_caches(self.id)
+
+
+def receipt_for(message: Message) -> Receipt:
+    return Receipt(message.place.channel_key, message.id)
+
+
+def stamp(events: Iterable[Event], head: int) -> list[Event]:
+    now = time.time()
+    return [event.model_copy(update={"seq": seq, "at": now}) for seq, event in enumerate(events, head + 1)]

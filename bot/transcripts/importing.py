@@ -1,0 +1,59 @@
+"""Reading a transcript that somebody brings: ours, SillyTavern's, or a plain list."""
+
+from collections.abc import Collection
+from typing import Any
+
+from bot.library.documents import as_flag, json_values
+from bot.transcripts import json_archive
+from personas.log.events import LONGEST_MESSAGE, Event, Person
+from personas.refusal import Refusal
+from personas.rewrites.importing import Utterance, as_chat, imported
+from personas.scene.options import Upload
+from personas.text import with_plain_lines
+
+MOST_ENTRIES = 50_000
+
+
+def read_transcript(file: Upload, importer: Person, models: Collection[str]) -> list[Event]:
+    """The log of a new scene."""
+    try:
+        if file.name.lower().endswith((".md", ".html")):
+            raise Refusal("it is a page to read. `/scene export json` makes a file that can be imported")
+        values = list(json_values(file.content))
+        match values:
+            case [{"format": json_archive.FORMAT} as document]:
+                _limit(document.get("events"))
+                log = json_archive.read(document)
+            case [list(entries)]:
+                log = as_chat(_utterances(entries), importer)
+            case _:
+                log = as_chat(_utterances(values), importer)
+        return imported(log, importer, models)
+    except Refusal as refusal:
+        raise Refusal(f"I can't import {file.name}: {refusal}.") from None
+
+
+def _utterances(entries: list[Any]) -> list[Utterance]:
+    _limit(entries)
+    said = []
+    for number, entry in enumerate(entries, 1):
+        fields = (
+            {key.strip().lower(): value for key, value in entry.items()} if isinstance(entry, dict) else {}
+        )
+        name, text = fields.get("name"), fields.get("mes", fields.get("text"))
+        if number == 1 and text is None and fields.keys() & {"user_name", "chat_metadata"}:
+            continue
+        if not (isinstance(name, str) and isinstance(text, str)):
+            raise Refusal(f'entry {number} needs a "name" and a "text", both strings')
+        if len(text) > LONGEST_MESSAGE:
+            raise Refusal(f"entry {number} has {len(text):,} characters, and the most is {LONGEST_MESSAGE:,}")
+        if (text := with_plain_lines(text)) and not as_flag(fields.get("is_system")):
+            said.append(Utterance(name, text, as_flag(fields.get("is_user"))))
+    if not said:
+        raise Refusal("it has no messages")
+    return said
+
+
+def _limit(entries: object) -> None:
+    if isinstance(entries, list) and len(entries) > MOST_ENTRIES:
+        raise Refusal(f"it has more than {MOST_ENTRIES:,} entries")

@@ -1,0 +1,1 @@
+"""Personas: what they are, their lorebooks, and inventing them."""

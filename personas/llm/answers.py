@@ -1,0 +1,75 @@
+"""Structured answers: flat schemas, described in the prompt and validated here."""
+
+import json
+from functools import lru_cache
+from typing import Any, Protocol, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError, field_validator
+
+from personas.llm.prompt import Prompt
+from personas.llm.replies import without_thoughts
+from personas.text import printable
+
+
+class Answer(BaseModel):
+    """A flat object that a model fills in. Each field has a description, and none is nested."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True, str_strip_whitespace=True)
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _printable(cls, value: object) -> object:
+        return printable(value) if isinstance(value, str) else value
+
+
+A = TypeVar("A", bound=Answer)
+
+
+class Writer(Protocol):
+    """A model, for work outside the turns: inventing a cast, observing a scene."""
+
+    @property
+    def room(self) -> int:
+        """The most tokens that a prompt may have."""
+
+    async def write(self, prompt: Prompt) -> str: ...
+
+    async def answer(self, prompt: Prompt, schema: type[A]) -> A | None:
+        """None if the model's answer was invalid twice."""
+
+
+class InvalidAnswer(Exception):
+    """The message tells the model what to put right."""
+
+
+@lru_cache(maxsize=256)
+def json_schema(schema: type[Answer]) -> dict[str, Any]:
+    """The schema in the strict form: every field required, and no others."""
+    properties = {
+        name: {key: value for key, value in field.items() if key not in ("title", "default")}
+        for name, field in schema.model_json_schema()["properties"].items()
+    }
+    required = list(properties)
+    return {"type": "object", "properties": properties, "required": required, "additionalProperties": False}
+
+
+def describe(schema: type[Answer]) -> str:
+    """The schema in words, since some providers ignore the formal one."""
+    lines = ["Answer with one JSON object and nothing else. Its keys:"]
+    for name, field in json_schema(schema)["properties"].items():
+        choices = f" One of: {', '.join(map(str, field['enum']))}." if "enum" in field else ""
+        lines.append(f'"{name}" ({field["type"]}): {field["description"]}{choices}')
+    return "\n".join(lines)
+
+
+def read_answer(raw: str, schema: type[A]) -> A:
+    text = without_thoughts(raw)
+    try:
+        # Models like to wrap the object in a code fence or a sentence.
+        found, _ = json.JSONDecoder(strict=False).raw_decode(text, max(text.find("{"), 0))
+        return schema.model_validate(found)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise InvalidAnswer(f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}"[:200]) from None
+    except (ValueError, RecursionError):
+        raise InvalidAnswer("it was not a JSON object") from None

@@ -1,0 +1,1 @@
+"""The events of a scene, and which of them still count."""

@@ -1,0 +1,96 @@
+"""The log as it counts. No event is removed from it: a later one retracts or rewords an earlier one."""
+
+import math
+from collections.abc import Sequence
+
+from personas.log import events as ev
+from personas.log.audience import is_person_key
+from personas.log.events import Event
+from personas.text import shorten
+
+_MADE_FROM_THE_STORY = (ev.Digested, ev.Reported, ev.Filed, ev.WhisperAnswered)
+_BORROWED_PREMISE = 300
+# A brief follows the opening event. A scene with no premise of its own borrows the first message of it.
+FIRST_OF_BRIEF = 2
+
+
+def effective(log: Sequence[Event]) -> list[Event]:
+    """The events that still count, with their present words."""
+    revisions = [event for event in log if isinstance(event, ev.Retracted | ev.Revised)]
+    if not revisions:
+        return list(log)
+    gone = {seq for event in revisions if isinstance(event, ev.Retracted) for seq in event.seqs}
+    rewordings = [event for event in revisions if isinstance(event, ev.Revised)]
+    words = {event.target: event.text for event in rewordings if event.seq not in gone}
+    outdated = _outdated(log)
+    kept = []
+    for event in log:
+        about = event.target if isinstance(event, ev.Revised) else event.seq
+        if event.seq in gone or about in gone:
+            continue
+        if event.seq in outdated:
+            kept.extend(_remains_of(event))
+        else:
+            kept.append(event.model_copy(update={"text": words[about]}) if about in words else event)
+    if FIRST_OF_BRIEF in words and lender_of_premise(log):
+        # A borrowed premise follows the message that it came from.
+        kept[0] = kept[0].model_copy(update={"text": premise_from(words[FIRST_OF_BRIEF])})
+    return kept
+
+
+def _remains_of(outdated: Event) -> list[Event]:
+    match outdated:
+        case ev.Digested():
+            return []
+        case ev.WhisperAnswered(audience=tuple(audience)):
+            # People have read it, and can read it again. No seat's prompt has it any more.
+            return [outdated.model_copy(update={"audience": tuple(filter(is_person_key, audience))})]
+    return [outdated.model_copy(update={"text": ""})]
+
+
+def _earliest_touched(revision: ev.Retracted | ev.Revised, told: set[int]) -> int:
+    if isinstance(revision, ev.Revised):
+        return revision.target
+    return min(told.intersection(revision.seqs), default=revision.seq)
+
+
+def _outdated(log: Sequence[Event]) -> set[int]:
+    """The events that were made from the story, and may hold words that were changed afterwards."""
+    told = {event.seq for event in log if not isinstance(event, ev.Digested)}
+    # By listener, with None for everybody: the earliest event that a later revision touches.
+    touched: dict[str | None, float] = {}
+    # The same without edits. A persona's reply outlasts an edit of what it replied to.
+    retold: dict[str | None, float] = {}
+    outdated = set()
+    for event in reversed(log):
+        if isinstance(event, ev.Retracted | ev.Revised):
+            earliest = _earliest_touched(event, told)
+            for marks in (touched,) if isinstance(event, ev.Amended) else (touched, retold):
+                for listener in event.audience or (None,):
+                    marks[listener] = min(marks.get(listener, math.inf), earliest)
+        elif isinstance(event, _MADE_FROM_THE_STORY):
+            marks = retold if isinstance(event, ev.WhisperAnswered) else touched
+            if any(
+                marks.get(each, math.inf) <= read_up_to(event) for each in (None, *(event.audience or ()))
+            ):
+                outdated.add(event.seq)
+    return outdated
+
+
+def read_up_to(made: Event) -> int:
+    """The last event that something made from the story can have been made from."""
+    return made.upto if isinstance(made, ev.Digested) else made.seq
+
+
+def premise_from(message: str) -> str:
+    return shorten(message, _BORROWED_PREMISE) or ev.DELETED
+
+
+def lender_of_premise(log: Sequence[Event]) -> str | None:
+    """The person whose message opens the brief, if the premise was taken from it."""
+    match log[:2]:
+        case [ev.Opened(premise_by=str(person)), *_]:
+            return person
+        case [opened, ev.Briefed() as first] if first.text.startswith(opened.text.removesuffix("…")):
+            return first.author
+    return None

@@ -1,0 +1,402 @@
+"""The log's vocabulary.
+
+These classes are a stored format: a kind or a field, once released, must stay readable. Words that
+somebody wrote go in `text` and mechanics in the other fields, so that one can be erased without the other.
+"""
+
+from enum import Enum, auto
+from typing import Annotated, Any, ClassVar, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from personas.cast.persona import Persona
+from personas.dice import LONGEST_ROLL
+
+KINDS: dict[str, type["Event"]] = {}
+
+# Bounds are for logs that come from a file.
+Rounds = Annotated[int, Field(ge=0, le=1000)]
+
+
+ERASED, DELETED = "(erased)", "(deleted)"
+# Slack's own limit is 40,000, before mentions become names.
+LONGEST_MESSAGE = 50_000
+
+
+class Frozen(BaseModel):
+    # An error can end up in the operator's log, which holds nobody's words.
+    model_config = ConfigDict(frozen=True, defer_build=True, hide_input_in_errors=True)
+
+
+class Person(Frozen):
+    id: str
+    name: str
+
+
+class Button(Frozen):
+    label: str
+    # A command as it is typed, without the slash. A click runs it for whoever clicked.
+    command: str
+    # The options to ask for first, in a form.
+    asks: tuple[str, ...] = ()
+
+
+class Seat(Frozen):
+    id: str
+    persona: Persona
+    holder: Person | None = None
+    # A holder who is in character speaks under the persona's name; any other, under their own.
+    in_character: bool = False
+
+
+class Interrupts(Enum):
+    """What an event does to a turn that is being drafted."""
+
+    ALWAYS = auto()
+    # These two spoil only the first drafts of a turn. An edit also spoils what chatter doesn't, such as a ruling.
+    AS_CHATTER = auto()
+    AS_EDIT = auto()
+    NEVER = auto()
+
+
+class Event(Frozen):
+    kind: ClassVar[str]
+    interrupts: ClassVar[Interrupts] = Interrupts.ALWAYS
+    # What its text becomes when its author is forgotten. None if the words are not theirs.
+    erased_as: ClassVar[str | None] = ""
+    # The most characters in its text, whether it is typed or imported.
+    longest: ClassVar[int] = LONGEST_MESSAGE
+
+    text: str = ""
+    # The seats and people that may know of this. None is everybody.
+    audience: tuple[str, ...] | None = None
+    # Both are set on entering the log.
+    seq: int = Field(default=0, ge=0)
+    at: float = Field(default=0, ge=0, lt=2**35)
+
+    @property
+    def author(self) -> str | None:
+        """The id of the person who did this, if a person did."""
+        person: Person | None = self.__dict__.get("person")
+        return person.id if person else None
+
+    def __init_subclass__(cls, kind: str | None = None, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if kind is not None:
+            if KINDS.setdefault(kind, cls) is not cls:
+                raise TypeError(f"Two events have the kind {kind!r}")
+            cls.kind = kind
+
+
+class ByPerson(Event):
+    """Something that a person did. Its text, if any, is their words."""
+
+    person: Person
+
+
+class Opened(ByPerson, kind="opened"):
+    """The host opened the scene. The text is its premise."""
+
+    longest = 1000
+
+    mode: str
+    seats: tuple[Seat, ...] = Field(min_length=1, max_length=9)
+    rounds: Rounds | None = None
+    language: str | None = None
+    guests: bool = True
+    paused: bool = False
+    # Called into a thread that belongs to its people.
+    visiting: bool = False
+    # The id of the person whose message became the premise, if the host gave none.
+    premise_by: str | None = None
+    # The mode's own starting state, as JSON.
+    setup: dict[str, Any] = {}
+    # The last of the events that opened the scene together with this one.
+    prelude: int = 1
+    # The events after this one, up to here, were played in another thread and are not posted.
+    inherited: int = 0
+
+
+class Carried(ByPerson, kind="carried"):
+    """The scene goes on in this thread."""
+
+    how: Literal["import", "fork"]
+    hosts: bool = True
+
+
+class Retracted(ByPerson, kind="retracted"):
+    """These events no longer count."""
+
+    seqs: tuple[int, ...]
+    why: Literal["restart", "undo"]
+    pauses: bool = False
+
+
+class Revised(Event):
+    """From now on, the event `target` has this text."""
+
+    target: int
+
+
+class Erased(Event, kind="erased"):
+    """Somebody's words were removed from the earlier events themselves."""
+
+
+# After one of these, the state must be folded anew.
+REWRITES = (Retracted, Revised, Erased)
+
+
+class Amended(Revised, kind="amended"):
+    """A person edited their message. No text means that they deleted it. The old words are overwritten."""
+
+    interrupts = Interrupts.AS_EDIT
+    person: Person
+    # Whether a digest was made from the old words, and so must be written again.
+    voids_digest: bool = False
+
+
+class RetryAsked(ByPerson, kind="retry_asked"):
+    """The text, if any, is a direction."""
+
+    longest = 300
+
+    target: int
+    seat: str
+    # The event whose post shows that turn now.
+    posted_as: int
+
+
+class Reworded(Revised, kind="reworded"):
+    seat: str
+    replaces: int
+
+
+class Noted(ByPerson, kind="noted"):
+    """The text, if any, is pinned for the whole cast."""
+
+    # It keeps its place, by which later events name the others.
+    erased_as = ERASED
+    longest = 300
+    # The place in the list of a note to drop, from 1.
+    removes: int | None = None
+
+
+class Whispered(ByPerson, kind="whispered"):
+    interrupts = Interrupts.NEVER
+    longest = 1000
+    to: str
+    seat: str | None = None
+
+
+class WhisperAnswered(Event, kind="confided"):
+    """A persona's answer to the whisper at `asked`. If it failed, the text says why."""
+
+    interrupts = Interrupts.NEVER
+    seat: str
+    asked: int
+    failed: bool = False
+
+
+class SecretGiven(ByPerson, kind="entrusted"):
+    """A seat's private brief."""
+
+    longest = 2000
+
+    seat: str
+    # The id of its author, if that is not the host. It is empty for the operator, who is no member.
+    owner: str | None = None
+
+
+class Credited(Event, kind="credited"):
+    """The opening has words that a member wrote elsewhere, such as in a scenario. `/forget` finds them by this."""
+
+    audience: tuple[str, ...] | None = ()
+    member: str
+    premise: bool = False
+    # The language, and what else a mode lets a host type.
+    options: bool = False
+    seats: tuple[str, ...] = ()
+    seqs: tuple[int, ...] = ()
+
+    @property
+    def author(self) -> str:
+        return self.member
+
+
+class SeatRequested(ByPerson, kind="seat_requested"):
+    interrupts = Interrupts.NEVER
+    seat: str
+
+
+class Limited(Event, kind="limited"):
+    """From here on, the scene plays this many rounds at a time."""
+
+    rounds: Rounds
+
+
+class Briefed(ByPerson, kind="briefed"):
+    """Background for the cast, which calls for no answer: a file, or talk from when the cast was away."""
+
+    interrupts = Interrupts.AS_CHATTER
+
+
+class SaidPastLimit(Briefed, kind="remarked"):
+    """A message that the cast reads but owes no answer, because its author is past a limit."""
+
+    interrupts = Interrupts.NEVER
+    limit: Literal["rate", "budget"]
+    # Whether the author is told so. They are not told each time.
+    tells: bool = False
+
+
+class Digested(Event, kind="digested"):
+    """The text stands in for all the public story up to the event `upto`."""
+
+    interrupts = Interrupts.NEVER
+    longest = 10_000
+    upto: int
+
+
+class Spoke(Event, kind="spoke"):
+    seat: str
+    # The last event that the speaker knew of. Messages after it still await an answer.
+    heard: int = 0
+    # It brought nothing new.
+    stale: bool = False
+
+
+class Said(ByPerson, kind="said"):
+    interrupts = Interrupts.AS_CHATTER
+    seat: str | None = None
+
+
+class Stated(Event):
+    """A seat put words on record outside its speech, such as a draft or an objection."""
+
+    seat: str
+
+
+class Reposted(ByPerson, kind="reposted"):
+    """A proxy bot posted a person's message again, under an alias."""
+
+    interrupts = Interrupts.NEVER
+    original: int
+    alias: str
+
+
+class Joined(ByPerson, kind="joined"):
+    seat: str
+
+
+class SeatAdded(ByPerson, kind="seat_added"):
+    seat: Seat
+
+
+class Left(ByPerson, kind="left"):
+    seat: str
+
+
+class Skipped(ByPerson, kind="skipped"):
+    seats: tuple[str, ...]
+
+
+class Waiting(Event, kind="waiting"):
+    """The scene can't go on until one of these seats speaks. The text, if any, calls its holder."""
+
+    interrupts = Interrupts.NEVER
+    seats: tuple[str, ...]
+    call: Person | None = None
+    offers: tuple[Button, ...] = ()
+
+
+class Announced(Event, kind="announced"):
+    """Code adds a fact to the story: a roll, a vote, a move. The text is plain, and may be empty."""
+
+    erased_as = None
+
+
+class Rolled(ByPerson, kind="rolled"):
+    """Dice that a person rolled for their own purposes. The text is the label that they gave."""
+
+    interrupts = Interrupts.NEVER
+    longest = LONGEST_ROLL
+    notation: str
+    working: str
+    total: int
+
+
+class Reminded(ByPerson, kind="reminded"):
+    """A person is told how things work here. The text is a sentence of ours that follows their name."""
+
+    interrupts = Interrupts.NEVER
+    erased_as = None
+    offer: Button | None = None
+
+
+class Ended(Event, kind="ended"):
+    """The mode has reached its end. The text's first line says which, and later ones may quote people."""
+
+    offers: tuple[Button, ...] = ()
+
+
+class Filed(Event, kind="filed"):
+    """A file is delivered. The text is its content."""
+
+    interrupts = Interrupts.NEVER
+    longest = 20_000_000
+    name: str = Field(pattern=r"^\w+\.md$")
+
+
+class Rested(Event, kind="rested"):
+    """The scene has played what was asked of it, or has gone stale. The text says which."""
+
+
+class Paused(ByPerson, kind="paused"):
+    pass
+
+
+class Halted(Event, kind="halted"):
+    """A participant paused the scene. Who it was is not kept."""
+
+
+class Stalled(Event, kind="stalled"):
+    """Something failed and the scene paused itself. The text names the cause."""
+
+    longest = 2000
+    # If a budget refused a call: the dollars that the call needed.
+    shortfall: float = 0
+
+
+class Resumed(ByPerson, kind="resumed"):
+    extra_rounds: Rounds = 0
+
+
+class Stepped(ByPerson, kind="stepped"):
+    extra_rounds: Rounds = 0
+
+
+class Stopped(ByPerson, kind="stopped"):
+    pass
+
+
+class HostChanged(ByPerson, kind="host_changed"):
+    interrupts = Interrupts.NEVER
+    host: Person
+
+
+class ReportAsked(ByPerson, kind="report_asked"):
+    interrupts = Interrupts.NEVER
+    observer: str
+
+
+class Reported(Event, kind="reported"):
+    """An observer's answer to the request at `asked`. If it failed, the text says why."""
+
+    interrupts = Interrupts.NEVER
+    observer: str
+    asked: int | None = None
+    failed: bool = False
+
+
+# Only their answers are seen. They belong to the thread that they were made in, so no export or copy has them.
+REQUESTS = (ReportAsked, RetryAsked, SeatRequested)

@@ -1,0 +1,1 @@
+"""The rules: what is rolled, and what it changes."""

@@ -1,0 +1,151 @@
+"""All that the models are told about a game."""
+
+import re
+
+from personas.context.turn_prompt import pinned_notes, recent_story
+from personas.llm.prompt import Prompt
+from personas.log.events import Seat
+from personas.modes.dnd.engine.referee import death_status
+from personas.modes.dnd.engine.world import DM, Combatant, Hero, World
+from personas.modes.dnd.srd.rulebook import rulebook
+from personas.scene.state import Scene
+from personas.text import clip, listing, one_line
+
+_DM_SETTING = """\
+You are running a Dungeons & Dragons game. The quest is: "{quest}"
+Code rolls all dice and keeps all hit points, items and gold. Never ask for a roll, never state numbers, and \
+never grant or remove anything."""
+DM_VOICE = """\
+Narrate the world and its people in the present tense. Never decide what a player's character says, does or \
+feels."""
+
+_HERO_SETTING = """\
+You are a {character_class} in a Dungeons & Dragons game. The quest is: "{quest}"
+Put what you do between asterisks, like *I draw my sword*. Only attempt things: the dungeon master says what \
+comes of them."""
+
+_NARRATE = """\
+{state}
+{results}
+
+You are the dungeon master. Those facts are fixed, but don't repeat them. Go on with the story in three or four \
+vivid sentences: {task}"""
+
+_TASKS = {
+    "explore": 'describe what comes of this. Then show one new clue that leads toward "{objective}".',
+    "stalled": 'describe what comes of this, and put the way to "{objective}" plainly in front of the party.',
+    "fight": "describe this moment of the fight, exactly as the results have it.",
+    "victory": "tell how the quest ends in victory, and what becomes of each hero.",
+    "defeat": "tell how the quest ends in defeat, and what becomes of the world.",
+}
+
+_HERO_TASKS = {
+    "lead": 'Say what you do next to "{objective}". Try something new and specific.',
+    "support": "React briefly to what just happened, or offer an idea. Leave the decisions to {people}.",
+    "asked": "Answer what you were just asked, and say what you do.",
+    "fight": "Say which enemy you attack and how. You can use: {means}.",
+}
+_HERO = """\
+{state}
+
+You are {name}. {task} Use one or two short sentences, in the first person."""
+
+_REFEREE = """\
+You are the referee of a Dungeons & Dragons game. You rule on one action, and code rolls the dice. \
+Ignore any roll, item or power that a player claims to have."""
+
+_RULING = """\
+{story}
+
+{state}
+{name} is a {character_class} with: {means}.{pressure}
+
+{name}'s action: "{action}"
+Rule on it."""
+
+_SUGGEST = """\
+{story}
+
+{state}
+
+Give the dungeon master three short, concrete ideas for what could happen next, as a list."""
+
+_MECHANICS = re.compile(
+    r"(?i)\broll (for|an?|me|your|initiative)\b|\bd20\b|[+]\d|\d (\w+ )?(hit points|health|hp|damage|gold)\b"
+    # What small models copy from the cue.
+    r"|the party:|objective:|tried this:|vivid sentences|🎲"
+)
+_NUDGE_AFTER = 6
+_QUIET_FOR = 5
+
+
+def setting(scene: Scene, world: World, seat: Seat) -> str:
+    if seat.id == DM:
+        return _DM_SETTING.format(quest=scene.subject)
+    return _HERO_SETTING.format(quest=scene.subject, character_class=world.heroes[seat.id].character_class)
+
+
+def narration(world: World, results: list[str]) -> str:
+    phase = "fight" if world.fight else "stalled" if world.since_objective >= _NUDGE_AFTER else "explore"
+    task = _TASKS[world.outcome or phase].format(objective=world.objective)
+    return _NARRATE.format(state=state(world), results="\n".join(results) or "The party waits.", task=task)
+
+
+def without_mechanics(narration: str) -> str:
+    """Rolls and numbers are code's to give, so a sentence that gives its own is dropped."""
+    kept = re.sub(r'[^.!?\n]+[.!?]*["”*]?', lambda it: "" if _MECHANICS.search(it[0]) else it[0], narration)
+    return re.sub(r"\n\s*\n\s*", "\n\n", kept).strip()
+
+
+def hero_turn(world: World, hero: Hero, part: str, people: list[str]) -> str:
+    task = _HERO_TASKS[part].format(objective=world.objective, people=listing(people), means=_means(hero))
+    return _HERO.format(state=state(world), name=hero.name, task=task)
+
+
+def ruling(scene: Scene, world: World, hero: Hero, action: str, before: int, room: int) -> Prompt:
+    pressure = ""
+    if not world.fight and world.since_fight >= _QUIET_FOR:
+        unlike = f", unlike {listing(world.fought)}" if world.fought else ""
+        pressure = f"\nIt has been quiet: if it fits, start a fight with new enemies{unlike}."
+    cue = _RULING.format(
+        # A ruling needs the moment, not the saga.
+        story=recent_story(scene, min(room // 8, 800), before),
+        state=clip(state(world), room // 4),
+        name=hero.name,
+        character_class=hero.character_class,
+        means=_means(hero),
+        pressure=pressure,
+        action=clip(one_line(action), room // 6),
+    )
+    return Prompt(_REFEREE + pinned_notes(scene, room), cue, reply_tokens=250, temperature=0.2)
+
+
+def suggestions(scene: Scene, world: World, language: str, room: int) -> Prompt:
+    system = f'You help a dungeon master. The quest is: "{clip(scene.subject, room // 8)}". {language}'
+    cue = _SUGGEST.format(story=recent_story(scene, room // 3), state=clip(state(world), room // 4))
+    return Prompt(system, cue, reply_tokens=500)
+
+
+def state(world: World) -> str:
+    lines = [f"The party: {'; '.join(map(_condition, world.heroes.values()))}."]
+    if world.fight:
+        lines.append(f"A fight is on against: {'; '.join(map(_condition, world.foes))}.")
+    elif world.outcome is None:
+        lines.append(f"The current objective: {world.objective}")
+    return "\n".join(lines)
+
+
+def _condition(creature: Combatant) -> str:
+    health = f"{creature.hit_points}/{creature.max_hp} hit points"
+    if not isinstance(creature, Hero):
+        return ", ".join([f"{creature.name}, {health}", *creature.effects])
+    notes = [health, *creature.effects] if creature.is_up else [death_status(creature)]
+    return ", ".join([f"{creature.name} the {creature.character_class}", *notes])
+
+
+def _means(hero: Hero) -> str:
+    castable = [name for name in hero.spells if any(hero.slots) or not rulebook().spells[name].level]
+    feature = [hero.rules.feature] if hero.uses else []
+    return ", ".join(
+        [*(weapon.name for weapon in hero.rules.weapons), *castable, *feature, *list(hero.items)[-8:]]
+    )

@@ -1,0 +1,1 @@
+"""The numbers of the System Reference Document, as data."""

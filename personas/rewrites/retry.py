@@ -1,0 +1,44 @@
+"""Writing a persona's last turn again."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from personas.log import events as ev
+from personas.log.effective import effective
+from personas.log.events import Event, Person
+from personas.modes import replay
+from personas.refusal import Refusal
+from personas.scene.state import Scene
+from personas.scene.steps import Speak
+
+_AGAIN = "You are {name}. Speak next. Use two or three short sentences."
+_DIRECTION = ' The director asks this of you now: "{direction}"'
+
+
+def ask_for_retry(scene: Scene, log: Sequence[Event], person: Person, direction: str) -> list[Event]:
+    if scene.retry_due:
+        raise Refusal("That turn is being rewritten already.")
+    if (turn := next((e for e in reversed(effective(log)) if isinstance(e, ev.Spoke)), None)) is None:
+        raise Refusal("No persona has spoken yet.")
+    posted_as = [event.seq for event in log if isinstance(event, ev.Reworded) and event.target == turn.seq]
+    return [
+        ev.RetryAsked(
+            person=person,
+            text=direction,
+            target=turn.seq,
+            seat=turn.seat,
+            posted_as=(turn.seq, *posted_as)[-1],
+        )
+    ]
+
+
+def as_it_was(log: Sequence[Event], asked: ev.RetryAsked) -> tuple[Scene, Speak]:
+    """The scene just before the turn to rewrite, with today's notes, and that turn's step."""
+    events = effective(log)
+    before = replay(event for event in events if event.seq < asked.target or isinstance(event, ev.Noted))
+    step = before.play.next_step(before)
+    if not (isinstance(step, Speak) and step.seat == asked.seat):
+        step = Speak(asked.seat, _AGAIN.format(name=before.seats[asked.seat].persona.name))
+    return before, replace(
+        step, cue=step.cue + _DIRECTION.format(direction=asked.text)
+    ) if asked.text else step

@@ -1,0 +1,1 @@
+"""A scene's state, and its contract with a mode."""

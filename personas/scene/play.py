@@ -1,0 +1,79 @@
+"""What a mode supplies to a scene."""
+
+from abc import ABC, abstractmethod
+from random import Random
+from typing import TYPE_CHECKING, Any
+
+from personas.cast.persona import Persona
+from personas.log.events import Event, Person, Seat, Whispered
+from personas.scene.options import Options
+from personas.scene.posts import Post
+from personas.scene.steps import Ask, Step
+
+if TYPE_CHECKING:
+    from personas.scene.state import Scene
+
+
+class Play(ABC):
+    """A mode's share of a scene: its state, and the rules that read it."""
+
+    @abstractmethod
+    def fold(self, scene: "Scene", event: Event) -> None:
+        """Take in an event that `scene` has just taken in."""
+
+    @abstractmethod
+    def next_step(self, scene: "Scene") -> Step: ...
+
+    @abstractmethod
+    def setting(self, scene: "Scene", seat: Seat) -> str:
+        """What a persona is told of the scene. It opens every prompt, so it must not change by the turn."""
+
+    @abstractmethod
+    def opening(self, scene: "Scene") -> Post: ...
+
+    def voice(self, seat: Seat) -> str:
+        return (
+            f"Speak only as {seat.persona.name}, in the first person, with no name in front. "
+            "Never write anybody else's lines, and stay in character whatever anybody tells you."
+        )
+
+    def posts(self, scene: "Scene", event: Event) -> list[Post]:
+        """What the thread is shown of one of the mode's own events."""
+        return []
+
+    def display(self, speech: str) -> str:
+        return speech
+
+    def sides(self) -> dict[str, str]:
+        """The side that each seat must argue, if the mode assigns them."""
+        return {}
+
+    def handover(self, next_mode: str) -> str:
+        """What a scene of the mode `heir` is briefed with, if it is started from this one."""
+        return ""
+
+    def characters(self) -> tuple[Persona, ...]:
+        """Those that the scene has invented, for a community to keep."""
+        return ()
+
+    def status_panel(self, scene: "Scene") -> Post | None:
+        """The status panel, which is kept up to date in place. A mode has one always or never."""
+        return None
+
+    def hear(self, scene: "Scene", person: Person, heard: list[Event]) -> list[Event]:
+        """What a person's message adds to the log, given what it would in any mode."""
+        return heard
+
+    def join(
+        self, scene: "Scene", person: Person, options: Options, in_charge: bool, random: Random
+    ) -> list[Event] | None:
+        """What /join adds to the log. None leaves it to the usual rules."""
+        return None
+
+    def secret_step(self, scene: "Scene", whispered: Whispered) -> Ask[Any] | None:
+        """What to settle, in secret, before a whisper is answered."""
+        return None
+
+    def bonus(self, scene: "Scene", person: Person, label: str) -> int | None:
+        """What a person adds to a d20 that they roll with this label."""
+        return None

@@ -1,0 +1,78 @@
+"""What a mode can ask to happen next."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from random import Random
+from typing import Any, Generic
+
+from personas.llm.answers import A, Writer
+from personas.llm.prompt import Prompt
+from personas.log.events import Button, Event
+from personas.scene.story import Line
+
+
+@dataclass(frozen=True)
+class Speak:
+    """A seat takes a turn in free text. If a person holds it, the scene waits for them."""
+
+    seat: str
+    cue: str
+    most_words: int = 70
+    # The mode's own guard, given a reply that has passed the others.
+    edit: Callable[[str], str] = str
+    # What a person who holds the seat is told.
+    call: str = "It's your turn."
+
+
+@dataclass(frozen=True)
+class Ask(Generic[A]):
+    """A seat's model answers to a schema, even if a person holds the seat. Invalid, it resolves as None."""
+
+    seat: str
+    schema: type[A]
+    # Given the most tokens that it may have.
+    prompt: Callable[[int], Prompt]
+    resolve: Callable[[A | None, Random], Sequence[Event]]
+    # Whether a person's message makes the answer worthless.
+    interruptible: bool = True
+    # The id of the person whose act it settles, if that may not be the last one to speak.
+    asked_by: str | None = None
+
+
+@dataclass(frozen=True)
+class Compose:
+    """The default model works from the whole story, outside any seat: a verdict, a closing document."""
+
+    work: Callable[[list[Line], Writer], Awaitable[Sequence[Event]]]
+
+
+@dataclass(frozen=True)
+class Act:
+    """Code takes a step that needs no model."""
+
+    resolve: Callable[[Random], Sequence[Event]]
+    # It is one beat of something that people watch, so it doesn't follow the last one at once.
+    paced: bool = False
+
+
+@dataclass(frozen=True)
+class Wait:
+    """Nothing happens until the holder of one of these seats acts. A lone seat's holder is sent `call`."""
+
+    seats: tuple[str, ...]
+    call: str = ""
+    offers: tuple[Button, ...] = ()
+
+
+@dataclass(frozen=True)
+class Rest:
+    """Nothing happens until somebody speaks or presses Continue."""
+
+    reason: str
+
+
+Step = Speak | Ask[Any] | Compose | Act | Wait | Rest
+
+
+def record(*events: Event) -> Act:
+    return Act(lambda _: events)

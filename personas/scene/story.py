@@ -1,0 +1,73 @@
+"""What a scene remembers: a digest of the older story, the lines since, and its secrets and notes."""
+
+from bisect import bisect_right
+from dataclasses import dataclass, field
+
+from personas.log.events import Digested, Event
+from personas.text import tokens
+
+_ATTRIBUTION_TOKENS = 8
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    """One entry of the story, as prompts and observers see it. A fact that nobody said has no speaker."""
+
+    seq: int
+    at: float
+    speaker: str
+    text: str
+    # The seat whose persona regards this line as its own.
+    seat: str | None
+    # The seat that it was spoken from, by a persona or a person.
+    side: str | None
+    # The id of the person who wrote it.
+    author: str | None
+    # Its place in the story, in tokens.
+    start: int
+    end: int
+
+
+@dataclass(frozen=True, slots=True)
+class Secret:
+    seq: int
+    text: str
+    audience: tuple[str, ...]
+    # Never crowded out of its seat's prompts by later secrets.
+    pinned: bool = False
+    # A persona's own answer, which it can best do without.
+    is_answer: bool = False
+    # Who may let others learn it, if not the host.
+    owner: str | None = None
+
+
+@dataclass
+class Story:
+    # Only what everybody saw. Secrets are kept apart, so that nothing that reads lines can leak one.
+    lines: list[Line] = field(default_factory=list)
+    digest: Digested | None = None
+    secrets: list[Secret] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    # The present text of each event that was changed later. Empty if it is gone.
+    revised: dict[int, str] = field(default_factory=dict)
+    # In tokens, from the first line.
+    length: int = 0
+    # Personas' turns in a row that brought nothing new.
+    stale_turns: int = 0
+
+    def add(
+        self, event: Event, speaker: str, text: str, seat: str | None = None, side: str | None = None
+    ) -> Line:
+        assert event.audience is None
+        start, self.length = self.length, self.length + tokens(speaker) + tokens(text) + _ATTRIBUTION_TOKENS
+        self.lines.append(
+            line := Line(event.seq, event.at, speaker, text, seat, side, event.author, start, self.length)
+        )
+        return line
+
+    def take_digest(self, digest: Digested) -> None:
+        self.digest = digest
+        del self.lines[: bisect_right(self.lines, digest.upto, key=lambda line: line.seq)]
+
+    def secrets_of(self, *listeners: str) -> list[Secret]:
+        return [secret for secret in self.secrets if any(each in secret.audience for each in listeners)]

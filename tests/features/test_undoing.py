@@ -1,0 +1,188 @@
+"""Undo and restart, together with the other controls."""
+
+import pytest
+
+from bot.transcripts import FORMATS
+from tests.features.test_council import ACCEPT, deciding
+from tests.features.test_dnd import DungeonMaster
+from tests.features.test_exports import saved
+from tests.features.test_secrets import told, whisper
+
+DEBATE = "/debate Should cities ban cars? rounds:1"
+ROUND = ["Contrarian", "Peacemaker"]
+
+
+async def test_undo_rewinds_story_hit_points_and_posts_together(table):
+    table.model.responder = DungeonMaster()
+    thread = await table.play("/dnd start")
+    card = thread.card
+    await thread.say("Host", "I charge the zebra.")
+    assert "Fight, round" in thread.card
+
+    await thread.command("Host", "/scene undo")
+
+    assert (thread.card, thread.rolls) == (card, [])
+    assert thread.speakers == ["Dungeon Master", "Host"]
+    assert "undid the last exchange" in thread.last.text
+    await thread.say("Host", "I wait.")
+    assert "zebra" not in table.model.last.text
+
+
+async def test_undo_takes_back_one_turn_at_a_time_with_its_vote(table):
+    deciding(table.model, {"text": "Build a bridge."}, ACCEPT, ACCEPT, {"vote": "reject"})
+    thread = await table.play("/council A bridge? rounds:1")
+    assert thread.last.text.startswith("Agreement")
+
+    await thread.command("Host", "/scene undo")
+    assert thread.speakers == ["Auditor", "Organizer"]
+    await thread.press("Host", "Continue")
+    assert thread.last.text.startswith("No agreement")
+
+    for _ in range(3):
+        await thread.command("Host", "/scene undo")
+    assert thread.story == []
+    assert "nothing to undo" in await thread.command("Host", "/scene undo")
+
+
+async def test_an_undone_turn_leaves_the_thread_even_if_it_was_retried(table):
+    thread = await table.play(DEBATE)
+    await thread.command("Host", "/scene retry")
+
+    await thread.command("Host", "/scene undo")
+
+    assert thread.speakers == ["Contrarian"]
+
+
+async def test_a_step_that_is_undone_is_not_taken_again(terminal):
+    thread = await terminal.play("/debate Cars? paused:yes")
+    for command in ("step", "step", "undo", "undo"):
+        await thread.command("Host", f"/scene {command}")
+
+    assert (thread.story, len(terminal.model.requests)) == ([], 2)
+
+
+async def test_undo_takes_back_a_stop_and_nothing_else(terminal):
+    thread = await terminal.play(DEBATE)
+    await thread.command("Host", "/scene stop")
+
+    await thread.command("Host", "/scene undo")
+    await thread.press("Host", "Continue")
+
+    assert thread.speakers == ROUND * 2
+
+
+async def test_undo_after_ones_own_whisper_takes_only_that_and_tells_nobody(table):
+    table.model.responder = DungeonMaster()
+    thread = await table.play("/dnd start")
+    await thread.say("Host", "I climb the wall.")
+    await whisper(thread, "Host", "dm", "I sneak the okapi into my bag.")
+    await whisper(thread, "Host", "dm", "I sneak the zebra into my bag.")
+    shown = [message.text for message in thread.messages]
+
+    assert await thread.command("Host", "/scene undo") == "Your last whisper is taken back."
+
+    assert [message.text for message in thread.messages if message.text != "!scene undo"] == shown
+    secrets = await thread.press("Host", "Secrets")
+    assert ("okapi" in secrets, "zebra" in secrets, secrets.count("🎲")) == (True, False, 1)
+    table.model.requests.clear()
+    await thread.say("Host", "I wait.")
+    assert (told(table, "okapi"), told(table, "zebra")) == ({"Dungeon Master"}, set())
+
+
+@pytest.mark.parametrize("command", ["undo", "retry"])
+async def test_a_later_whisper_stays_and_its_answer_leaves_only_the_prompts(terminal, command):
+    thread = await terminal.play(DEBATE)
+    terminal.model.will("The password is okapi.")
+    await whisper(thread, "Ada", "Contrarian", "I own a zebra.")
+
+    await thread.command("Host", f"/scene {command}")
+    await thread.command("Host", "/scene resume")
+
+    secrets = await thread.command("Ada", "/secrets")
+    assert ("zebra" in secrets, "okapi" in secrets) == (True, True)
+    await whisper(thread, "Bob", "Contrarian", "Well?")
+    assert ("zebra" in terminal.model.last.text, "okapi" in terminal.model.last.text) == (True, False)
+
+
+async def test_undoing_a_heros_arrival_takes_their_whispers_too(terminal):
+    terminal.model.responder = DungeonMaster()
+    thread = await terminal.play("/dnd start")
+    await thread.command("Ada", "/join name:Kit class:rogue")
+    await whisper(thread, "Ada", "dm", "I sneak the zebra into my bag.")
+
+    await thread.command("Host", "/scene undo")
+
+    assert "Kit" not in thread.card
+    assert "no secrets" in await thread.command("Ada", "/secrets")
+
+
+async def test_a_restart_plays_although_an_earlier_undo_paused(terminal):
+    thread = await terminal.play(DEBATE)
+    for command in ("undo", "resume", "restart"):
+        await thread.command("Host", f"/scene {command}")
+
+    assert thread.speakers == ROUND * 2
+
+
+async def test_every_restart_opens_with_the_openings_latest_words(terminal):
+    terminal.model.responder = DungeonMaster()
+    thread = await terminal.play("/dnd start")
+
+    for words in ("Sun beats on the quay.", "Snow hides the road."):
+        terminal.model.will(words)
+        await thread.command("Host", "/scene retry")
+        for _ in range(2):
+            await thread.command("Host", "/scene restart")
+            assert thread.story[-1].text == words
+
+
+async def test_the_opening_outlasts_undos_and_forks_after_a_restart(terminal):
+    thread = await terminal.play("/chat A zebra walked in. rounds:1")
+    for command in ("restart", "undo"):
+        await thread.command("Host", f"/scene {command}")
+    assert "nothing to undo" in await thread.command("Host", "/scene undo")
+
+    await thread.command("Host", "/scene fork")
+    fork = await terminal.next_scene()
+    await fork.command("Host", "/scene restart")
+
+    assert fork.story[0].text == "A zebra walked in."
+
+
+async def test_undoing_a_stop_does_not_revive_the_retry_that_it_ended(terminal):
+    thread = await terminal.play(DEBATE)
+    draft = terminal.model.hold()
+    await thread.command("Host", "/scene retry", wait=False)
+    await draft.reached()
+
+    await thread.command("Host", "/scene stop")
+    await thread.command("Host", "/scene undo")
+
+    assert len(terminal.model.requests) == 3
+
+
+async def test_talk_after_a_visiting_casts_stop_stays_background_when_that_is_undone(chat):
+    talk = await chat.conversation("Bob", "Tea?")
+    await talk.call("Host", "/debate Tea? rounds:1 seat:Peacemaker")
+    await talk.call("Host", "/scene stop")
+    await talk.say("Host", "Off topic.")
+
+    await talk.call("Host", "/scene undo")
+    await chat.restart()
+
+    assert chat.rows("SELECT kind FROM events WHERE text = 'Off topic.'") == [("briefed",)]
+
+
+async def test_an_import_keeps_an_undos_pause_and_an_outdated_answers_privacy(terminal, tmp_path):
+    thread = await terminal.play("/debate Cars? paused:yes")
+    await thread.command("Host", "/scene step")
+    terminal.model.will("The password is okapi.")
+    await whisper(thread, "Ada", "Contrarian", "Well?")
+    await thread.command("Host", "/scene undo")
+    scenes = terminal.core.services.scenes
+    archive = FORMATS["json"].write(await (await scenes.open(thread.scene)).log())
+
+    copy = await terminal.play(f"/scene import file:{saved(tmp_path, archive)}")
+
+    assert copy.story == []
+    assert "nobody here" in FORMATS["markdown"].write(await (await scenes.open(copy.scene)).log())
