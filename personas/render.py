@@ -151,8 +151,11 @@ def _tell_control(scene: Scene, who: str, event: ev.ByPerson) -> Post | None:
         case ev.Retracted(why="restart"):
             return notice(f"{who} starts the scene again. The cast remembers nothing of the above.")
         case ev.Retracted():
-            text = f"↩️ {who} undid the last exchange.{' The scene is paused.' * event.pauses}"
+            what = f": {literal(event.text)}" if event.text else ""
+            text = f"↩️ {who} undid the last exchange{what}.{' The scene is paused.' * event.pauses}"
             return Post("notice", text, buttons=(CONTINUE,) * event.pauses, removes=event.seqs)
+        case ev.Restored():
+            return notice(f"↪️ {who} took back the last undo.")
         case ev.Noted():
             return notice(
                 f"📌 {who} pinned: {literal(event.text)}" if event.text else f"{who} dropped a note."

@@ -53,7 +53,7 @@ class JobScheduler(Scheduler):
         if live.id in self._tasks:
             super().wake(live)
         else:
-            live.outbox.blocked = None
+            live.outbox.block(None)
             self.announce(live)
             self._background.start(self._jobs[live.place.platform].defer(live.id))
 
@@ -103,7 +103,8 @@ class JobScheduler(Scheduler):
         was_cut_short = await self._store.mark_playing(live.id) or bool(live.scene.trouble)
         # It may have been loaded while the last runner was still posting.
         await live.refresh()
-        live.is_run_here, live.outbox.unsure = True, was_cut_short and bool(live.outbox.pending)
+        live.is_run_here = True
+        live.outbox.take_over(was_cut_short=was_cut_short)
         try:
             super().wake(live)
             await super().at_rest(live.id)

@@ -12,6 +12,8 @@ from bot.transcripts.importing import read_transcript
 from personas.scene.options import Option, Options, Upload
 from personas.scene.posts import File
 
+_WHOLE = "`/scene fork` keeps that, and so does the operator's `greenroom export`."
+
 
 class ExportOptions(Options):
     format: Annotated[FormatName, Option("JSON can be imported again; HTML is a page to read")] = "markdown"
@@ -23,8 +25,11 @@ class ImportOptions(Options):
 
 async def _export(call: Call, options: ExportOptions) -> Reply:
     live, kind = call.live, FORMATS[options.format]
-    text = await asyncio.to_thread(kind.write, public(await live.log()))
-    return Reply("Here is the transcript.", file=File(f"greenroom-{live.id}.{kind.extension}", text.encode()))
+    log = await asyncio.to_thread(public, await live.log())
+    text, told = await asyncio.to_thread(kind.write, log), "Here is the transcript."
+    if options.format == "json" and getattr(log[0], "setup", None) != live.scene.opened.setup:
+        told += f" It leaves out what the table has yet to find out. {_WHOLE}"
+    return Reply(told, file=File(f"greenroom-{live.id}.{kind.extension}", text.encode()))
 
 
 async def _import(call: Call, options: ImportOptions) -> Reply:

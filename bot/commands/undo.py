@@ -1,27 +1,39 @@
-"""/scene undo and /scene restart."""
+"""/scene undo, /scene redo and /scene restart."""
 
 from typing import Any
 
 from bot.chat.platform import Reply
 from bot.commands.command import Access, Call, Command
-from personas.rewrites import undo
+from personas.rewrites.restart import restart
+from personas.rewrites.undo import redo, undo
 from personas.scene.options import Options
 
 
 async def _undo(call: Call, _options: Options) -> Reply | None:
-    added = await call.revise(lambda scene, log: undo.undo(scene, log, call.person))
+    added = await call.revise(
+        lambda scene, log: undo(scene, log, call.person, in_charge=call.is_in_charge(scene))
+    )
     return Reply("Your last whisper is taken back.") if any(event.audience for event in added) else None
+
+
+async def _redo(call: Call, _options: Options) -> Reply | None:
+    async with call.setting_in_play(call.live):
+        added = await call.revise(
+            lambda scene, log: redo(scene, log, call.person, in_charge=call.is_in_charge(scene))
+        )
+    return Reply("Your whisper is back.") if any(event.audience for event in added) else None
 
 
 async def _restart(call: Call, _options: Options) -> None:
     async with call.setting_in_play(call.live):
-        await call.revise(lambda scene, log: undo.restart(scene, log, call.person))
+        await call.revise(lambda scene, log: restart(scene, log, call.person))
 
 
 COMMANDS: list[Command[Any]] = [
     Command(
-        "scene undo", "Take back the last exchange", Options, Access.KEEPER, _undo, brings_cast_back=True
+        "scene undo", "Take back the last exchange", Options, Access.READER, _undo, brings_cast_back=True
     ),
+    Command("scene redo", "Take back the last undo", Options, Access.READER, _redo),
     Command(
         "scene restart",
         "Begin again from the opening, with the same cast",

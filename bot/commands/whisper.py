@@ -27,7 +27,7 @@ async def _whisper(call: Call, options: WhisperOptions) -> Reply:
     [whispered] = await call.append(
         lambda scene: secrets.whisper(scene, call.person, options.seat, options.text)
     )
-    await call.services.scheduler.until(live, lambda: whispered.seq not in live.scene.whispers_due)
+    await call.services.scheduler.until(live, lambda: whispered.seq not in live.scene.pending)
     since = [secret for secret in live.scene.story.secrets if secret.seq >= whispered.seq]
     return _shown([secret for secret in since if secret.audience == whispered.audience])
 

@@ -5,7 +5,7 @@ import logging
 from dataclasses import dataclass, replace
 from functools import partial
 
-from bot.backoff import backoff
+from bot.backoff import retrying
 from bot.chat.platform import Envelope, Rejected, Unreachable, Unsure
 from bot.chat.removal import take_back
 from bot.scenes.live import LiveScene
@@ -23,6 +23,8 @@ _CHARACTERS_A_SECOND = 25
 
 @dataclass(frozen=True)
 class Delivery:
+    """The chore that posts the outbox."""
+
     # Fixed seconds between two persona posts. None is the time to read the last one.
     pace: float | None
 
@@ -37,16 +39,13 @@ class Delivery:
             await _block(live, str(reason))
             return
         if part.post.kind == "speech":
-            outbox.read_by = asyncio.get_running_loop().time() + self._reading_time(part.post.text)
+            outbox.allow_reading_until(asyncio.get_running_loop().time() + self._reading_time(part.post.text))
         opens, is_panel = live.place.thread is None, part.post.kind == "status"
         record = PostRecord(part.seq, part.number, message or None)
         await live.store.posts.add(live.id, record, opens=opens, is_panel=is_panel)
         if opens:
             live.place = replace(live.place, thread=message)
-        if is_panel:
-            outbox.panel, outbox.panel_shown = message, part.post
-        outbox.last_message, outbox.unsure = message or outbox.last_message, False
-        outbox.pending.popleft()
+        outbox.confirm(message)
         live.notify()
         await live.keep_up()
 
@@ -96,19 +95,13 @@ async def _remove_earlier_posts(live: LiveScene, envelope: Envelope) -> None:
 
 
 async def _until_sure(live: LiveScene, envelope: Envelope) -> str:
-    waits = backoff()
-    while True:
-        try:
-            return await _attempt(live, envelope)
-        except Unsure as fault:
-            log.warning("Posting failed, and will be tried again: %s", fault)
-            # The wait also lets a slow post land before we look for it.
-            await asyncio.sleep(next(waits))
+    # The wait also lets a slow post land before we look for it.
+    return await retrying(Unsure, doing="Posting")(_attempt, live, envelope)
 
 
 async def _attempt(live: LiveScene, envelope: Envelope) -> str:
     platform, place, outbox = live.platform, live.place, live.outbox
-    may_have_landed, outbox.unsure = outbox.unsure, True
+    may_have_landed = outbox.begin_attempt()
     if place.thread is None:
         title = shorten(one_line(live.scene.premise), 90)
         return await platform.open_thread(
@@ -122,5 +115,5 @@ async def _attempt(live: LiveScene, envelope: Envelope) -> str:
 async def _block(live: LiveScene, reason: str) -> None:
     log.warning("The thread can't be posted to: %s", reason)
     await live.append(lambda scene: stall(scene, reason), wake=False)
-    live.outbox.blocked = reason
+    live.outbox.block(reason)
     live.notify()

@@ -17,6 +17,8 @@ _EVENTS_BEFORE_ANOTHER_TRY = 10
 
 @dataclass(frozen=True)
 class Digests:
+    """The chore that digests the older part of a long story."""
+
     writers: Writers
 
     def is_due(self, live: LiveScene) -> bool:
@@ -25,6 +27,7 @@ class Digests:
 
     async def do(self, live: LiveScene) -> None:
         scene, lines = live.scene, self._lines(live)
+        revision = scene.revision
         payers = scene.payers.of_digest(lines, max(scene.opened.prelude, scene.opened.inherited), scene.head)
         try:
             written = await self.writers.at(live.place, live.id, "digest", payers).fitting(
@@ -36,7 +39,7 @@ class Digests:
             live.next_digest = live.scene.head + _EVENTS_BEFORE_ANOTHER_TRY
             return
         # If the story was revised meanwhile, the digest may hold what is gone.
-        await live.append(lambda now: [written] if now is scene else [], wake=False)
+        await live.append(lambda now: [written] if now.revision == revision else [], wake=False)
 
     def _lines(self, live: LiveScene) -> list[Line]:
         models = (seat.persona.model for seat in live.scene.seats.values())

@@ -7,7 +7,7 @@ from functools import partial
 
 from bot.models.writer import MeteredWriter, Writers
 from bot.scenes.live import LiveScene
-from personas.log.events import Reported
+from personas.log.events import ReportAsked, Reported
 from personas.observers import OBSERVERS
 from personas.observers.reading import Transcript
 from personas.observers.summary import cited, sources
@@ -21,25 +21,29 @@ MessageIds = Callable[[Sequence[int]], Awaitable[Mapping[int, str]]]
 
 @dataclass(frozen=True)
 class Reports:
+    """The chore that writes summaries, critiques and verdicts."""
+
     writers: Writers
 
     def is_due(self, live: LiveScene) -> bool:
-        return bool(live.scene.reports_due) and not live.outbox.blocked
+        return bool(live.scene.pending.first(ReportAsked)) and not live.outbox.blocked
 
     async def do(self, live: LiveScene) -> None:
-        asked, scene = next(iter(live.scene.reports_due.values())), live.scene
+        asked, revision = live.scene.pending.of(ReportAsked)[0], live.scene.revision
         writer = self.writers.at(live.place, live.id, asked.observer, [asked.person.id])
         try:
             transcript, ids = await transcript_of(live)
             text = await observe(
                 asked.observer, transcript, writer, ids, partial(live.platform.link, live.place)
             )
-            report = Reported(observer=asked.observer, asked=asked.seq, text=text)
+            report = Reported(observer=asked.observer, asked=asked.seq, cause=asked.seq, text=text)
         except Refusal as failure:
-            report = Reported(observer=asked.observer, asked=asked.seq, text=str(failure), failed=True)
+            report = Reported(
+                observer=asked.observer, asked=asked.seq, cause=asked.seq, text=str(failure), failed=True
+            )
         # If the story was revised meanwhile, the report may tell of what is gone, and is written again.
         await live.append(
-            lambda now: [report] if now is scene and asked.seq in now.reports_due else [], wake=False
+            lambda now: [report] if now.revision == revision and asked.seq in now.pending else [], wake=False
         )
 
 

@@ -9,11 +9,16 @@ from bot.tasks import stop
 
 
 class Scheduler:
-    """`bot.cluster` extends it to several processes."""
+    """Gives each scene that has work a task to run it. `bot.cluster` extends this to several processes."""
 
     def __init__(self, runner: Runner) -> None:
         self._runner = runner
         self._tasks: dict[str, asyncio.Task[None]] = {}
+
+    @property
+    def is_idle(self) -> bool:
+        """Whether this process is running no scene."""
+        return not self._tasks
 
     def serve(self, platform: str) -> None:
         """The platform can now be posted to."""
@@ -24,7 +29,7 @@ class Scheduler:
 
     def wake(self, live: LiveScene) -> None:
         # Whatever blocked the thread may have been put right.
-        live.outbox.blocked = None
+        live.outbox.block(None)
         live.notify()
         if live.id not in self._tasks:
             self._tasks[live.id] = asyncio.create_task(self._run(live), name=f"scene {live.id}")

@@ -3,9 +3,8 @@
 import asyncio
 import logging
 from contextlib import suppress
-from itertools import islice
 
-from bot.backoff import backoff
+from bot.backoff import retrying
 from bot.chat.platform import Envelope, Rejected, Unreachable, Unsure
 from bot.scenes.live import LiveScene
 from bot.scenes.outbox import pieces
@@ -17,6 +16,8 @@ _TRIES = 4
 
 
 class StatusPanels:
+    """The chore that edits a game's status panel."""
+
     def is_due(self, live: LiveScene) -> bool:
         outbox = live.outbox
         # The panel never runs ahead of the posts that explain it.
@@ -37,14 +38,10 @@ class StatusPanels:
         ):
             return
         envelope = Envelope(live.id, f"{live.id}.card", pieces(panel, live.platform)[0])
-        for wait in islice(backoff(), _TRIES):
-            try:
-                await live.platform.edit(live.place, outbox.panel, envelope)
-                break
-            except Unsure:
-                await asyncio.sleep(wait)
-            except (Rejected, Unreachable) as reason:
-                # Nothing is lost: /scene status shows the same.
-                log.warning("The status panel can't be updated: %s", reason)
-                break
-        outbox.panel_shown, outbox.next_panel_edit = panel, loop.time() + live.platform.seconds_between_edits
+        try:
+            edit = retrying(Unsure, doing="Editing the status panel", tries=_TRIES)
+            await edit(live.platform.edit, live.place, outbox.panel, envelope)
+        except (Unsure, Rejected, Unreachable) as reason:
+            # Nothing is lost: /scene status shows the same.
+            log.warning("The status panel can't be updated: %s", reason)
+        outbox.panel_edited(panel, next_edit=loop.time() + live.platform.seconds_between_edits)

@@ -13,16 +13,21 @@ from personas.refusal import Refusal
 
 @dataclass(frozen=True)
 class Whispers:
+    """The chore that answers whispers."""
+
     writers: Writers
 
     def is_due(self, live: LiveScene) -> bool:
-        return bool(live.scene.whispers_due)
+        return bool(live.scene.pending.first(Whispered))
 
     async def do(self, live: LiveScene) -> None:
-        scene, whispered = live.scene, next(iter(live.scene.whispers_due.values()))
+        scene, whispered = live.scene, live.scene.pending.of(Whispered)[0]
+        revision = scene.revision
         reply, payers = WhisperAnswered(seat=whispered.to, asked=whispered.seq), [whispered.person.id]
         try:
-            if not scene.whisper_is_ruled and (ruling := scene.play.secret_step(scene, whispered)):
+            if whispered.seq not in scene.pending.begun and (
+                ruling := scene.play.secret_step(scene, whispered)
+            ):
                 await self._add(live, whispered, *await answer(self.writers, live, ruling, payers))
             step, about = answer_to(scene, whispered), keywords(whispered.text)
             reply = reply.model_copy(
@@ -30,9 +35,12 @@ class Whispers:
             )
         except Refusal as failure:
             reply = reply.model_copy(update={"text": str(failure), "failed": True})
-        if live.scene is scene:
+        if live.scene.revision == revision:
             await self._add(live, whispered, reply)
 
     async def _add(self, live: LiveScene, whispered: Whispered, *events: Event) -> None:
-        private = [event.model_copy(update={"audience": whispered.audience}) for event in events]
-        await live.append(lambda scene: private if whispered.seq in scene.whispers_due else [], wake=False)
+        private = [
+            event.model_copy(update={"audience": whispered.audience, "cause": whispered.seq})
+            for event in events
+        ]
+        await live.append(lambda scene: private if whispered.seq in scene.pending else [], wake=False)

@@ -10,7 +10,8 @@ from bot.chat.platform import Message, Place, Platform
 from bot.scenes.codec import from_record, rewrites, to_record
 from bot.scenes.outbox import Outbox
 from bot.tasks import uninterrupted
-from personas.log.events import REWRITES, Amended, Erased, Event, Retracted
+from personas.log.causes import Causes
+from personas.log.events import Amended, Erased, Event, Restored, Retracted, Role
 from personas.modes import replay, whole_story
 from personas.refusal import Refusal
 from personas.rewrites.erasure import Erasure
@@ -28,12 +29,16 @@ _MARK_READ_SECONDS = 60
 
 
 class Deleted(Refusal):
+    """The scene is gone from the database."""
+
     def __init__(self) -> None:
         super().__init__("That scene has been deleted.")
 
 
 @dataclass(eq=False)
 class LiveScene:
+    """A scene that somebody is using, with the locks that keep its log and its state in step."""
+
     id: str
     place: Place
     platform: Platform
@@ -89,13 +94,8 @@ class LiveScene:
 
     def follow(self, stored: StoredScene) -> None:
         """Take the database's word for what has been posted. The state must be as new as the record."""
-        record, outbox = stored.record, self.outbox
-        self.place, self.indexed = replace(self.place, thread=record.thread), record.indexed
-        outbox.posted_elsewhere(stored.last_post[:2] if stored.last_post else (0, 0))
-        outbox.last_message, outbox.panel = stored.last_message, record.card
-        outbox.panel_shown = (
-            self.scene.play.status_panel(self.scene) if record.settled >= self.scene.head else None
-        )
+        self.place, self.indexed = replace(self.place, thread=stored.record.thread), stored.record.indexed
+        self.outbox.follow(stored, self.scene)
 
     async def story(self) -> list[Line]:
         """Every line, from the first."""
@@ -144,7 +144,7 @@ class LiveScene:
         if self.store.is_shared and not self.is_run_here:
             self.follow(stored)
             is_stuck = self.outbox.pending and stored.record.settled >= self.scene.head
-            self.outbox.blocked = (self.scene.trouble or None) if is_stuck else None
+            self.outbox.block((self.scene.trouble or None) if is_stuck else None)
         return bool(stored.events)
 
     async def _append(self, decide: Decision, receipt: Receipt | None, wake: bool) -> list[Event]:
@@ -174,7 +174,7 @@ class LiveScene:
         rewritten: Mapping[int, Rewrite] | None = None,
     ) -> list[Event] | None:
         """None if another process wrote first, and the decision must be made again."""
-        if not (events := stamp(decided, self.scene.head)) and not receipt:
+        if not (events := stamp(decided, self.scene.head, self.scene.causes)) and not receipt:
             return []
         records = [to_record(event, receipt.message if receipt else None) for event in events]
         try:
@@ -196,11 +196,13 @@ class LiveScene:
                 isinstance(each, Amended) for each in events[index : index + 1]
             ):
                 continue  # One fold will do for a run of them, since they post nothing.
-            if isinstance(event, REWRITES):
+            if event.role is Role.REWRITE:
                 # A fold can't be run backwards.
                 log = [earlier for earlier in await self.log() if earlier.seq <= event.seq]
                 self.scene = await asyncio.to_thread(replay, log)
                 self.outbox.withdraw(event.seqs if isinstance(event, Retracted) else ())
+                if isinstance(event, Restored):
+                    await asyncio.to_thread(self.outbox.prepare_for, events, log)
             else:
                 self.scene.apply(event)
             self.outbox.add(self.scene, event)
@@ -219,6 +221,11 @@ def receipt_for(message: Message) -> Receipt:
     return Receipt(message.place.channel_key, message.id)
 
 
-def stamp(events: Iterable[Event], head: int) -> list[Event]:
-    now = time.time()
-    return [event.model_copy(update={"seq": seq, "at": now}) for seq, event in enumerate(events, head + 1)]
+def stamp(events: Iterable[Event], head: int, causes: Causes | None = None) -> list[Event]:
+    """The events as one commit after `head`."""
+    now, causes, stamped = time.time(), replace(causes or Causes(0)), []
+    for seq, event in enumerate(events, head + 1):
+        cause = event.cause or causes.of(event)
+        stamped.append(event.model_copy(update={"seq": seq, "at": now, "commit": head + 1, "cause": cause}))
+        causes.follow(stamped[-1])
+    return stamped

@@ -15,11 +15,12 @@ from bot.scenes.new_scene import NewScene
 from bot.scenes.outbox import Outbox
 from bot.scenes.snapshots import rules_version, thaw
 from bot.tasks import off_the_loop
-from personas.log.events import REWRITES, Event
+from personas.log.events import Event, Role, Whispered
 from personas.modes import replay
 from personas.refusal import Refusal
 from personas.render import render
 from personas.scene.posts import Post
+from personas.scene.state import Scene
 from storage.errors import StorageError
 from storage.records import Receipt, SceneRecord
 from storage.store import Store, StoredScene
@@ -42,6 +43,8 @@ class Unreadable(Refusal):
 
 
 class Scenes:
+    """The registry of live scenes, which loads each at most once."""
+
     def __init__(self, store: Store, platforms: Mapping[str, Platform], seed: str | None) -> None:
         self._store, self._platforms, self._seed = store, platforms, seed
         self._live: WeakValueDictionary[str, LiveScene] = WeakValueDictionary()
@@ -77,8 +80,8 @@ class Scenes:
         if live := self._live.pop(scene_id, None):
             # For whoever still holds it, or waits on it.
             live.scene.over = True
-            live.scene.whispers_due.clear()
-            live.outbox.pending.clear()
+            live.scene.pending.close_all(Whispered)
+            live.outbox.clear()
             live.notify()
 
     def platform(self, place: Place) -> Platform:
@@ -132,7 +135,7 @@ class Scenes:
     async def _fold(self, stored: StoredScene) -> LiveScene:
         rows = stored.events
         log = await off_the_loop(lambda: [from_record(row) for row in rows], len(rows))
-        if stored.snapshot and any(isinstance(event, REWRITES) for event in log):
+        if stored.snapshot and any(event.role is Role.REWRITE for event in log):
             stored, log = (
                 stored._replace(snapshot=None),
                 await self._store.events(stored.record.id, decode=from_record),
@@ -145,16 +148,20 @@ class Scenes:
         platform = self._platforms[record.platform]
         last, snapshot = (stored.last_post, stored.snapshot) if stored else (None, None)
         outbox = Outbox(platform, done=(last.seq, last.part) if last else (0, 0))
-        # An event is shown as the scene stood just after it, so a restart doesn't change a post.
-        scene = await off_the_loop(
-            lambda: replay(log, outbox.add, thaw(snapshot) if snapshot else None), len(log)
-        )
+
+        def fold() -> Scene:
+            outbox.prepare_for(log, log)
+            # An event is shown as the scene stood just after it, so a restart doesn't change a post.
+            return replay(log, outbox.add, thaw(snapshot) if snapshot else None)
+
+        scene = await off_the_loop(fold, len(log))
         if live := self._live.get(record.id):
             return live
         place = Place(record.platform, record.community, record.channel, record.thread, record.private)
         live = LiveScene(record.id, place, platform, scene, outbox, record.read_at, self._store, self._seed)
         if stored:
             live.follow(stored)
-            live.snapshot_at, outbox.unsure = snapshot.seq if snapshot else 0, bool(outbox.pending)
+            live.snapshot_at = snapshot.seq if snapshot else 0
+            outbox.take_over(was_cut_short=True)
         self._live[record.id] = live
         return live

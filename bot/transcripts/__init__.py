@@ -6,7 +6,8 @@ from typing import Literal
 
 from bot.transcripts import html_page, json_archive, markdown, sillytavern
 from personas.log.effective import effective
-from personas.log.events import REQUESTS, Event
+from personas.log.events import Event, Role
+from personas.modes import MODES, replay
 
 FormatName = Literal["markdown", "html", "json", "sillytavern"]
 
@@ -27,4 +28,8 @@ FORMATS: dict[str, Format] = {
 
 def public(log: Sequence[Event]) -> list[Event]:
     """Only what the whole thread saw, and still sees."""
-    return [event for event in effective(log) if event.audience is None and not isinstance(event, REQUESTS)]
+    opened, *rest = (
+        event for event in effective(log) if event.audience is None and event.role is not Role.REQUEST
+    )
+    scene = replay(log)
+    return [opened.model_copy(update={"setup": MODES[scene.opened.mode].public_setup(scene)}), *rest]

@@ -7,6 +7,7 @@ from personas.log.events import (
     Paused,
     Person,
     Resumed,
+    RetryAsked,
     Skipped,
     Stalled,
     Stepped,
@@ -34,7 +35,7 @@ def halt(scene: Scene) -> list[Event]:
 def stall(scene: Scene, cause: str, shortfall: float = 0) -> list[Event]:
     return (
         []
-        if scene.over or (scene.trouble == cause and not (scene.stepping or scene.retry_due))
+        if scene.over or (scene.trouble == cause and not (scene.stepping or scene.pending.first(RetryAsked)))
         else [Stalled(text=cause, shortfall=shortfall)]
     )
 

@@ -89,7 +89,7 @@ def approver(scene: Scene, asked: SeatRequested) -> Person | None:
 
 
 def admit(scene: Scene, request: int, by: Person, *, moderator: bool) -> list[Event]:
-    asked = scene.seat_requests.get(request)
+    asked = next((each for each in scene.pending.of(SeatRequested) if each.seq == request), None)
     entitled = approver(scene, asked) if asked else scene.host
     if not (moderator or (entitled and entitled.id == by.id)):
         role = "the host" if entitled and entitled.id == scene.host.id else "the scenario's author"

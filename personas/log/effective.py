@@ -8,7 +8,6 @@ from personas.log.audience import is_person_key
 from personas.log.events import Event
 from personas.text import shorten
 
-_MADE_FROM_THE_STORY = (ev.Digested, ev.Reported, ev.Filed, ev.WhisperAnswered)
 _BORROWED_PREMISE = 300
 # A brief follows the opening event. A scene with no premise of its own borrows the first message of it.
 FIRST_OF_BRIEF = 2
@@ -16,9 +15,13 @@ FIRST_OF_BRIEF = 2
 
 def effective(log: Sequence[Event]) -> list[Event]:
     """The events that still count, with their present words."""
-    revisions = [event for event in log if isinstance(event, ev.Retracted | ev.Revised)]
-    if not revisions:
+    if not (revisions := [event for event in log if event.role is ev.Role.REWRITE]):
         return list(log)
+    if redone := {event.undo for event in revisions if isinstance(event, ev.Restored)}:
+        log, revisions = (
+            [e for e in events if not (e.seq in redone and isinstance(e, ev.Retracted))]
+            for events in (log, revisions)
+        )
     gone = {seq for event in revisions if isinstance(event, ev.Retracted) for seq in event.seqs}
     rewordings = [event for event in revisions if isinstance(event, ev.Revised)]
     words = {event.target: event.text for event in rewordings if event.seq not in gone}
@@ -68,7 +71,7 @@ def _outdated(log: Sequence[Event]) -> set[int]:
             for marks in (touched,) if isinstance(event, ev.Amended) else (touched, retold):
                 for listener in event.audience or (None,):
                     marks[listener] = min(marks.get(listener, math.inf), earliest)
-        elif isinstance(event, _MADE_FROM_THE_STORY):
+        elif event.is_derived or isinstance(event, ev.WhisperAnswered):
             marks = retold if isinstance(event, ev.WhisperAnswered) else touched
             if any(
                 marks.get(each, math.inf) <= read_up_to(event) for each in (None, *(event.audience or ()))

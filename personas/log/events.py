@@ -24,16 +24,22 @@ LONGEST_MESSAGE = 50_000
 
 
 class Frozen(BaseModel):
+    """A value that never changes."""
+
     # An error can end up in the operator's log, which holds nobody's words.
     model_config = ConfigDict(frozen=True, defer_build=True, hide_input_in_errors=True)
 
 
 class Person(Frozen):
+    """A member, by the id and the name that their platform gives."""
+
     id: str
     name: str
 
 
 class Button(Frozen):
+    """A command that anybody can give with a click."""
+
     label: str
     # A command as it is typed, without the slash. A click runs it for whoever clicked.
     command: str
@@ -42,6 +48,8 @@ class Button(Frozen):
 
 
 class Seat(Frozen):
+    """A role in a scene, held by a persona or a person."""
+
     id: str
     persona: Persona
     holder: Person | None = None
@@ -53,14 +61,40 @@ class Interrupts(Enum):
     """What an event does to a turn that is being drafted."""
 
     ALWAYS = auto()
-    # These two spoil only the first drafts of a turn. An edit also spoils what chatter doesn't, such as a ruling.
+    # These two interrupt only the first drafts of a turn.
+    # An edit also interrupts what chatter doesn't, such as a ruling.
     AS_CHATTER = auto()
     AS_EDIT = auto()
     NEVER = auto()
 
 
+class Role(Enum):
+    """The part that an event plays, which decides what undo, restart, a fork and an export do with it."""
+
+    # Undo takes these back, one exchange at a time.
+    STORY = auto()
+    # These are no step of their own, and go with the story around them.
+    STATUS = auto()
+    # Only its answer is seen. It belongs to the thread that it was made in, so no export or copy has it.
+    REQUEST = auto()
+    # These two outlast an undo, but not a restart.
+    BACKGROUND = auto()
+    CONTROL = auto()
+    # It outlasts both, unless its seat goes.
+    SEATING = auto()
+    # It is about the table and not the story, and outlasts both.
+    TABLE = auto()
+    # It changes earlier events, so the state must be folded anew. It outlasts both.
+    REWRITE = auto()
+
+
 class Event(Frozen):
+    """One fact in a scene's log."""
+
     kind: ClassVar[str]
+    role: ClassVar[Role] = Role.STORY
+    # A model made it from the story, so it goes when the words that it was made from change.
+    is_derived: ClassVar[bool] = False
     interrupts: ClassVar[Interrupts] = Interrupts.ALWAYS
     # What its text becomes when its author is forgotten. None if the words are not theirs.
     erased_as: ClassVar[str | None] = ""
@@ -70,9 +104,13 @@ class Event(Frozen):
     text: str = ""
     # The seats and people that may know of this. None is everybody.
     audience: tuple[str, ...] | None = None
-    # Both are set on entering the log.
+    # The rest are set on entering the log.
     seq: int = Field(default=0, ge=0)
     at: float = Field(default=0, ge=0, lt=2**35)
+    # The first event that was written together with this one. 0 if that wasn't recorded: see causes.py.
+    commit: int = Field(default=0, ge=0)
+    # The event that this one answers or follows from.
+    cause: int | None = None
 
     @property
     def author(self) -> str | None:
@@ -120,30 +158,50 @@ class Opened(ByPerson, kind="opened"):
 class Carried(ByPerson, kind="carried"):
     """The scene goes on in this thread."""
 
+    role = Role.TABLE
     how: Literal["import", "fork"]
     hosts: bool = True
 
 
 class Retracted(ByPerson, kind="retracted"):
-    """These events no longer count."""
+    """These events no longer count. The text says what they were."""
 
+    role = Role.REWRITE
+    erased_as = None
+    longest = 300
     seqs: tuple[int, ...]
     why: Literal["restart", "undo"]
     pauses: bool = False
 
 
+class Restored(ByPerson, kind="restored"):
+    """The retraction at `undo` no longer counts. The text says what it had taken back."""
+
+    role = Role.REWRITE
+    erased_as = None
+    longest = 300
+    undo: int
+
+
+class PostedAgain(Event, kind="posted_again"):
+    """The posts of the event `target`, which an undo removed, come again at this point of the thread."""
+
+    role = Role.REQUEST
+    interrupts = Interrupts.NEVER
+    target: int
+
+
 class Revised(Event):
     """From now on, the event `target` has this text."""
 
+    role = Role.REWRITE
     target: int
 
 
 class Erased(Event, kind="erased"):
     """Somebody's words were removed from the earlier events themselves."""
 
-
-# After one of these, the state must be folded anew.
-REWRITES = (Retracted, Revised, Erased)
+    role = Role.REWRITE
 
 
 class Amended(Revised, kind="amended"):
@@ -156,8 +214,9 @@ class Amended(Revised, kind="amended"):
 
 
 class RetryAsked(ByPerson, kind="retry_asked"):
-    """The text, if any, is a direction."""
+    """A person asks for a turn to be written again. The text, if any, is a direction."""
 
+    role = Role.REQUEST
     longest = 300
 
     target: int
@@ -167,13 +226,16 @@ class RetryAsked(ByPerson, kind="retry_asked"):
 
 
 class Reworded(Revised, kind="reworded"):
+    """A retry's new words for a turn."""
+
     seat: str
     replaces: int
 
 
 class Noted(ByPerson, kind="noted"):
-    """The text, if any, is pinned for the whole cast."""
+    """A note for the whole cast is pinned, or one is dropped."""
 
+    role = Role.TABLE
     # It keeps its place, by which later events name the others.
     erased_as = ERASED
     longest = 300
@@ -182,6 +244,8 @@ class Noted(ByPerson, kind="noted"):
 
 
 class Whispered(ByPerson, kind="whispered"):
+    """A person told the seat `to` something in secret."""
+
     interrupts = Interrupts.NEVER
     longest = 1000
     to: str
@@ -200,6 +264,7 @@ class WhisperAnswered(Event, kind="confided"):
 class SecretGiven(ByPerson, kind="entrusted"):
     """A seat's private brief."""
 
+    role = Role.TABLE
     longest = 2000
 
     seat: str
@@ -210,6 +275,7 @@ class SecretGiven(ByPerson, kind="entrusted"):
 class Credited(Event, kind="credited"):
     """The opening has words that a member wrote elsewhere, such as in a scenario. `/forget` finds them by this."""
 
+    role = Role.TABLE
     audience: tuple[str, ...] | None = ()
     member: str
     premise: bool = False
@@ -224,6 +290,9 @@ class Credited(Event, kind="credited"):
 
 
 class SeatRequested(ByPerson, kind="seat_requested"):
+    """A person asks for a seat that holds secrets."""
+
+    role = Role.REQUEST
     interrupts = Interrupts.NEVER
     seat: str
 
@@ -231,12 +300,14 @@ class SeatRequested(ByPerson, kind="seat_requested"):
 class Limited(Event, kind="limited"):
     """From here on, the scene plays this many rounds at a time."""
 
+    role = Role.TABLE
     rounds: Rounds
 
 
 class Briefed(ByPerson, kind="briefed"):
     """Background for the cast, which calls for no answer: a file, or talk from when the cast was away."""
 
+    role = Role.BACKGROUND
     interrupts = Interrupts.AS_CHATTER
 
 
@@ -250,14 +321,18 @@ class SaidPastLimit(Briefed, kind="remarked"):
 
 
 class Digested(Event, kind="digested"):
-    """The text stands in for all the public story up to the event `upto`."""
+    """A digest: the text stands in for all the public story up to the event `upto`."""
 
+    role = Role.BACKGROUND
+    is_derived = True
     interrupts = Interrupts.NEVER
     longest = 10_000
     upto: int
 
 
 class Spoke(Event, kind="spoke"):
+    """A persona's turn."""
+
     seat: str
     # The last event that the speaker knew of. Messages after it still await an answer.
     heard: int = 0
@@ -266,6 +341,8 @@ class Spoke(Event, kind="spoke"):
 
 
 class Said(ByPerson, kind="said"):
+    """A person's message, from their seat if they have one."""
+
     interrupts = Interrupts.AS_CHATTER
     seat: str | None = None
 
@@ -279,30 +356,42 @@ class Stated(Event):
 class Reposted(ByPerson, kind="reposted"):
     """A proxy bot posted a person's message again, under an alias."""
 
+    role = Role.TABLE
     interrupts = Interrupts.NEVER
     original: int
     alias: str
 
 
 class Joined(ByPerson, kind="joined"):
+    """A person took a seat."""
+
+    role = Role.SEATING
     seat: str
 
 
 class SeatAdded(ByPerson, kind="seat_added"):
+    """A person brought a new seat, such as their hero."""
+
     seat: Seat
 
 
 class Left(ByPerson, kind="left"):
+    """A person handed their seat back to its persona."""
+
+    role = Role.SEATING
     seat: str
 
 
 class Skipped(ByPerson, kind="skipped"):
+    """A person passed over the turn of these seats."""
+
     seats: tuple[str, ...]
 
 
 class Waiting(Event, kind="waiting"):
     """The scene can't go on until one of these seats speaks. The text, if any, calls its holder."""
 
+    role = Role.STATUS
     interrupts = Interrupts.NEVER
     seats: tuple[str, ...]
     call: Person | None = None
@@ -318,6 +407,7 @@ class Announced(Event, kind="announced"):
 class Rolled(ByPerson, kind="rolled"):
     """Dice that a person rolled for their own purposes. The text is the label that they gave."""
 
+    role = Role.TABLE
     interrupts = Interrupts.NEVER
     longest = LONGEST_ROLL
     notation: str
@@ -328,6 +418,7 @@ class Rolled(ByPerson, kind="rolled"):
 class Reminded(ByPerson, kind="reminded"):
     """A person is told how things work here. The text is a sentence of ours that follows their name."""
 
+    role = Role.TABLE
     interrupts = Interrupts.NEVER
     erased_as = None
     offer: Button | None = None
@@ -342,6 +433,7 @@ class Ended(Event, kind="ended"):
 class Filed(Event, kind="filed"):
     """A file is delivered. The text is its content."""
 
+    is_derived = True
     interrupts = Interrupts.NEVER
     longest = 20_000_000
     name: str = Field(pattern=r"^\w+\.md$")
@@ -350,41 +442,62 @@ class Filed(Event, kind="filed"):
 class Rested(Event, kind="rested"):
     """The scene has played what was asked of it, or has gone stale. The text says which."""
 
+    role = Role.STATUS
+
 
 class Paused(ByPerson, kind="paused"):
-    pass
+    """A person paused the scene."""
+
+    role = Role.CONTROL
 
 
 class Halted(Event, kind="halted"):
     """A participant paused the scene. Who it was is not kept."""
 
+    role = Role.CONTROL
+
 
 class Stalled(Event, kind="stalled"):
     """Something failed and the scene paused itself. The text names the cause."""
 
+    role = Role.STATUS
     longest = 2000
     # If a budget refused a call: the dollars that the call needed.
     shortfall: float = 0
 
 
 class Resumed(ByPerson, kind="resumed"):
+    """A person let the scene go on."""
+
+    role = Role.CONTROL
     extra_rounds: Rounds = 0
 
 
 class Stepped(ByPerson, kind="stepped"):
+    """A person asked for one turn, and then a pause."""
+
+    role = Role.STATUS
     extra_rounds: Rounds = 0
 
 
 class Stopped(ByPerson, kind="stopped"):
-    pass
+    """A person ended the scene."""
+
+    role = Role.CONTROL
 
 
 class HostChanged(ByPerson, kind="host_changed"):
+    """The scene has a new host."""
+
+    role = Role.TABLE
     interrupts = Interrupts.NEVER
     host: Person
 
 
 class ReportAsked(ByPerson, kind="report_asked"):
+    """A person asks for a summary, a critique or a verdict."""
+
+    role = Role.REQUEST
     interrupts = Interrupts.NEVER
     observer: str
 
@@ -392,11 +505,9 @@ class ReportAsked(ByPerson, kind="report_asked"):
 class Reported(Event, kind="reported"):
     """An observer's answer to the request at `asked`. If it failed, the text says why."""
 
+    role = Role.STATUS
+    is_derived = True
     interrupts = Interrupts.NEVER
     observer: str
     asked: int | None = None
     failed: bool = False
-
-
-# Only their answers are seen. They belong to the thread that they were made in, so no export or copy has them.
-REQUESTS = (ReportAsked, RetryAsked, SeatRequested)

@@ -119,7 +119,7 @@ def _amendments(log: Sequence[Event], texts: Mapping[int, str]) -> Iterator[ev.A
 def _without_sources(log: Sequence[Event], first: int) -> Iterator[Event]:
     """Emptied: all that a model made from a stretch of the story that has this event."""
     for event in log:
-        if isinstance(event, ev.Digested | ev.Reported | ev.Filed | WorldBuilt) and event.text:
+        if (event.is_derived or isinstance(event, WorldBuilt)) and event.text:
             emptied = {"text": "", "gallery": ()} if isinstance(event, WorldBuilt) else {"text": ""}
             if read_up_to(event) >= first:
                 yield event.model_copy(update=emptied)

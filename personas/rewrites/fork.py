@@ -10,7 +10,11 @@ from personas.scene.state import Scene
 
 
 def fork(scene: Scene, log: Sequence[Event], person: Person) -> list[Event]:
-    events = [event for event in effective(log) if not isinstance(event, (ev.Stopped, *ev.REQUESTS))]
+    events = [
+        event
+        for event in effective(log)
+        if event.role is not ev.Role.REQUEST and not isinstance(event, ev.Stopped)
+    ]
     # A new host could let themselves into a seat that holds secrets.
     arrival = ev.Carried(person=person, how="fork", hosts=not scene.story.secrets)
     return carried(events, [], arrival)

@@ -56,9 +56,11 @@ def as_chat(said: Sequence[Utterance], importer: Person) -> list[Event]:
     ]
     for seq, each in enumerate(named, 2):
         if each.name in seats and not each.by_person:
-            log.append(ev.Spoke(seq=seq, seat=seats[each.name].id, text=each.text, heard=seq))
+            log.append(ev.Spoke(seq=seq, commit=seq, seat=seats[each.name].id, text=each.text, heard=seq))
         else:
-            log.append(ev.Said(seq=seq, person=Person(id=each.name, name=each.name), text=each.text))
+            log.append(
+                ev.Said(seq=seq, commit=seq, person=Person(id=each.name, name=each.name), text=each.text)
+            )
     if len(seats) > 1:
         log.append(ev.Limited(seq=len(log) + 1, rounds=_ROUNDS))
     return log
@@ -81,7 +83,7 @@ def imported(log: Sequence[Event], importer: Person, models: Collection[str]) ->
     except Exception as error:
         raise Refusal(f"its events don't add up to a scene ({type(error).__name__})") from None
     check_scene(scene)
-    kept = [event for event in kept if event.seq not in scene.whispers_due]
+    kept = [event for event in kept if event.seq not in scene.pending]
     leaving = [ev.Left(person=seat.holder, seat=seat.id) for seat in scene.seats.values() if seat.holder]
     return carried(kept, leaving, ev.Carried(person=importer, how="import"))
 
@@ -122,4 +124,8 @@ def _disowned(log: Sequence[Event], models: Collection[str]) -> list[Event]:
                 return printable(value)
         return value
 
-    return [disown(event) for event in log if not isinstance(event, (*ev.REQUESTS, ev.Credited))]
+    return [
+        disown(event)
+        for event in log
+        if event.role is not ev.Role.REQUEST and not isinstance(event, ev.Credited | ev.Restored)
+    ]

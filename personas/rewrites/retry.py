@@ -16,11 +16,15 @@ _DIRECTION = ' The director asks this of you now: "{direction}"'
 
 
 def ask_for_retry(scene: Scene, log: Sequence[Event], person: Person, direction: str) -> list[Event]:
-    if scene.retry_due:
+    if scene.pending.first(ev.RetryAsked):
         raise Refusal("That turn is being rewritten already.")
     if (turn := next((e for e in reversed(effective(log)) if isinstance(e, ev.Spoke)), None)) is None:
         raise Refusal("No persona has spoken yet.")
-    posted_as = [event.seq for event in log if isinstance(event, ev.Reworded) and event.target == turn.seq]
+    posted_as = [
+        event.seq
+        for event in log
+        if isinstance(event, ev.Reworded | ev.PostedAgain) and event.target == turn.seq
+    ]
     return [
         ev.RetryAsked(
             person=person,

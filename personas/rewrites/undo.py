@@ -1,90 +1,114 @@
-"""Taking back a stretch of the story: its last exchange, or all of it."""
+"""Taking back the last step of a story, and bringing it back."""
 
 from collections.abc import Sequence
 
 from personas.log import events as ev
+from personas.log.causes import with_causes
 from personas.log.effective import effective
-from personas.log.events import Event, Person
+from personas.log.events import Event, Person, Role
+from personas.modes import replay
 from personas.refusal import Refusal
+from personas.render import render
+from personas.rewrites.restart import end_of_opening, retractable
+from personas.scene.posts import Post
 from personas.scene.state import Scene
-
-# They are about the table and not the story, so taking the story back leaves them be.
-_OF_THE_TABLE = (
-    *(ev.HostChanged, ev.Carried, ev.Limited, ev.Noted, ev.SecretGiven, ev.Reminded, ev.Rolled),
-    *(*ev.REWRITES, ev.Reposted, ev.Credited),
-)
-_CONTROLS = (ev.Paused, ev.Halted, ev.Resumed, ev.Stopped, ev.Briefed, ev.Digested)
-_NO_ACTIONS = (ev.Stepped, ev.Joined, ev.Left, ev.ReportAsked, ev.RetryAsked, ev.SeatRequested)
-_NO_STORY = (*_OF_THE_TABLE, *_CONTROLS, *_NO_ACTIONS, ev.Waiting, ev.Rested, ev.Stalled, ev.Reported)
+from personas.text import counted, listing
 
 
-def restart(scene: Scene, log: Sequence[Event], person: Person) -> list[Event]:
-    """Begin again from the opening. People keep their seats, and the host stays the host."""
-    events, prelude = effective(log)[1:], scene.opened.prelude
-    brief = {
-        event.seq for event in events if event.seq <= prelude and isinstance(event, ev.Briefed | ev.Digested)
-    }
-    seqs = tuple(seq for seq in _story_in(events) if seq not in brief)
-    unpause = [ev.Resumed(person=person)] if scene.opened.paused else []
-    return [ev.Retracted(person=person, seqs=seqs, why="restart"), *unpause, *_opening_lines(scene, log)]
-
-
-def undo(scene: Scene, log: Sequence[Event], person: Person) -> list[Event]:
-    """The retraction has an audience if what it takes back was secret."""
-    opening = _end_of_opening(scene, log)
-    events = [event for event in effective(log) if event.seq > opening]
-    if stops := tuple(event.seq for event in events if isinstance(event, ev.Stopped)):
-        return [ev.Retracted(person=person, seqs=stops, why="undo", pauses=True)]
-    story = [event for event in events if event.audience is None and not isinstance(event, _NO_STORY)]
-    if secret := _last_whisper(events, person, after=story[-1].seq if story else 0):
+def undo(scene: Scene, log: Sequence[Event], person: Person, *, in_charge: bool) -> list[Event]:
+    """One step: a stop, the ending, the person's own whisper, or the last exchange."""
+    opening = end_of_opening(scene, log)
+    events = [each for each in with_causes(effective(log), len(scene.opened.seats)) if each.seq > opening]
+    story = [event for event in events if event.role is Role.STORY and event.audience is None]
+    stops = tuple(event.seq for event in events if isinstance(event, ev.Stopped))
+    if not stops and (secret := _last_whisper(events, person, after=story[-1].seq if story else 0)):
         seqs = tuple(event.seq for event in secret)
-        return [ev.Retracted(person=person, seqs=seqs, why="undo", audience=secret[0].audience)]
-    if (first := _last_exchange(story, events, most_turns=len(scene.seats) + 1)) is None:
+        return [
+            ev.Retracted(person=person, seqs=seqs, why="undo", audience=secret[0].audience, text="a whisper")
+        ]
+
+    first = _first_of_last_step(story) if story and not stops else None
+    later = [event for event in events if first and event.seq >= first.seq]
+    is_own = first and first.author == person.id and not any(_is_anothers(event, person) for event in later)
+    if not (in_charge or is_own):
+        raise Refusal(
+            f"Only the host, {scene.label(scene.host)}, or a moderator can do that. "
+            "You can undo your own last action while nobody else has acted since."
+        )
+    if stops:
+        return [ev.Retracted(person=person, seqs=stops, why="undo", pauses=True, text="the stop")]
+    if first is None:
         raise Refusal("There is nothing to undo.")
-    later = [event for event in events if event.seq >= first.seq and not isinstance(event, _CONTROLS)]
+    seqs = retractable(
+        [e for e in later if e.role not in (Role.CONTROL, Role.BACKGROUND)], keeps_secrets=True
+    )
     # Left to itself, a scene would at once play again the turn that was taken back.
     pauses = first.author is None or scene.paused
-    return [ev.Retracted(person=person, seqs=_story_in(later, keeps_secrets=True), why="undo", pauses=pauses)]
+    told = _described(scene, [event for event in story if event.seq >= first.seq])
+    return [ev.Retracted(person=person, seqs=seqs, why="undo", pauses=pauses, text=told)]
 
 
-def _end_of_opening(scene: Scene, log: Sequence[Event]) -> int:
-    """The last event of the prelude; or, after a restart, of those that were written together with it."""
-    restart = _last_restart(log)
-    return max(event.seq for event in log if event.at == restart.at) if restart else scene.opened.prelude
+def redo(scene: Scene, log: Sequence[Event], person: Person, *, in_charge: bool) -> list[Event]:
+    """Take back the latest undo, if the story hasn't moved since."""
+    events = effective(log)
+    # Another person's undone whisper is as secret as the whisper was.
+    retractions = (e for e in reversed(events) if isinstance(e, ev.Retracted))
+    undone = next((e for e in retractions if e.audience is None or e.author == person.id), None)
+    if not (in_charge or (undone and undone.author == person.id)):
+        raise Refusal(f"Only the host, {scene.label(scene.host)}, or a moderator can do that.")
+    if undone is None or undone.why != "undo" or undone.seq <= scene.opened.inherited:
+        raise Refusal("There is nothing to redo.")
+    moves = (Role.STORY, Role.BACKGROUND, Role.SEATING)
+    later = (event for event in events if event.seq > undone.seq and not _is_anothers_secret(event, undone))
+    if any(event.role in moves or isinstance(event, ev.Stopped | ev.Reworded | ev.Halted) for event in later):
+        raise Refusal("The scene has gone on since that undo, so it can't be redone.")
+    restored = ev.Restored(person=person, undo=undone.seq, audience=undone.audience, text=undone.text)
+    shown = posts_of([*log, restored.model_copy(update={"seq": scene.head + 1})], set(undone.seqs))
+    return [restored, *(ev.PostedAgain(target=seq) for seq in shown)]
 
 
-def _last_restart(log: Sequence[Event]) -> Event | None:
-    return next((e for e in reversed(log) if isinstance(e, ev.Retracted) and e.why == "restart"), None)
+def posts_of(log: Sequence[Event], seqs: set[int]) -> dict[int, list[Post]]:
+    """What the bot posts for these events, as the scene stood just after each."""
+    posts: dict[int, list[Post]] = {}
+
+    def collect(scene: Scene, event: Event) -> None:
+        is_public = event.seq in seqs and event.audience is None
+        if is_public and (own := [post for post in render(scene, event) if post.kind != "human"]):
+            posts[event.seq] = own
+
+    replay(log, collect)
+    return posts
 
 
-def _opening_lines(scene: Scene, log: Sequence[Event]) -> list[Event]:
-    """A scene has one at most. Each restart says it again, as it was last worded."""
-    restart, end = _last_restart(log), _end_of_opening(scene, log)
-    words = {event.target: event.text for event in log if isinstance(event, ev.Revised)}
-    lines: list[Event] = [
-        event.model_copy(update={"text": words.get(event.seq, event.text)})
-        for event in log
-        if isinstance(event, ev.Spoke | ev.Said) and (restart.seq if restart else 0) < event.seq <= end
-    ]
-    return lines[:1]
+def _first_of_last_step(story: Sequence[Event]) -> Event:
+    last = story[-1]
+    # An ending is a step of its own, whatever led to it.
+    cause = None if isinstance(last, ev.Ended) else last.cause
+    root = next((event for event in story if event.seq == cause), last)
+    return next(event for event in story if event.commit == root.commit)
 
 
-def _story_in(events: Sequence[Event], *, keeps_secrets: bool = False) -> tuple[int, ...]:
-    added = {event.seat.id for event in events if isinstance(event, ev.SeatAdded)}
-    turns = {event.seq for event in events if isinstance(event, ev.Spoke)}
+def _is_anothers(event: Event, person: Person) -> bool:
+    return event.author not in (None, person.id) and event.role in (Role.STORY, Role.SEATING, Role.BACKGROUND)
 
-    def outlasts(event: Event) -> bool:
-        match event:
-            case ev.Joined() | ev.Left():
-                return event.seat not in added
-            case ev.Reworded():
-                # Its post is the turn's.
-                return event.target not in turns
-            case Event(audience=tuple(audience)) if keeps_secrets:
-                return added.isdisjoint(audience)
-        return isinstance(event, _OF_THE_TABLE)
 
-    return tuple(event.seq for event in events if not outlasts(event))
+def _is_anothers_secret(event: Event, undone: ev.Retracted) -> bool:
+    """Whispers go on beside the story, so only its own audience's stand in the way of a whisper's return."""
+    return event.audience is not None and event.audience != undone.audience
+
+
+def _described(scene: Scene, step: Sequence[Event]) -> str:
+    """It quotes nobody, and names no character, since those can be erased."""
+    if isinstance(step[-1], ev.Ended):
+        return "the ending"
+    person = scene.people.get(step[0].author or "")
+    deed = "message, which the cast no longer sees" if isinstance(step[0], ev.Said) else "move"
+    counts = {
+        "turn": sum(isinstance(event, ev.Spoke) for event in step),
+        "roll": sum(event.text.count("🎲") for event in step if isinstance(event, ev.Announced)),
+    }
+    parts = [counted(count, name) for name, count in counts.items() if count]
+    return listing([*parts, *([f"{scene.label(person)}'s {deed}"] if person else [])] or ["a move"])
 
 
 def _last_whisper(events: Sequence[Event], person: Person, after: int) -> list[Event]:
@@ -102,29 +126,3 @@ def _last_whisper(events: Sequence[Event], person: Person, after: int) -> list[E
         elif isinstance(event, ev.Announced) and event.audience == whispered.audience:
             taken.append(event)
     return [whispered, *taken]
-
-
-def _last_exchange(story: Sequence[Event], events: Sequence[Event], most_turns: int) -> Event | None:
-    """Its first event: what a person last did, if the turns since are its answer; else the last turn."""
-    turns = [index for index, event in enumerate(story) if isinstance(event, ev.Spoke)]
-    deed = max((index for index, event in enumerate(story) if event.author), default=None)
-    asked_for_more = deed is not None and any(
-        isinstance(event, ev.Resumed | ev.Stepped)
-        and turns
-        and story[deed].seq < event.seq < story[turns[-1]].seq
-        for event in events
-    )
-    if deed is not None and not asked_for_more and sum(turn > deed for turn in turns) <= most_turns:
-        first = deed
-    elif turns:
-        first = turns[-1]
-        # A narration goes together with its rolls, and with the line that called for them.
-        while first and isinstance(story[first - 1], ev.Announced):
-            first -= 1
-        first -= first < turns[-1] and first - 1 in turns
-    else:
-        return story[0] if story else None
-    # Events that were written together go together.
-    while first and story[first - 1].at == story[first].at > 0:
-        first -= 1
-    return story[first]

@@ -12,8 +12,8 @@ Work = Speak | Ask[Any] | Compose | Act | RetryAsked
 
 def next_work(scene: Scene) -> Work | None:
     """The next thing to do, or None when the scene is at rest."""
-    if scene.retry_due:
-        return scene.retry_due
+    if retry := scene.pending.first(RetryAsked):
+        return retry
     if scene.activity in ("over", "paused", "resting"):
         return None
     match step := next_step(scene):

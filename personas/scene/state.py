@@ -6,9 +6,11 @@ from pydantic import InstanceOf
 
 from personas.llm.replies import Voices
 from personas.log import events as ev
+from personas.log.causes import Causes
 from personas.log.events import Event, Interrupts, Person, Seat
 from personas.scene.names import Labels
 from personas.scene.payers import Payers
+from personas.scene.pending import Pending
 from personas.scene.play import Play
 from personas.scene.story import Line, Secret, Story
 
@@ -19,6 +21,8 @@ _NO_SUBJECT = "whatever the talk so far is about"
 
 @dataclass
 class Scene:
+    """One scene as its log has left it."""
+
     opened: ev.Opened
     play: InstanceOf[Play]
     host: Person
@@ -26,6 +30,7 @@ class Scene:
     paused: bool
     rounds_left: int | None
     rounds_at_a_time: int | None
+    causes: Causes
     rounds_played: int = 0
     stepping: bool = False
     resting: bool = False
@@ -44,18 +49,16 @@ class Scene:
 
     story: Story = field(default_factory=Story)
     unanswered: list[Line] = field(default_factory=list)
-    reports_due: dict[int, ev.ReportAsked] = field(default_factory=dict)
-    whispers_due: dict[int, ev.Whispered] = field(default_factory=dict)
-    # Whether the first of those has had its roll.
-    whisper_is_ruled: bool = False
-    seat_requests: dict[int, ev.SeatRequested] = field(default_factory=dict)
-    retry_due: ev.RetryAsked | None = None
+    pending: Pending = field(default_factory=Pending)
 
     payers: Payers = field(default_factory=Payers)
     # When each person was last told that their messages go unanswered.
     told_of_limit: dict[str, float] = field(default_factory=dict)
     head: int = 0
     active_at: float = 0
+    # The last event that changed earlier ones. Whatever was made from the story before it may be out of date.
+    revision: int = 0
+    # The last events that interrupt a draft, of each kind.
     last_change: int = 0
     last_chatter: int = 0
     # By author.
@@ -64,7 +67,16 @@ class Scene:
     @classmethod
     def begin(cls, opened: ev.Opened, play: Play) -> "Scene":
         seats = {seat.id: seat for seat in opened.seats}
-        scene = cls(opened, play, opened.person, seats, opened.paused, opened.rounds, opened.rounds)
+        scene = cls(
+            opened,
+            play,
+            opened.person,
+            seats,
+            opened.paused,
+            opened.rounds,
+            opened.rounds,
+            Causes(len(seats)),
+        )
         scene.apply(opened)
         return scene
 
@@ -155,25 +167,54 @@ class Scene:
     def apply(self, event: Event) -> None:
         self.head, self.active_at = event.seq, event.at
         if event.interrupts is Interrupts.ALWAYS and (
-            event.audience is None or isinstance(event, ev.Retracted)
+            event.audience is None or event.role is ev.Role.REWRITE
         ):
             self.last_change = event.seq
         elif event.interrupts is Interrupts.AS_CHATTER:
             self.last_chatter = event.seq
         elif event.interrupts is Interrupts.AS_EDIT:
             self.last_edits[event.author or ""] = event.seq
+        if event.role is ev.Role.REWRITE:
+            self.revision = event.seq
         if isinstance(event, ev.ByPerson):
             self._meet(event.person)
+        self._follow_requests(event)
         if event.audience is not None:
             # No mode's rules ever see a secret, so none can let it slip.
             self._follow_secrets(event, event.audience)
             return
         self.payers.follow(event)
+        if event.seq > self.opened.prelude:
+            self.causes.follow(event)
         self._follow_story(event)
         self._follow_revisions(event)
         self._follow_seats(event)
         self._follow_controls(event)
         self.play.fold(self, event)
+
+    def _follow_requests(self, event: Event) -> None:
+        pending = self.pending
+        match event:
+            case ev.Whispered() if self.seats[event.to].holder:
+                pass  # A person answers if they like.
+            case ev.ReportAsked() | ev.Whispered() | ev.RetryAsked() | ev.SeatRequested():
+                pending.add(event)
+            case ev.Reported() | ev.WhisperAnswered():
+                pending.close(event.asked)
+            case ev.Announced(audience=tuple()) if whispered := pending.first(ev.Whispered):
+                pending.begun.add(whispered.seq)
+            case ev.Joined() | ev.Left():
+                pending.close(*(each.seq for each in pending.of(ev.SeatRequested) if each.seat == event.seat))
+            case (
+                ev.Reworded()
+                | ev.Retracted(audience=None)
+                | ev.Paused()
+                | ev.Halted()
+                | ev.Stalled()
+                | ev.Stopped()
+                | ev.Ended()
+            ):
+                pending.close_all(ev.RetryAsked)
 
     def _follow_story(self, event: Event) -> None:
         story = self.story
@@ -204,38 +245,29 @@ class Scene:
                 story.notes = [*kept, event.text] if event.text else kept
 
     def _follow_revisions(self, event: Event) -> None:
-        """Only what they leave behind. Their effect on earlier events takes a new fold of the standing log."""
+        """Only what they leave behind. Their effect on earlier events takes a new fold of the effective log."""
         match event:
             case ev.Retracted():
                 self.story.revised.update(dict.fromkeys(event.seqs, ""))
                 self.paused = event.pauses or (self.paused and event.why == "undo")
                 # What was asked for before must not happen now by itself.
-                self.stepping, self.retry_due = False, None
-            case ev.RetryAsked():
-                self.retry_due = event
+                self.stepping = False
             case ev.Revised():
                 self.story.revised[event.target] = event.text
-                self.retry_due = None if isinstance(event, ev.Reworded) else self.retry_due
 
     def _follow_secrets(self, event: Event, audience: tuple[str, ...]) -> None:
         text = event.text
         match event:
             case ev.Whispered():
                 text = f'{self.name_of(event)} whispered to {self.name_at(self.seats[event.to])}, "{text}"'
-                if not self.seats[event.to].holder:
-                    self.whispers_due[event.seq] = event
             case ev.WhisperAnswered():
-                self.whispers_due.pop(event.asked, None)
-                self.whisper_is_ruled = False
                 name = self.seats[event.seat].persona.name
                 text = (
                     f"{name} couldn't answer. {text}" if event.failed else f'{name} whispered back, "{text}"'
                 )
-            case ev.Announced():
-                self.whisper_is_ruled = True
             case ev.SecretGiven():
                 text = f"{self.seats[event.seat].persona.name}'s private brief: {text}"
-        if event.text:
+        if event.text and event.role is not ev.Role.REWRITE:
             is_brief, is_answer = isinstance(event, ev.SecretGiven), isinstance(event, ev.WhisperAnswered)
             owner = event.owner if isinstance(event, ev.SecretGiven) else None
             self.story.secrets.append(Secret(event.seq, text, audience, is_brief, is_answer, owner))
@@ -250,13 +282,8 @@ class Scene:
                 holder = event.person if isinstance(event, ev.Joined) else None
                 self.seats[event.seat] = self.seats[event.seat].model_copy(update={"holder": holder})
                 self.stop_waiting_for(event.seat)
-                self.seat_requests = {
-                    n: asked for n, asked in self.seat_requests.items() if asked.seat != event.seat
-                }
             case ev.SaidPastLimit(tells=True):
                 self.told_of_limit[event.person.id] = event.at
-            case ev.SeatRequested():
-                self.seat_requests[event.seq] = event
             case ev.Skipped():
                 self.waiting = None
             case ev.Waiting():
@@ -269,7 +296,7 @@ class Scene:
             case ev.Paused() | ev.Halted() | ev.Stalled():
                 self.paused, self.stepping, self.trouble = True, False, event.text
                 self.shortfall = event.shortfall if isinstance(event, ev.Stalled) else 0
-                self.halted, self.retry_due = self.halted or isinstance(event, ev.Halted), None
+                self.halted = self.halted or isinstance(event, ev.Halted)
             case ev.Resumed() | ev.Stepped():
                 self.paused = self.stepping = isinstance(event, ev.Stepped)
                 self.halted = False
@@ -277,7 +304,7 @@ class Scene:
                 if self.rounds_left is not None:
                     self.rounds_left += event.extra_rounds
             case ev.Stopped() | ev.Ended():
-                self.over, self.retry_due = True, None
+                self.over = True
             case ev.Limited():
                 self.rounds_left = self.rounds_at_a_time = event.rounds
             case ev.Carried() if event.hosts:
@@ -285,10 +312,6 @@ class Scene:
             case ev.HostChanged():
                 self.host = event.host
                 self._meet(event.host)
-            case ev.ReportAsked():
-                self.reports_due[event.seq] = event
-            case ev.Reported():
-                self.reports_due.pop(event.asked or 0, None)
 
     def _meet(self, person: Person) -> None:
         if self.people.get(person.id) == person:

@@ -25,7 +25,7 @@ async def test_a_worker_plays_what_another_process_hears(cluster):
     assert thread.speakers == ["Contrarian", "Peacemaker", "Ada"]
     assert "Between us, yes." in whispered
     assert thread.last.text.startswith("Summary")
-    assert cluster.core.services.scheduler._tasks == {}
+    assert cluster.core.services.scheduler.is_idle
 
 
 async def test_a_message_interrupts_a_draft_in_another_process_at_once(cluster):

@@ -43,10 +43,10 @@ TABLE = {
     **dict.fromkeys(
         ("scene pause", "scene resume", "scene step", "scene stop", "scene host Player"), IN_CHARGE
     ),
-    **dict.fromkeys(
-        ("scene note Hush", "scene admit 1", "scene retry", "scene undo", "scene restart"), IN_CHARGE
-    ),
-    **dict.fromkeys(("scene extend", "scene delete"), IN_CHARGE),
+    **dict.fromkeys(("scene note Hush", "scene admit 1", "scene retry", "scene restart"), IN_CHARGE),
+    **dict.fromkeys(("scene extend", "scene delete", "scene redo"), IN_CHARGE),
+    # The player made the last move.
+    "scene undo": {*IN_CHARGE, PLAYER},
     "scene skip": IN_CHARGE,
     # The player made this persona.
     "persona delete Ferryman": {PLAYER, MODERATOR},

@@ -5,6 +5,7 @@ import pytest
 
 from personas.modes import MODES
 from tests.features.languages import in_both_languages, invented
+from tests.features.test_dnd import PLAN
 
 # How to reach the middle of a scene of each mode, with a person in a seat.
 MIDWAY = {
@@ -36,6 +37,11 @@ async def test_export_then_import_gives_an_equal_scene(table, tmp_path, mode):
 
     ids = [scene for (scene,) in table.rows("SELECT id FROM scenes ORDER BY created_at")]
     before, after = [(await table.core.services.scenes.open(scene)).scene for scene in ids]
+    if mode == "dnd":
+        for play in (before.play, after.play):
+            play.state = {
+                key: value for key, value in play.state.items() if key not in ("objectives", "villain")
+            }
     assert after.play == before.play
     assert [(line.speaker, line.text) for line in after.story.lines] == [
         (line.speaker, line.text) for line in before.story.lines
@@ -191,3 +197,26 @@ async def test_a_carried_game_says_who_holds_each_seat_now(terminal, tmp_path):
     told = "\n".join((await terminal.play(f"/scene import file:{file}")).notices)
 
     assert ("Mira" in told, "played by" in told, "Narrate here" in told) == (True, False, False)
+
+
+async def test_an_export_made_in_chat_holds_no_spoiler_and_still_plays(terminal, tmp_path):
+    plan = PLAN | {
+        "objectives": ["Find the ferryman", "Open the zebra gate", "Slay the okapi"],
+        "villain": "Lord Tapir",
+    }
+    terminal.model.responder = lambda request: plan if "villain" in str(request.schema) else None
+    thread = await terminal.play("/dnd start role:dm")
+
+    exported = [await thread.export("Ada", form) for form in ("json", "markdown", "html", "sillytavern")]
+
+    assert "Tapir" in await thread.command("Host", "/dnd suggest")
+    assert [word for word in ("ferryman", "zebra", "okapi", "Tapir") if word in "".join(exported)] == [
+        "ferryman"
+    ]
+    assert "yet to find out" in await thread.command("Ada", "/scene export json")
+    assert "(then 2 more)" in (await terminal.play(f"/scene import file:{saved(tmp_path, exported[0])}")).card
+    await thread.command("Host", "/dnd milestone")
+    assert (
+        "zebra gate"
+        in json.loads(await thread.export("Ada", "json"))["events"][0]["setup"]["world"]["objectives"][1]
+    )

@@ -8,6 +8,7 @@ import pytest
 
 from bot.transcripts import FORMATS
 from personas.log.effective import effective
+from personas.log.events import Whispered
 from personas.modes import replay
 from personas.scene.next_step import next_work
 from tests.features.test_dnd import DungeonMaster
@@ -23,7 +24,7 @@ STARTS = (
 )
 MOVES = (
     *["say", "undo"] * 4,
-    *["whisper", "resume", "join", "step", "retry"] * 2,
+    *["whisper", "resume", "join", "step", "retry", "redo"] * 2,
     *("leave", "restart", "fork", "stop", "halt", "forget", "import", "reboot", "skip"),
 )
 TAKING_BACK = ("undo", "restart", "retry", "forget")
@@ -99,7 +100,7 @@ async def test_no_order_of_commands_leaks_revives_sticks_or_runs_away(terminal, 
         live = await game.live()
         log, scene = await live.log(), live.scene
         assert replay(log) == scene
-        assert (scene.trouble, scene.whispers_due) == ("", {}), move
+        assert (scene.trouble, scene.pending.of(Whispered)) == ("", []), move
         assert next_work(scene) is None or move == "forget", move
         assert len(model.requests) < 40
         if move in ("halt", "stop", "forget", "reboot"):

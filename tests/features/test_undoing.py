@@ -1,9 +1,12 @@
 """Undo and restart, together with the other controls."""
 
+import json
+
 import pytest
 
 from bot.transcripts import FORMATS
 from tests.features.test_council import ACCEPT, deciding
+from tests.features.test_deleting_messages import message_with
 from tests.features.test_dnd import DungeonMaster
 from tests.features.test_exports import saved
 from tests.features.test_secrets import told, whisper
@@ -33,12 +36,13 @@ async def test_undo_takes_back_one_turn_at_a_time_with_its_vote(table):
     thread = await table.play("/council A bridge? rounds:1")
     assert thread.last.text.startswith("Agreement")
 
-    await thread.command("Host", "/scene undo")
+    for _ in ("the ending", "the last turn"):
+        await thread.command("Host", "/scene undo")
     assert thread.speakers == ["Auditor", "Organizer"]
     await thread.press("Host", "Continue")
     assert thread.last.text.startswith("No agreement")
 
-    for _ in range(3):
+    for _ in range(4):
         await thread.command("Host", "/scene undo")
     assert thread.story == []
     assert "nothing to undo" in await thread.command("Host", "/scene undo")
@@ -186,3 +190,129 @@ async def test_an_import_keeps_an_undos_pause_and_an_outdated_answers_privacy(te
 
     assert copy.story == []
     assert "nobody here" in FORMATS["markdown"].write(await (await scenes.open(copy.scene)).log())
+
+
+async def test_undo_takes_one_line_of_an_imported_chat(terminal, tmp_path):
+    lines = [{"name": "Kit", "text": f"Line {n}.", "is_user": False} for n in range(41)]
+    lines[1::2] = [{"name": "Me", "text": f"Line {n}.", "is_user": True} for n in range(1, 41, 2)]
+    thread = await terminal.play(f"/scene import file:{saved(tmp_path, json.dumps(lines))}")
+
+    await thread.command("Host", "/scene undo")
+
+    assert "undid the last exchange: 1 turn." in thread.last.text
+    assert "Line 39." in (kept := await thread.export("Host", "sillytavern"))
+    assert kept.count('"Line ') == 40
+
+
+async def test_undo_on_a_finished_council_takes_back_its_ending_alone(table):
+    deciding(table.model, {"text": "Build a bridge."}, ACCEPT, ACCEPT)
+    thread = await table.play("/council A bridge? rounds:1 paused:yes")
+    await thread.say("Ada", "It is a ford, not a river.")
+    await thread.press("Host", "Continue")
+    speakers = thread.speakers
+
+    await thread.command("Host", "/scene undo")
+
+    assert (thread.speakers, "the ending" in thread.last.text) == (speakers, True)
+    await thread.press("Host", "Continue")
+    assert "a ford" in table.model.last.text
+    assert thread.last.text.startswith("Agreement")
+
+
+async def test_undo_says_what_it_took_and_redo_brings_back_the_same_dice_and_words(table):
+    table.model.responder = DungeonMaster()
+    thread = await table.play("/dnd start")
+    await thread.say("Host", "I sneak past the zebra.")
+    before = thread.card, thread.rolls, [message.text for message in thread.story], len(table.model.requests)
+
+    await thread.command("Host", "/scene undo")
+    assert "1 turn, 1 roll and Host's message, which the cast no longer sees" in thread.last.text
+    for command in ("redo", "undo", "redo"):
+        await thread.command("Host", f"/scene {command}")
+    await table.restart()
+    await table.rest()
+
+    assert (
+        thread.card,
+        thread.rolls,
+        [message.text for message in thread.story],
+        len(table.model.requests),
+    ) == before
+    assert "nothing to redo" in await thread.command("Host", "/scene redo")
+    await thread.say("Host", "I wait.")
+    assert "zebra" in table.model.last.text
+
+
+async def test_several_undos_are_redone_in_turn_and_a_redone_turn_can_be_retried(chat):
+    thread = await chat.play(DEBATE)
+    first, _ = (message.text for message in thread.story)
+
+    for command in ("undo", "undo", "redo", "redo"):
+        await thread.command("Host", f"/scene {command}")
+    chat.model.will("Quite another thought.")
+    await thread.command("Host", "/scene retry")
+
+    assert [message.text for message in thread.story] == [first, "Quite another thought."]
+
+
+async def test_a_redone_ending_has_its_papers_again(terminal):
+    deciding(terminal.model, {"text": "Build a bridge."}, ACCEPT, ACCEPT)
+    thread = await terminal.play("/council A bridge? rounds:1")
+    calls = len(terminal.model.requests)
+
+    for command in ("undo", "redo"):
+        await thread.command("Host", f"/scene {command}")
+
+    assert [message.text.endswith(".md") for message in thread.messages[-5:]] == [
+        False,
+        True,
+        True,
+        True,
+        False,
+    ]
+    assert (thread.last.text.startswith("Agreement"), len(terminal.model.requests)) == (True, calls)
+
+
+async def test_nothing_is_redone_once_the_story_has_moved(terminal):
+    thread = await terminal.play(DEBATE)
+    for command in ("undo", "step"):
+        await thread.command("Host", f"/scene {command}")
+
+    assert "has gone on since" in await thread.command("Host", "/scene redo")
+
+
+async def test_a_deleted_message_does_not_come_back_with_a_redo(chat):
+    thread = await chat.play(DEBATE)
+    await thread.say("Ada", "My code is zebra.")
+    await thread.command("Host", "/scene undo")
+    await thread.delete(message_with(thread, "zebra"))
+
+    await thread.command("Host", "/scene redo")
+    await thread.say("Bob", "Well?")
+
+    assert "zebra" not in chat.model.last.text
+
+
+async def test_a_person_may_undo_their_own_last_action_until_somebody_else_acts(table):
+    thread = await table.play(DEBATE)
+    await thread.say("Ada", "Zebras!")
+    assert "Only the host" in await thread.command("Bob", "/scene undo")
+
+    await thread.command("Ada", "/scene undo")
+    assert thread.speakers == [*ROUND, "Ada"]
+    assert "Only the host" in await thread.command("Ada", "/scene undo")
+
+    await thread.command("Ada", "/scene redo")
+    await thread.say("Bob", "Okapis!")
+    assert "Only the host" in await thread.command("Ada", "/scene undo")
+
+
+async def test_each_event_records_its_commit_and_its_cause(terminal):
+    terminal.model.responder = DungeonMaster()
+    thread = await terminal.play("/dnd start party:none")
+    await thread.say("Host", "I sneak.")
+
+    said, ruled, told, _ = json.loads(await thread.export("Host", "json"))["events"][-4:]
+
+    assert [event["cause"] for event in (said, ruled, told)] == [None, said["seq"], said["seq"]]
+    assert all(event["commit"] == event["seq"] for event in (said, ruled, told))

@@ -89,3 +89,39 @@ async def test_an_upgrade_overwrites_what_was_deleted_before_it_in_forks_too(mod
     assert (
         held[scene]["said"] == held["fork"]["said"] == [line for line in expected if "oolong" not in line[1]]
     )
+
+
+@pytest.mark.parametrize("version", KEPT)
+async def test_a_released_scene_of_every_mode_can_be_undone_and_played_on(version, model, tmp_path):
+    scenes = json.loads((HERE / f"{version}.json").read_text())["scenes"]
+    async with TerminalTable(model, tmp_path).standing_in() as table:
+        shutil.copy(HERE / f"{version}.db", table.database)
+        table.keyboards.update(dict.fromkeys(scenes))
+        await table.boot()
+        for scene, held in scenes.items():
+            thread = TerminalThread(table, scene)
+            assert ("Fight, round" in await thread.command("Host", "/scene status")) == (
+                held["state"][0] == "dnd"
+            )
+            await thread.command("Host", "/scene undo")
+            assert "undid the last exchange" in thread.last.text
+            await thread.command("Host", "/scene resume")
+            await thread.say("Host", "And then?")
+        await table.shut_down()
+
+        now = (await contents(table.variables["GREENROOM_DATABASE_URL"]))["scenes"]
+    for scene, held in scenes.items():
+        assert {"spoke", "said", "ended"} & set(now[scene]["events"][len(held["events"]) :])
+        assert now[scene]["said"][:1] == held["said"][:1]
+
+
+@pytest.mark.parametrize("file", sorted((HERE / "exports-1").iterdir()), ids=lambda file: file.stem)
+async def test_a_released_export_imports_with_all_that_was_said(terminal, file):
+    """0.2.0 made these from 0002.db."""
+    scenes = json.loads((HERE / "0002.json").read_text())["scenes"].values()
+    held = next(held for held in scenes if held["state"][0] == file.stem)
+
+    thread = await terminal.play(f'/scene import file:"{file}"')
+
+    now = (await contents(terminal.variables["GREENROOM_DATABASE_URL"]))["scenes"][thread.scene]
+    assert [text for _, text in now["said"]][: len(held["said"])] == [text for _, text in held["said"]]

@@ -212,7 +212,7 @@ async def test_two_processes_never_take_more_than_an_allowance_between_them(stor
 
 async def test_spending_is_summed_by_scene(store):
     for dollars in (0.5, None):
-        await store.spending.settle(
+        await store.spending.record(
             CallRecord(5, "here", "a", "turn", "m", 100, 60, 0, 20, False, dollars), []
         )
 

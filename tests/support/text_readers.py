@@ -33,7 +33,7 @@ from personas.actions import messages, seating, secrets
 from personas.cast import invention
 from personas.cast.lorebook import Entry, Lorebook
 from personas.cast.persona import EMOJI, Persona
-from personas.context import digest, recall
+from personas.context import recall
 from personas.context.turn_prompt import turn_prompt
 from personas.llm import answers, repetition, replies
 from personas.llm.content_rules import ContentRules
@@ -149,7 +149,7 @@ def _transcript(words):
 
 def _turn(words):
     scene = replay(_log(words))
-    return turn_prompt(scene, scene.play.next_step(scene), 8000, about=digest.question(scene, "s2"))
+    return turn_prompt(scene, scene.play.next_step(scene), 8000, about=recall.question(scene, "s2"))
 
 
 def _judged(words):

@@ -3,7 +3,7 @@
 from personas.modes.dnd.commands import COMMANDS
 from personas.modes.dnd.game import Game
 from personas.modes.dnd.joining import HeroOptions
-from personas.modes.dnd.opening import DndOptions, prepare
+from personas.modes.dnd.opening import DndOptions, prepare, public_setup
 from personas.modes.mode import Mode
 
 DND = Mode(
@@ -15,4 +15,5 @@ DND = Mode(
     Game.begin,
     commands=COMMANDS,
     join_options=HeroOptions,
+    public_setup=public_setup,
 )

@@ -1,7 +1,7 @@
 """/dnd start: the quest, the dungeon master and the party, in one round of calls."""
 
 import asyncio
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
@@ -13,11 +13,13 @@ from personas.llm.replies import Voices, check_reply
 from personas.log.events import Event, Opened, Seat, Spoke
 from personas.modes.dnd.engine.heroes import LARGEST_PARTY, new_hero
 from personas.modes.dnd.engine.world import DM, World
+from personas.modes.dnd.game import Game
 from personas.modes.dnd.joining import OwnHeroOptions, free_class, hero_name, hero_seat
 from personas.modes.dnd.srd.rulebook import CLASS_NAMES, ClassName, named, rulebook
 from personas.modes.mode import OpeningContext, SceneOptions
 from personas.refusal import Refusal
 from personas.scene.options import Option
+from personas.scene.state import Scene
 from personas.text import clip, distinct, folded, one_line, shorten
 
 _QUESTS = (
@@ -175,3 +177,16 @@ def _opening(plan: Plan | None, seats: list[Seat]) -> str:
     # A model that ran into the schema's limit stopped in mid-sentence.
     checked = check_reply(plan.opening, "length", voices) if plan else None
     return checked if isinstance(checked, str) else _PLAIN_OPENING
+
+
+def public_setup(scene: Scene) -> dict[str, Any]:
+    """Without the objectives ahead, or the villain before the last fight. Plain ones stand in, so it still plays."""
+    assert isinstance(scene.play, Game)
+    world, setup = scene.play.world, scene.opened.setup
+    if world.outcome:
+        return setup
+    known = world.objectives[: world.objectives_met + 1]
+    ahead = len(world.objectives) - len(known)
+    plain = [*[_PLAIN_OBJECTIVES[-2]] * ahead, _PLAIN_OBJECTIVES[-1]][-ahead:] if ahead else []
+    villain = world.villain if world.fight and world.fight.climax else _villain(None)
+    return {**setup, "world": {**setup["world"], "objectives": [*known, *plain], "villain": villain}}

@@ -56,7 +56,7 @@ class TerminalTable(Table):
 
     def withdraw(self, message):
         for shown in self.shown.values():
-            shown[:] = [seen for seen in shown if seen is not self._shown_as[message]]
+            shown[:] = [seen for seen in shown if seen is not self._shown_as.get(message)]
 
     def show_draft(self, persona, text):
         pass
