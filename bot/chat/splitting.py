@@ -1,7 +1,11 @@
-"""Splitting Markdown into messages: at paragraphs where possible, and never leaving a code fence open."""
+"""Fitting posts into messages: Markdown is split, and typed parts are abridged."""
 
 import re
-from collections.abc import Callable, Iterator
+from bisect import bisect_left
+from collections.abc import Callable, Iterator, Sequence
+
+from personas.scene.posts import Part, Text
+from personas.text import counted
 
 _FENCED = re.compile(r"(^```.*?(?:\n```[ ]*$|\Z))", re.DOTALL | re.MULTILINE)
 # From the best place for a cut to the worst. Each leaves its separator with the text before it.
@@ -11,12 +15,29 @@ Fits = Callable[[str], bool]
 
 
 def split(text: str, capacity: int, size: Callable[[str], int] = len) -> list[str]:
+    """Cuts at paragraphs where possible, and never leaves a code fence open."""
+
     def fits(part: str) -> bool:
         return len(part) <= capacity and size(part) <= capacity
 
     if fits(text):
         return [text]
     return [part.strip("\n").rstrip() for part in _pack(_blocks(text, fits), fits) if part.strip()]
+
+
+def abridged(parts: Sequence[Part], fits: Callable[[Sequence[Part]], bool], command: str) -> Sequence[Part]:
+    """The parts that fit one message. A line counts the others, and names the command that shows them all."""
+    if fits(parts):
+        return parts
+
+    def keeping(first: int, last: Sequence[Part]) -> list[Part]:
+        left_out = counted(len(parts) - first - len(last), "more line")
+        return [*parts[:first], Text(f"… and {left_out}: see {command}"), *last]
+
+    # A panel ends with what matters now, such as whose turn it is.
+    last = parts[-1:] if fits(keeping(0, parts[-1:])) else ()
+    kept = bisect_left(range(1, len(parts) - len(last)), True, key=lambda n: not fits(keeping(n, last)))
+    return keeping(kept, last)
 
 
 def _blocks(text: str, fits: Fits) -> Iterator[str]:

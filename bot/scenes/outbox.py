@@ -71,11 +71,14 @@ class Outbox:
 def pieces(post: Post, platform: Platform) -> list[Post]:
     """The post as messages that fit: the first has its mention, and the last its buttons."""
     if post.kind == "status":
-        return [replace(post, text=split(post.text, platform.capacity, platform.size)[0])]
+        # A panel is edited in place, so it is one message. The platform abridges parts that don't fit it.
+        return [
+            post if post.parts else replace(post, text=split(post.text, platform.capacity, platform.size)[0])
+        ]
     texts = split(post.text, platform.capacity, platform.size)
     if len(texts) == 1:
         return [post]
-    parts = [replace(post, text=text, buttons=(), mention=None) for text in texts]
+    parts = [replace(post, text=text, parts=(), buttons=(), mention=None) for text in texts]
     parts[0] = replace(parts[0], mention=post.mention)
     parts[-1] = replace(parts[-1], buttons=post.buttons)
     return parts

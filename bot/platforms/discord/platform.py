@@ -3,10 +3,11 @@
 import asyncio
 import logging
 import time
-from collections.abc import AsyncIterator, Callable, Iterator, Set
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Set
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import partial
 from hashlib import blake2s
 from typing import Any, Final
 
@@ -26,7 +27,7 @@ from bot.chat.platform import (
     Unreachable,
 )
 from bot.platforms.buttons import read_button
-from bot.platforms.discord import rendering
+from bot.platforms.discord import embeds, rendering
 from bot.platforms.discord.failures import failure, translated
 from bot.platforms.discord.once import Once
 from bot.platforms.discord.reading import NAME, TYPED, is_ours, message_of, shows
@@ -35,12 +36,14 @@ from bot.platforms.discord.webhooks import NoWebhook, Webhooks
 from bot.platforms.lanes import Lane
 from personas.cast.persona import Persona
 from personas.log.events import Person
-from personas.scene.posts import notice
+from personas.scene.posts import Post, notice
 
 log = logging.getLogger(__name__)
 
 _CONTROLS = "Controls for this scene:"
 _THREAD_EXISTS = 160004
+# Without Embed Links, Discord refuses the request, or strips the embed and finds the message empty.
+_EMBED_REFUSED = (50013, 50006)
 _ARCHIVE_MINUTES: Final = 10080
 _TYPING_LASTS_SECONDS = 9
 # The indicator is a nicety, and must leave the bot's 50 requests a second to the posts.
@@ -54,8 +57,7 @@ _TO_OPEN = _TO_POST | discord.Permissions(create_public_threads=True)
 
 class DiscordPlatform(Platform):
     name = NAME
-    # The rest of Discord's 2,000 is for a name label, a mention and a note on permissions.
-    capacity = 1750
+    capacity = rendering.CAPACITY
 
     def __init__(self, client: discord.Client) -> None:
         self._client = client
@@ -129,14 +131,16 @@ class DiscordPlatform(Platform):
                 arguments["content"] = rendering.content(envelope.post, labelled=True) + note
         needs = "Attach Files" if envelope.post.file else "Send Messages in Threads"
         async with self.servers.in_thread(place, needs):
-            return str((await self._thread(place).send(**arguments, nonce=_nonce(envelope))).id)
+            send = partial(self._thread(place).send, **arguments, nonce=_nonce(envelope))
+            return str((await self._draw(place, envelope.post, send)).id)
 
     async def edit(self, place: Place, message: str, envelope: Envelope) -> None:
-        arguments: dict[str, Any] = {"view": None, **_arguments(envelope)}
+        arguments: dict[str, Any] = {"view": None, "embeds": [], **_arguments(envelope)}
         # Only a new message can be silent.
         arguments.pop("silent", None)
         async with self.servers.in_thread(place, "Send Messages in Threads"):
-            await self._thread(place).get_partial_message(int(message)).edit(**arguments)
+            edit = partial(self._thread(place).get_partial_message(int(message)).edit, **arguments)
+            await self._draw(place, envelope.post, edit)
 
     async def remove(self, place: Place, message: str) -> None:
         async with self.servers.in_thread(place, "View Channel and Read Message History"):
@@ -190,6 +194,24 @@ class DiscordPlatform(Platform):
             yield None
         finally:
             typing.cancel()
+
+    async def _draw(
+        self, place: Place, post: Post, write: Callable[..., Awaitable[discord.Message]]
+    ) -> discord.Message:
+        """Send or edit with an embed if possible. Given no arguments, `write` writes the plain form."""
+        if not post.parts or post.kind == "speech" or not await self.servers.may_embed(place):
+            return await write()
+        try:
+            message = await write(content=embeds.caption(post) or None, embeds=[embeds.embed(post)])
+        except discord.HTTPException as error:
+            if error.code not in _EMBED_REFUSED:
+                raise
+            return await write()
+        if message.embeds:
+            return message
+        # Discord can also drop the embed and report success.
+        plain = rendering.content(embeds.plain_form(post))
+        return await message.edit(content=plain, embeds=[], allowed_mentions=rendering.allowed_mentions(post))
 
     async def _keep_typing(self, place: Place) -> None:
         while place.thread and (now := time.monotonic()) >= self._next_typing:
@@ -281,7 +303,7 @@ class DiscordPlatform(Platform):
 def _arguments(envelope: Envelope) -> dict[str, Any]:
     post = envelope.post
     arguments: dict[str, Any] = {
-        "content": rendering.content(post),
+        "content": rendering.content(embeds.plain_form(post)),
         "allowed_mentions": rendering.allowed_mentions(post),
     }
     if not envelope.scene:

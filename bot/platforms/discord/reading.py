@@ -6,7 +6,7 @@ from dataclasses import replace
 import discord
 
 from bot.chat.platform import Message, Place
-from bot.platforms.discord import rendering
+from bot.platforms.discord import embeds, rendering
 from personas.log.events import Person
 from personas.scene.posts import Post
 from personas.text import one_line
@@ -36,8 +36,15 @@ def is_ours(message: discord.Message, client: discord.Client) -> bool:
 
 
 def shows(message: discord.Message, post: Post) -> bool:
+    """Whether the message is the post, drawn as an embed or in its plain form."""
+    # An embed beside a post's plain text is only Discord's preview of a link.
+    if message.embeds and message.content == embeds.caption(post):
+        seen = _wording(embeds.text_of(message.embeds[0]))
+        return bool(post.parts) and seen == _wording(embeds.text_of(embeds.embed(post)))
     labelled = post.kind == "speech" and not message.webhook_id
-    return _wording(message.content) == _wording(rendering.content(post, labelled=labelled))
+    return _wording(message.content) == _wording(
+        rendering.content(embeds.plain_form(post), labelled=labelled)
+    )
 
 
 def message_of(message: discord.Message, place: Place, client: discord.Client) -> Message | None:

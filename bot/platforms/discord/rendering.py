@@ -13,11 +13,15 @@ from personas.scene.options import Option
 from personas.scene.posts import File, Post
 from personas.text import literal
 
+# The rest of Discord's 2,000 characters is for a name label, a mention and a note on permissions.
+CAPACITY = 1750
 MOST_CHOICES = 25
 SMALL_PRINT = "\n-# "
 
 _TWEMOJI = "https://cdn.jsdelivr.net/gh/jdecked/twemoji@16.0.1/assets/72x72"
 _MENTION = re.compile(r"@(?=everyone|here)|(?<=<)@(?=[!&]?\d)")
+# Discord makes a link of a bare address or invite, whatever Markdown around it is escaped.
+_AUTOLINK = re.compile(r"(?i)(?<=:)(?=//)|(?<=discord)(?=(?:app)?\.(?:gg|com)/)")
 _FORBIDDEN_IN_NAMES = re.compile(r"(?i)d(?=iscord)|c(?=lyde)|^e(?=veryone$)|^h(?=ere$)|`(?=``)")
 _HAIR_SPACE = "\u200a"
 
@@ -25,6 +29,11 @@ _HAIR_SPACE = "\u200a"
 def disarm(text: str) -> str:
     """`allowed_mentions` stops the ping; this stops the text from even looking like one."""
     return _MENTION.sub("@\u200b", text)
+
+
+def unlinked(text: str) -> str:
+    """With a zero-width space in each address, so that it stays text."""
+    return _AUTOLINK.sub("\u200b", text)
 
 
 def content(post: Post, *, labelled: bool = False) -> str:

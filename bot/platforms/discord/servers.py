@@ -39,12 +39,15 @@ class Servers:
 
     async def require_lately(self, place: Place, needed: discord.Permissions) -> None:
         """For every post. Without the gateway, the answer may be a minute old."""
-        guild = (await self.us_in(place.community)).guild
-        channel = guild.get_channel(int(place.channel))
-        await self.require(channel or await self._asked_for_channel(replace(place, thread=None)), needed)
+        await self.require(await self._cached_channel(place), needed)
         if place.private:
             # Permissions don't show whether we are still a member, but Discord refuses this if not.
             await self._asked_for_thread(int(place.thread or 0))
+
+    async def may_embed(self, place: Place) -> bool:
+        """Whether we have Embed Links. Without the gateway, the answer may be a minute old."""
+        channel = await self._cached_channel(place)
+        return bool(channel.permissions_for(await self.us_in(place.community)).embed_links)
 
     @asynccontextmanager
     async def in_thread(self, place: Place, needs: str) -> AsyncIterator[None]:
@@ -77,6 +80,12 @@ class Servers:
             present = await self._look_for_an_owner(server)
             self._owned[server] = present, time.monotonic() + _SECONDS_KEPT[present]
         return present
+
+    async def _cached_channel(self, place: Place) -> Any:
+        guild = (await self.us_in(place.community)).guild
+        return guild.get_channel(int(place.channel)) or await self._asked_for_channel(
+            replace(place, thread=None)
+        )
 
     async def _look_for_an_owner(self, server: str) -> bool:
         application = self._client.application

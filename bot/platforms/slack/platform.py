@@ -37,8 +37,7 @@ _MARKED = "greenroom_post"
 
 class SlackPlatform(Platform):
     name = "slack"
-    # Slack advises 4,000, and may split a longer text by itself.
-    capacity = 3800
+    capacity = rendering.CAPACITY
     tip = "Slack runs no slash command in a thread, so type `!summary` here, or mention me with any command."
     # The workspace's own, known once we have logged in.
     address = ""

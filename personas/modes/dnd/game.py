@@ -132,8 +132,8 @@ class Game(Play):
 
     def status_panel(self, scene: Scene) -> Post:
         world = self.world
-        turn = f"It is {literal(world.in_turn.name)}'s turn." if world.in_turn else "Anybody may act."
-        return Post("status", sheets.status_panel(world, "The game is over." if scene.over else turn))
+        turn = f"It is {world.in_turn.name}'s turn." if world.in_turn else "Anybody may act."
+        return Post.of("status", sheets.status_panel(world, "The game is over." if scene.over else turn))
 
     def hear(self, scene: Scene, person: Person, heard: list[Event]) -> list[Event]:
         seat, in_turn = scene.seat_of(person), self.world.in_turn

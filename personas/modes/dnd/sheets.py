@@ -4,22 +4,21 @@ from personas.modes.dnd.engine.attacks import weapon_attack
 from personas.modes.dnd.engine.referee import death_status
 from personas.modes.dnd.engine.world import Combatant, Hero, World
 from personas.modes.dnd.srd.rulebook import ABILITIES, title
+from personas.scene.posts import Bar, Heading, Part, Text
 from personas.text import literal, shorten
 
-_BAR = 8
 
-
-def status_panel(world: World, whose_turn: str) -> str:
-    lines = ["**The party**", *(_health(hero, world) for hero in world.heroes.values())]
+def status_panel(world: World, whose_turn: str) -> list[Part]:
+    parts: list[Part] = [Heading("The party"), *(_health(hero, world) for hero in world.heroes.values())]
     if world.fight:
-        lines += [f"**Fight, round {world.fight.round}**", *(_health(foe, world) for foe in world.foes)]
+        parts += [Heading(f"Fight, round {world.fight.round}"), *(_health(foe, world) for foe in world.foes)]
     else:
-        lines.append("**Objectives**")
-        lines += [f"✅ {literal(shorten(met, 60))}" for met in world.objectives[: world.objectives_met]]
+        parts.append(Heading("Objectives"))
+        parts += [Text(f"✅ {shorten(met, 60)}") for met in world.objectives[: world.objectives_met]]
     # Those still ahead would give the story away.
     if (left := len(world.objectives) - world.objectives_met) and not world.outcome:
-        lines.append(f"🧭 {literal(world.objective)}" + (f" (then {left - 1} more)" if left > 1 else ""))
-    return "\n".join([*lines, f"**{world.outcome.title()}**" if world.outcome else whose_turn])
+        parts.append(Text(f"🧭 {world.objective}" + (f" (then {left - 1} more)" if left > 1 else "")))
+    return [*parts, Heading(world.outcome.title()) if world.outcome else Text(whose_turn)]
 
 
 def sheet(hero: Hero) -> str:
@@ -50,15 +49,11 @@ def sheet(hero: Hero) -> str:
     )
 
 
-def _health(creature: Combatant, world: World) -> str:
-    full = -(-_BAR * creature.hit_points // creature.max_hp)
+def _health(creature: Combatant, world: World) -> Bar:
     notes = (
-        [death_status(creature)]
+        (death_status(creature),)
         if isinstance(creature, Hero) and not creature.is_up
-        else list(creature.effects)
+        else tuple(creature.effects)
     )
-    name = literal(shorten(creature.name, 24))
-    if creature is world.in_turn:
-        name = f"**{name}** ◀"
-    bar = f"`{'█' * full}{'░' * (_BAR - full)}` {creature.hit_points}/{creature.max_hp}"
-    return " · ".join([f"{bar} {name}", *notes])
+    name = shorten(creature.name, 24)
+    return Bar(name, creature.hit_points, creature.max_hp, notes, highlighted=creature is world.in_turn)

@@ -4,7 +4,8 @@ from io import BytesIO
 
 from personas.modes.island.terrain import SAND, TREE, WATER, Cell
 from personas.modes.island.walk import Walk
-from personas.text import counted, literal
+from personas.scene.posts import Heading, Monospace, Part, Text
+from personas.text import counted
 
 _EMOJI = {WATER: "🟦", SAND: "🟨", TREE: "🌴"}
 _COIN, _CASTAWAY = "💰", "🧍"
@@ -22,19 +23,20 @@ _SEA, _SHALLOWS, _SAND, _LEAVES, _GOLD, _INK = (
 _ROUTE = "#d1402f"
 
 
-def status_panel(walk: Walk) -> str:
+def status_panel(walk: Walk) -> list[Part]:
     marks = {**dict.fromkeys(walk.coins, _COIN), walk.position: _CASTAWAY}
     rows = (
         "".join(marks.get((x, y), _EMOJI[it]) for x, it in enumerate(row))
         for y, row in enumerate(walk.terrain.rows)
     )
     assists = f" · {counted(walk.assists, 'assist')}" if walk.assists else ""
-    lines = [*rows, f"**Score {len(walk.collected)}** · step {walk.steps} of {walk.setup.steps}{assists}"]
+    score = Heading(f"Score {len(walk.collected)}", f"step {walk.steps} of {walk.setup.steps}{assists}")
+    parts: list[Part] = [Monospace(tuple(rows)), score]
     if walk.thought:
-        lines.append(f"💭 {literal(walk.thought)}")
+        parts.append(Text(f"💭 {walk.thought}"))
     if walk.last:
-        lines += [f"👣 {literal(walk.last.action)}", f"🌊 {literal(walk.last.feedback)}"]
-    return "\n".join(lines)
+        parts += [Text(f"👣 {walk.last.action}"), Text(f"🌊 {walk.last.feedback}")]
+    return parts
 
 
 def result(walk: Walk) -> str:

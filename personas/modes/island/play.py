@@ -97,7 +97,7 @@ class Island(Play):
 
     def status_panel(self, scene: Scene) -> Post:
         steered = scene.seats[CASTAWAY].holder and not scene.over
-        return Post("status", pictures.status_panel(self.walk), buttons=ARROWS if steered else ())
+        return Post.of("status", pictures.status_panel(self.walk), buttons=ARROWS if steered else ())
 
     def posts(self, scene: Scene, event: Event) -> list[Post]:
         if not isinstance(event, Finished):

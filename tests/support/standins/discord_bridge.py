@@ -60,6 +60,8 @@ class DiscordBridge:
         self.message_content_allowed = True
         self.logins_left = 1000
         self.handshakes_to_refuse = 0
+        # What Discord does to the embeds of a bot that lacks Embed Links: "refuse" or "strip". None allows them.
+        self.embeds = None
         # Fields that replace simcord's own.
         self.application = {}
         self._sessions = {}
@@ -239,6 +241,7 @@ class DiscordBridge:
                 raise errors.BackendError(400, 160004, "A thread has already been created for this message")
             if not 1 <= len(body["name"]) <= 100:
                 raise errors.invalid_form_body("name")
+        body = self._without_forbidden_embeds(line, body)
         nonce = body.get("nonce") if re.match(BOT_POST, line) and body.get("enforce_nonce") else None
         if re.match(BOT_POST, line):
             self._reopen(int(path.split("/")[2]))
@@ -248,6 +251,17 @@ class DiscordBridge:
         if nonce:
             self._nonces[nonce] = answer
         return answer
+
+    def _without_forbidden_embeds(self, line, body):
+        if not (
+            self.embeds and re.match(r"(POST|PATCH) /channels/\d+/messages", line) and body.get("embeds")
+        ):
+            return body
+        if self.embeds == "refuse":
+            raise errors.BackendError(403, 50013, "Missing Permissions")
+        if not body.get("content") and not body.get("components"):
+            raise errors.BackendError(400, 50006, "Cannot send an empty message")
+        return {**body, "embeds": []}
 
     def _execute_webhook(self, path, query, body, files):
         hook = self.backend.get_webhook(int(path.split("/")[2]))

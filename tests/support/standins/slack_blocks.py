@@ -1,11 +1,16 @@
 """Block Kit's limits, and how a message made of blocks looks to a reader."""
 
+import json
 import re
 
 
 def check_blocks(blocks):
     """What is wrong with them, if anything."""
     for block in blocks:
+        if block["type"] == "header" and not (
+            block["text"]["type"] == "plain_text" and 0 < len(block["text"]["text"]) <= 150
+        ):
+            return "a header is not 1 to 150 characters of plain text"
         if block["type"] == "actions":
             ids = [element["action_id"] for element in block["elements"]]
             buttons = [element for element in block["elements"] if element["type"] == "button"]
@@ -15,6 +20,8 @@ def check_blocks(blocks):
                 return "a button is too long"
     if any(element["type"] == "text" and not element["text"] for element in elements(blocks)):
         return "a text element is empty"
+    if len(json.dumps(blocks, ensure_ascii=False)) > 13_000 and any(b["type"] == "header" for b in blocks):
+        return "a panel's blocks are too long together"
     return "too many blocks" if len(blocks) > 50 else None
 
 
@@ -35,9 +42,13 @@ def elements(blocks):
 
 
 def shown(message):
-    return "".join(
-        element.get("text") or f"<@{element['user_id']}>" for element in elements(message["blocks"])
-    )
+    return "\n".join(_shown(block) for block in message["blocks"] if block["type"] != "actions")
+
+
+def _shown(block):
+    if block["type"] == "header":
+        return block["text"]["text"]
+    return "".join(element.get("text") or f"<@{element['user_id']}>" for element in elements([block]))
 
 
 def notified(message):

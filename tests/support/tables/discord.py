@@ -175,7 +175,7 @@ class DiscordThread(Thread):
         everybody = ("everybody",) if message.mention_everyone or message.ping_role_ids else ()
         return Seen(
             BOT if author is backend.bot_user else message.author_name or author.name,
-            plain(message.content),
+            "\n".join(map(plain, _texts(message))),
             tuple(button["label"] for row in message.components for button in row["components"]),
             (*(backend.users[user].name for user in message.ping_user_ids), *everybody) if author.bot else (),
             message.author_avatar or "",
@@ -218,6 +218,15 @@ class DiscordThread(Thread):
             await eventually(lambda: result.acknowledged)
         await self.table.heard()
         return self.table.told(result)
+
+
+def _texts(message):
+    """The content and each piece of the embeds, from top to bottom, without the blank ones."""
+    texts = [message.content]
+    for embed in message.embeds:
+        texts += [embed.get("title"), embed.get("description")]
+        texts += [field[key] for field in embed.get("fields", ()) for key in ("name", "value")]
+    return [text for text in texts if text and text != "\u200b"]
 
 
 def _are_controls(message):
