@@ -11,16 +11,13 @@ from typing import Any
 
 import aiohttp
 import discord
-import yarl
-from discord.gateway import DiscordWebSocket
-from discord.http import Route
 
 from bot.backoff import backoff
 from bot.chat.platform import Finding, Message, Place
 from bot.commands import COMMANDS
 from bot.inbox.core import Core
-from bot.network import Connector, cause
-from bot.platforms.discord import interactions, slash
+from bot.network import cause
+from bot.platforms.discord import interactions, internals, slash
 from bot.platforms.discord.installation import BAD_TOKEN, NO_INTENT, examine, invite_link, login_wait
 from bot.platforms.discord.platform import DiscordPlatform
 from bot.platforms.discord.reading import is_ours, message_of, place_of
@@ -33,15 +30,12 @@ GUILD_WAIT_SECONDS = 1.0
 _ALREADY_ANSWERED = 40060
 
 
-class DiscordGateway(discord.Client):
+class DiscordGateway(internals.HookedClient):
     _core: Core
 
     def __init__(self, settings: Settings, **sharding: Any) -> None:
-        if settings.discord_api_url:
-            Route.BASE = settings.discord_api_url.rstrip("/")
-        if settings.discord_gateway_url:
-            DiscordWebSocket.DEFAULT_GATEWAY = yarl.URL(settings.discord_gateway_url)
-        discord.VoiceClient.warn_nacl = discord.VoiceClient.warn_dave = False
+        internals.use_addresses(settings.discord_api_url, settings.discord_gateway_url)
+        internals.silence_voice_warnings()
         super().__init__(
             intents=discord.Intents(guilds=True, guild_messages=True, message_content=True),
             allowed_mentions=discord.AllowedMentions.none(),
@@ -59,7 +53,7 @@ class DiscordGateway(discord.Client):
         await self.log_in()
         await _persistently(self._prepare)
         try:
-            await _persistently(self._listen)
+            await _persistently(self.connect)
         except discord.PrivilegedIntentsRequired:
             raise Refusal(NO_INTENT) from None
 
@@ -69,12 +63,6 @@ class DiscordGateway(discord.Client):
         except discord.LoginFailure:
             raise Refusal(BAD_TOKEN) from None
 
-    async def login(self, token: str) -> None:
-        # Each login opens a new session, and closing the last one closes its connector.
-        await self.http.close()
-        self.http.connector = Connector()
-        await super().login(token)
-
     def examine(self) -> AsyncIterator[Finding]:
         return examine(self, self.platform, self._settings)
 
@@ -82,42 +70,25 @@ class DiscordGateway(discord.Client):
         await self.platform.close()
         await super().close()
 
-    async def _listen(self) -> None:
-        try:
-            await self.connect()
-        except AttributeError as error:
-            # If its first handshake fails, discord.py tries to resume a socket that it never had.
-            if self.ws is None and error.__context__:
-                raise error.__context__ from None
-            raise
-
     async def _prepare(self) -> None:
         await self._spare_logins()
-        commands: Any = slash.declare(COMMANDS.values())
-        await self.http.bulk_upsert_global_commands(self.application_id or 0, commands)
+        await internals.replace_commands(self, slash.declare(COMMANDS.values()))
 
     async def _spare_logins(self) -> None:
         """Discord resets the token of a bot that uses up its day's logins, as a crash loop would."""
         try:
-            _, _, limit = await self.http.get_bot_gateway()
+            limit = await internals.login_limit(self)
         except discord.GatewayNotFound:
             return
-        if wait := login_wait(limit["remaining"], limit["total"], limit["reset_after"] / 1000):
+        if wait := login_wait(limit.remaining, limit.total, limit.seconds_to_reset):
             log.warning(
                 "Only %d of today's Discord logins are left, so this one waits %.0f seconds",
-                limit["remaining"],
+                limit.remaining,
                 wait,
             )
             await asyncio.sleep(wait)
 
-    def dispatch(self, event: str, /, *arguments: Any, **options: Any) -> None:
-        # With shards, each of these comes a second time, under a name that has its shard.
-        change, shard = event.removeprefix("shard_"), arguments[:1]
-        if change in ("connect", "resumed", "disconnect", "ready") and bool(shard) == bool(self.shard_count):
-            self._follow_session(change, shard[0] if shard else 0)
-        super().dispatch(event, *arguments, **options)
-
-    def _follow_session(self, change: str, shard: int) -> None:
+    def session_changed(self, change: str, shard: int) -> None:
         match change:
             case "connect":
                 # A new session, unlike a resumed one, replays nothing.
@@ -126,9 +97,9 @@ class DiscordGateway(discord.Client):
             case "resumed":
                 self._shards_down.discard(shard)
             case "disconnect":
-                if shard in self._shards_down and self.ws:
-                    # Resuming has failed, and discord.py would try that one address for ever.
-                    self.ws.gateway = DiscordWebSocket.DEFAULT_GATEWAY
+                if shard in self._shards_down:
+                    # A second disconnect in a row means that resuming has failed.
+                    internals.forget_resume_address(self)
                 self._shards_down.add(shard)
         self.platform.listening_since = math.inf if self._shards_down else self._session_began
         if change == "ready":

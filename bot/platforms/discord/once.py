@@ -3,9 +3,9 @@
 from typing import Any
 
 import discord
-from discord.http import Route
 
 from bot.network import new_session
+from bot.platforms.discord import internals
 from bot.platforms.discord.failures import translated
 from bot.platforms.lanes import Lane
 
@@ -19,11 +19,10 @@ class Once:
         self, lane: Lane, path: str, body: object, *, as_bot: bool = False
     ) -> tuple[int, dict[str, Any]]:
         """The status and the answer. A rate limit holds the lane."""
-        http = self._client.http
-        signed = {"User-Agent": http.user_agent, **({"Authorization": f"Bot {http.token}"} if as_bot else {})}
+        signed = internals.request_headers(self._client, as_bot=as_bot)
         await lane.clear()
         with translated(""):
-            async with self.session.post(f"{Route.BASE}{path}", json=body, headers=signed) as response:
+            async with self.session.post(internals.api_url(path), json=body, headers=signed) as response:
                 answer = await response.json() if response.content_type == "application/json" else {}
         headers = response.headers
         if response.status == 429:

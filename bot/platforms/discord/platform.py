@@ -12,7 +12,6 @@ from hashlib import blake2s
 from typing import Any, Final
 
 import discord
-from discord.http import handle_message_parameters
 from discord.utils import snowflake_time, time_snowflake
 
 from bot.chat.platform import (
@@ -27,7 +26,7 @@ from bot.chat.platform import (
     Unreachable,
 )
 from bot.platforms.buttons import read_button
-from bot.platforms.discord import embeds, rendering
+from bot.platforms.discord import embeds, internals, rendering
 from bot.platforms.discord.failures import failure, translated
 from bot.platforms.discord.once import Once
 from bot.platforms.discord.reading import NAME, TYPED, is_ours, message_of, shows
@@ -68,7 +67,7 @@ class DiscordPlatform(Platform):
         self.servers = Servers(client)
 
     def hears(self, community: str) -> bool:
-        count = self._client.shard_count or 1
+        count = internals.shard_count(self._client)
         return (int(community) >> 22) % count in (getattr(self._client, "shard_ids", None) or range(count))
 
     async def trusts(self, community: str) -> bool:
@@ -217,7 +216,7 @@ class DiscordPlatform(Platform):
         while place.thread and (now := time.monotonic()) >= self._next_typing:
             self._next_typing = now + _TYPING_GAP_SECONDS
             with suppress(Exception):
-                await self._client.http.send_typing(place.thread)
+                await self._thread(place).typing()
             await asyncio.sleep(_TYPING_LASTS_SECONDS)
 
     async def _newest_first(self, place: Place, after: int) -> AsyncIterator[discord.Message]:
@@ -280,7 +279,7 @@ class DiscordPlatform(Platform):
             "applied_tags": [str(tag.id) for tag in tags],
         }
         # A forum post takes no nonce.
-        body = handle_message_parameters(**_arguments(envelope), channel_payload=opened).payload
+        body = internals.forum_post_body(_arguments(envelope), opened)
         lane, status = Lane(), 429
         while status == 429:
             status, answer = await self._once.post(lane, f"/channels/{forum.id}/threads", body, as_bot=True)

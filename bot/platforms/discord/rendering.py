@@ -8,6 +8,7 @@ from typing import Any
 import discord
 
 from bot.platforms.buttons import button_id
+from bot.platforms.discord import internals
 from personas.log.events import Button
 from personas.scene.options import Option
 from personas.scene.posts import File, Post
@@ -69,8 +70,8 @@ def view(scene: str, buttons: tuple[Button, ...]) -> discord.ui.View:
     row = discord.ui.View(timeout=None)
     for button in buttons:
         row.add_item(discord.ui.Button(label=button.label, custom_id=button_id(scene, button)))
-    # Stopped, discord.py doesn't keep it. Clicks are answered from their ids, which outlive the process.
-    row.stop()
+    # Clicks are answered from their ids, which outlive the process.
+    internals.untrack(row)
     return row
 
 
@@ -95,7 +96,7 @@ def form(identifier: str, command: str, fields: Iterable[Option]) -> discord.ui.
         modal.add_item(
             discord.ui.Label(text=option.name.capitalize(), description=option.help, component=field)
         )
-    modal.stop()
+    internals.untrack(modal)
     return modal
 
 

@@ -10,6 +10,7 @@ import discord
 from async_lru import alru_cache
 
 from bot.chat.platform import Place, Unreachable
+from bot.platforms.discord import internals
 from bot.platforms.discord.failures import NoAccess, translated
 from personas.text import listing
 
@@ -102,8 +103,7 @@ class Servers:
     async def _ask_for_roles(self, server: str, user: str) -> frozenset[str]:
         """Empty for a stranger. Every member has @everyone, whose id is the server's."""
         with translated("View Channel"), suppress(discord.NotFound):
-            member = await self._client.http.get_member(server, user)
-            return frozenset(map(str, [server, *member["roles"]]))
+            return frozenset([server, *await internals.role_ids(self._client, server, user)])
         return frozenset()
 
     async def _ask_for_us(self, server: str) -> discord.Member:

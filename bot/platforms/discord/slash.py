@@ -8,6 +8,7 @@ import discord
 
 from bot.chat.platform import Attachment
 from bot.commands.command import Command
+from bot.platforms.discord import internals
 from bot.platforms.discord.failures import translated
 from personas.log.events import Person
 from personas.scene.options import Option, Upload
@@ -56,7 +57,7 @@ def value_of(option: Mapping[str, Any], data: Mapping[str, Any], client: discord
 
 async def _download(client: discord.Client, address: str) -> bytes:
     with translated("View Channel"):
-        return await client.http.get_from_cdn(address)
+        return await internals.download(client, address)
 
 
 def _option(option: Option) -> dict[str, Any]:

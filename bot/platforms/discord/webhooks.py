@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import discord
 
 from bot.chat.platform import Place, Unsure
-from bot.platforms.discord import rendering
+from bot.platforms.discord import internals, rendering
 from bot.platforms.discord.failures import failure, translated
 from bot.platforms.discord.once import Once
 from bot.platforms.lanes import Lane
@@ -40,7 +40,7 @@ class Webhooks:
     async def remove(self, place: Place, sender: int, message: int) -> bool:
         """False if we can't use the webhook that sent it. Processes that start together can each make one."""
         with translated("Manage Webhooks"), suppress(discord.NotFound, discord.Forbidden):
-            if token := (await self._ours(int(place.channel))).get(sender):
+            if token := (await internals.own_webhook_tokens(self._client, int(place.channel))).get(sender):
                 webhook = discord.Webhook.partial(sender, token, session=self._once.session)
                 await webhook.delete_message(message, thread=discord.Object(int(place.thread or 0)))
                 return True
@@ -87,16 +87,6 @@ class Webhooks:
         return channel.webhook
 
     async def _find_or_create(self, channel_id: int) -> tuple[int, str]:
-        if ours := await self._ours(channel_id):
+        if ours := await internals.own_webhook_tokens(self._client, channel_id):
             return min(ours.items())
-        hook = await self._client.http.create_webhook(channel_id, name="Greenroom")
-        return int(hook["id"]), str(hook.get("token"))
-
-    async def _ours(self, channel_id: int) -> dict[int, str]:
-        """Their tokens, by id."""
-        me = str(self._client.user and self._client.user.id)
-        return {
-            int(hook["id"]): token
-            for hook in await self._client.http.channel_webhooks(channel_id)
-            if (token := hook.get("token")) and "user" in hook and hook["user"]["id"] == me
-        }
+        return await internals.create_webhook(self._client, channel_id, "Greenroom")
