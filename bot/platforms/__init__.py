@@ -1,1 +1,1 @@
-"""Adapters. Each translates in, renders out, and decides nothing."""
+"""Platform adapters. Each turns its platform's events into the core's types, and draws the core's posts."""

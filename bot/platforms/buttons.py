@@ -12,6 +12,8 @@ _PREFIX = "greenroom"
 
 @dataclass(frozen=True)
 class Press:
+    """A button press, decoded from the button's id."""
+
     # None for a form that a command opened.
     scene: str | None
     command: str
@@ -25,7 +27,7 @@ def button_id(scene: str, button: Button) -> str:
 
 
 def read_button(identifier: str) -> Press | None:
-    """None if it is no button of ours."""
+    """Decode a button's id. None if Greenroom didn't make it."""
     match identifier.split("|", 3):
         case [prefix, scene, asks, typed] if prefix == _PREFIX:
             name, given = parse(typed)

@@ -5,13 +5,15 @@ import time
 
 
 class Lane:
+    """A queue for the requests that share one rate limit."""
+
     def __init__(self) -> None:
-        # First come, first served, so that the scenes behind one limit take turns.
+        # The lock is first in, first out, so scenes that share the limit take turns.
         self.turn = asyncio.Lock()
         self._free_at = 0.0
 
     def hold(self, seconds: float) -> None:
-        """Let nothing more through for a while."""
+        """Make `clear` wait until that many seconds from now."""
         self._free_at = time.monotonic() + seconds
 
     async def clear(self) -> None:

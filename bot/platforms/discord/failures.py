@@ -26,11 +26,11 @@ _MISSING_ACCESS = 50001
 
 
 class NoAccess(Unreachable):
-    """We can't see the channel, or are no member of its private thread."""
+    """The error for a channel that the bot can't see, or a private thread that it isn't in."""
 
 
 def failure(status: int, code: int, needs: str) -> Exception:
-    """`needs` names the permissions that the request takes."""
+    """The core's error for a failed request. `needs` names the permissions that the request requires."""
     if status >= 500 or status == 429:
         return Unsure(f"Discord answered {status}")
     if code in _REFUSED_CONTENT:

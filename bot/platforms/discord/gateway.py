@@ -31,6 +31,8 @@ _ALREADY_ANSWERED = 40060
 
 
 class DiscordGateway(internals.HookedClient):
+    """The Discord client, which logs in and passes the gateway's events to the core."""
+
     _core: Core
 
     def __init__(self, settings: Settings, **sharding: Any) -> None:
@@ -91,7 +93,7 @@ class DiscordGateway(internals.HookedClient):
     def session_changed(self, change: str, shard: int) -> None:
         match change:
             case "connect":
-                # A new session, unlike a resumed one, replays nothing.
+                # Discord replays missed events only to a resumed session, so a new one has heard nothing earlier.
                 self._session_began = time.time()
                 self._shards_down.discard(shard)
             case "resumed":
@@ -112,7 +114,7 @@ class DiscordGateway(internals.HookedClient):
             self._core.connected(self.platform)
 
     async def on_message(self, message: discord.Message) -> None:
-        # A new message in a channel has no thread yet.
+        # Scenes are played in threads, so a new message in a parent channel belongs to none.
         if not isinstance(message.channel, discord.abc.GuildChannel) and (read := await self._read(message)):
             await self._core.message(read)
 
@@ -146,13 +148,13 @@ class DiscordGateway(internals.HookedClient):
         try:
             await interactions.answer(self._core, interaction)
         except discord.HTTPException as error:
-            # While one process replaces another, both hear each command, and the first to answer has it.
+            # While one process replaces another, both receive each command, and only the first answer counts.
             if error.code != _ALREADY_ANSWERED:
                 log.warning("Discord refused our answer to a command: error %s", error.code)
 
 
 class _ShardedGateway(DiscordGateway, discord.AutoShardedClient):
-    pass
+    """A Discord client that runs several shards in one process."""
 
 
 def gateway_for(settings: Settings) -> DiscordGateway:

@@ -1,4 +1,4 @@
-"""What the app needs of Discord, and whether it has it."""
+"""The permissions and intent that the app needs on Discord, and `greenroom doctor`'s checks of them."""
 
 from collections.abc import AsyncIterator
 
@@ -26,7 +26,7 @@ PERMISSIONS = discord.Permissions(
 BAD_TOKEN = "Discord refused DISCORD_TOKEN: reset it on your app's Bot page."
 NO_INTENT = "Switch on Message Content Intent on your Discord app's Bot page."
 
-# For sessions that drop while the bot runs.
+# The share of the day's logins that is kept for reconnecting while the bot runs.
 _RESERVED_SHARE = 0.1
 _SERVERS_EXAMINED = 25
 
@@ -36,7 +36,7 @@ def invite_link(client: discord.Client) -> str:
 
 
 def login_wait(remaining: int, total: int, seconds_to_reset: float) -> float:
-    """None at first. Once half of the day's logins are gone, the rest are spread over what is left of it."""
+    """Seconds to wait: 0 until half of the day's logins are used, then enough to make the rest last the day."""
     return 0 if remaining * 2 > total else seconds_to_reset / max(remaining - total * _RESERVED_SHARE, 1)
 
 

@@ -51,7 +51,7 @@ async def answer(core: Core, interaction: discord.Interaction) -> None:
             if press.asks and not submitted:
                 await _ask(core, interaction, data["custom_id"])
                 return
-            # A form that no button opened has no message to leave as it is.
+            # A form opened by a slash command has no message to update, so it needs a "thinking" reply.
             await interaction.response.defer(ephemeral=True, thinking=press.scene is None)
             typed = {**press.given, **(rendering.filled(data) if submitted else {})}
             if reply := await core.command(invocation(press.command, typed, scene=press.scene)):

@@ -11,6 +11,8 @@ from bot.platforms.lanes import Lane
 
 
 class Once:
+    """An HTTP client that sends each request to Discord once, with no retry."""
+
     def __init__(self, client: discord.Client) -> None:
         self._client = client
         self.session = new_session()
@@ -18,7 +20,7 @@ class Once:
     async def post(
         self, lane: Lane, path: str, body: object, *, as_bot: bool = False
     ) -> tuple[int, dict[str, Any]]:
-        """The status and the answer. A rate limit holds the lane."""
+        """Return the HTTP status and the JSON body. A rate limit delays the lane's next request."""
         signed = internals.request_headers(self._client, as_bot=as_bot)
         await lane.clear()
         with translated(""):

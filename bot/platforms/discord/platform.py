@@ -45,7 +45,7 @@ _THREAD_EXISTS = 160004
 _EMBED_REFUSED = (50013, 50006)
 _ARCHIVE_MINUTES: Final = 10080
 _TYPING_LASTS_SECONDS = 9
-# The indicator is a nicety, and must leave the bot's 50 requests a second to the posts.
+# Limits typing indicators to 10 of the bot's 50 requests a second, leaving the rest for posts.
 _TYPING_GAP_SECONDS = 0.1
 
 _TO_READ = discord.Permissions(view_channel=True, read_message_history=True)
@@ -55,6 +55,8 @@ _TO_OPEN = _TO_POST | discord.Permissions(create_public_threads=True)
 
 
 class DiscordPlatform(Platform):
+    """The Discord adapter, which opens threads and sends, edits, finds and reads their messages."""
+
     name = NAME
     capacity = rendering.CAPACITY
 
@@ -74,7 +76,7 @@ class DiscordPlatform(Platform):
         return await self.servers.has_an_owner(community)
 
     async def has_role(self, place: Place, person: Person, roles: Set[str]) -> bool:
-        # A proxy's alias is no member.
+        # A PluralKit alias has no numeric id, and no roles.
         return person.id.isdecimal() and not roles.isdisjoint(
             await self.servers.roles_of(place.community, person.id)
         )
@@ -119,7 +121,7 @@ class DiscordPlatform(Platform):
     async def send(self, place: Place, envelope: Envelope) -> str:
         arguments = _arguments(envelope)
         if envelope.post.kind == "speech":
-            # A webhook outlives our membership and permissions, and the scene must not go on spending through it.
+            # A webhook still works after the bot loses access. Check, so that the scene stops calling the model.
             async with self.servers.in_thread(place, "View Channel"):
                 await self.servers.require_lately(place, _TO_SPEAK)
             try:
@@ -152,13 +154,13 @@ class DiscordPlatform(Platform):
     async def find(self, place: Place, envelope: Envelope, after: str | None) -> str | None:
         async for message in self._newest_first(place, int(after or 0)):
             if message.webhook_id:
-                # It can carry no marker, and may be another process's late copy of an earlier post.
+                # Webhook posts have no nonce, and this may be a late copy of an earlier one, so compare the text.
                 named = message.author.name == rendering.webhook_name(envelope.post.speaker)
                 fits = (named or is_ours(message, self._client)) and shows(message, envelope.post)
             elif not envelope.scene:
                 fits = is_ours(message, self._client) and shows(message, envelope.post)
             else:
-                # One post is in flight in a thread, and its wording may have changed with an upgrade.
+                # Only one post is unconfirmed at a time. Its text isn't compared, since an upgrade may reword it.
                 fits = is_ours(message, self._client) and message.type in TYPED and not message.flags.silent
             # In a thread that was there before the scene, our earlier posts aren't this scene's.
             if fits and (after or self._opens(message, envelope.scene)):
@@ -255,7 +257,7 @@ class DiscordPlatform(Platform):
         )
         try:
             with translated("Send Messages in Threads"):
-                # Silent, so that `find` doesn't take it for a post of the log.
+                # Silent, so that `find` doesn't mistake it for one of the scene's logged posts.
                 await self._thread(place).send(**_arguments(controls), silent=True, nonce=_nonce(controls))
         except Rejected as reason:
             # The channel still has the buttons, and the thread has the commands.
@@ -306,7 +308,7 @@ def _arguments(envelope: Envelope) -> dict[str, Any]:
         "allowed_mentions": rendering.allowed_mentions(post),
     }
     if not envelope.scene:
-        # The flag is how `find` tells it from a post of the log.
+        # `find` uses the silent flag to tell this from the scene's logged posts.
         arguments["silent"] = True
     if post.file:
         arguments["file"] = rendering.file(post.file)
@@ -316,7 +318,7 @@ def _arguments(envelope: Envelope) -> dict[str, Any]:
 
 
 def _nonce(envelope: Envelope) -> str:
-    """With it, Discord itself drops a repeat of the bot's own message."""
+    """A nonce that is the same for each attempt at a post, so that Discord drops the repeats."""
     return blake2s(envelope.marker.encode(), digest_size=12).hexdigest()
 
 

@@ -48,7 +48,7 @@ def shows(message: discord.Message, post: Post) -> bool:
 
 
 def message_of(message: discord.Message, place: Place, client: discord.Client) -> Message | None:
-    """None for our own posts, and for those that Discord makes up."""
+    """None for our own posts, and for Discord's system messages."""
     if message.type not in TYPED or is_ours(message, client):
         return None
     person, at = person_of(message.author), message.created_at.timestamp()
@@ -72,5 +72,8 @@ def _as_typed(message: discord.Message) -> str:
 
 
 def _wording(content: str) -> list[str]:
-    """Without what Discord may trim or rewrite, or the small print that only one attempt may have had."""
+    """The words to compare two messages by.
+
+    Discord may change spacing and emoji, and only one attempt at a post carries the note on permissions.
+    """
     return re.findall(r"\w+", _CUSTOM_EMOJI.sub(r"\1", content.partition(rendering.SMALL_PRINT)[0]))

@@ -1,4 +1,4 @@
-"""What we know of a server: from the gateway if it is ours to hear, and otherwise by asking."""
+"""Servers' channels, roles and permissions: from the gateway's cache, or over REST for another shard's servers."""
 
 import time
 from collections.abc import AsyncIterator
@@ -14,13 +14,15 @@ from bot.platforms.discord import internals
 from bot.platforms.discord.failures import NoAccess, translated
 from personas.text import listing
 
-# A no is soon asked again, since the owner may be about to join.
+# How long `has_an_owner` caches each answer. False expires soon, since the owner may be about to join.
 _SECONDS_KEPT = {True: 600, False: 10}
 _NOT_A_MEMBER = "I'm not in this private thread. Mention me here, which adds me, then try again."
 _PERMISSION_NAMES = {"read_messages": "View Channel"}
 
 
 class Servers:
+    """A cached lookup of servers' channels, roles and permissions."""
+
     def __init__(self, client: discord.Client) -> None:
         self._client = client
         # By server: whether an owner is in it, and until when that answer holds.
@@ -39,7 +41,7 @@ class Servers:
         return guild.get_channel(int(place.channel)) or await guild.fetch_channel(int(place.channel))
 
     async def require_lately(self, place: Place, needed: discord.Permissions) -> None:
-        """For every post. Without the gateway, the answer may be a minute old."""
+        """Like `require`, but cheap enough for every post. Without the gateway, it may be a minute out of date."""
         await self.require(await self._cached_channel(place), needed)
         if place.private:
             # Permissions don't show whether we are still a member, but Discord refuses this if not.
@@ -52,7 +54,7 @@ class Servers:
 
     @asynccontextmanager
     async def in_thread(self, place: Place, needs: str) -> AsyncIterator[None]:
-        """Like `translated`. Commands reach us from a private thread that we have yet to be added to."""
+        """Like `translated`, but it also explains a private thread that the bot hasn't been added to."""
         try:
             with translated(needs):
                 yield
@@ -75,7 +77,7 @@ class Servers:
         return False
 
     async def has_an_owner(self, server: str) -> bool:
-        """Anybody can add a public app to a server of their own."""
+        """Whether an owner of the app is in the server. Anybody can add a public app to their own."""
         present, until = self._owned.get(server, (False, 0))
         if time.monotonic() >= until:
             present = await self._look_for_an_owner(server)
@@ -101,7 +103,7 @@ class Servers:
         return False
 
     async def _ask_for_roles(self, server: str, user: str) -> frozenset[str]:
-        """Empty for a stranger. Every member has @everyone, whose id is the server's."""
+        """The user's role ids, or none for a non-member. Every member has @everyone, whose id is the server's."""
         with translated("View Channel"), suppress(discord.NotFound):
             return frozenset([server, *await internals.role_ids(self._client, server, user)])
         return frozenset()

@@ -51,7 +51,7 @@ def value_of(option: Mapping[str, Any], data: Mapping[str, Any], client: discord
     user = data["resolved"]["users"][option["value"]]
     nick = data["resolved"].get("members", {}).get(option["value"], {}).get("nick")
     name = one_line(nick or user.get("global_name") or user["username"])
-    # A bot is no person, and the core says so of a bare name.
+    # A bot is passed as a bare name, which the core refuses where it needs a person.
     return name if user.get("bot") else Person(id=user["id"], name=name)
 
 

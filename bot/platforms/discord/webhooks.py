@@ -20,11 +20,13 @@ _RECHECK_SECONDS = 30
 
 
 class NoWebhook(Exception):
-    """Personas can't have their own names in this channel. The message says how to fix that."""
+    """The error for a channel where the bot can't get a webhook. Its message says how to fix that."""
 
 
 @dataclass
 class _Channel:
+    """A parent channel's webhook and rate limit, or the reason that it has no webhook."""
+
     lane: Lane = field(default_factory=Lane)
     # The id and the token. Found again after a restart, so the token is never stored.
     webhook: tuple[int, str] | None = None
@@ -33,12 +35,17 @@ class _Channel:
 
 
 class Webhooks:
+    """The sender of personas' posts, which keeps one webhook for each parent channel."""
+
     def __init__(self, client: discord.Client, once: Once) -> None:
         self._client, self._once = client, once
         self._channels: defaultdict[str, _Channel] = defaultdict(_Channel)
 
     async def remove(self, place: Place, sender: int, message: int) -> bool:
-        """False if we can't use the webhook that sent it. Processes that start together can each make one."""
+        """Delete a message through the webhook that sent it. False if we can't use that webhook.
+
+        It may not be the one that we send with, since processes that start together can each make one.
+        """
         with translated("Manage Webhooks"), suppress(discord.NotFound, discord.Forbidden):
             if token := (await internals.own_webhook_tokens(self._client, int(place.channel))).get(sender):
                 webhook = discord.Webhook.partial(sender, token, session=self._once.session)

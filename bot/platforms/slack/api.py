@@ -43,14 +43,16 @@ T = TypeVar("T")
 
 
 class _Outside(Unreachable):
-    pass
+    """The error for a channel that the bot hasn't joined."""
 
 
 class NoSuchMessage(Rejected):
-    pass
+    """The error for a message that has been deleted."""
 
 
 class SlackApi:
+    """A client for Slack's Web API that waits out rate limits and raises the core's errors."""
+
     def __init__(self, token: str, address: str | None) -> None:
         self.session = new_session()
         self.client = AsyncWebClient(
@@ -63,7 +65,7 @@ class SlackApi:
         self._lanes: defaultdict[tuple[str, str], Lane] = defaultdict(Lane)
 
     async def call(self, method: str, **arguments: Any) -> Any:
-        """Waits out rate limits."""
+        """Call a Web API method, waiting and retrying while it is rate limited."""
         # Posts queue for their channel's limit. Each other method has one limit for the whole workspace.
         posting = method == "chat.postMessage"
         lane = self._lanes[method, arguments["channel"] if posting else ""]
@@ -77,7 +79,10 @@ class SlackApi:
                 raise _failure(answer)
 
     async def joining(self, channel: str, work: Callable[[], Awaitable[T]]) -> T:
-        """Join a public channel if need be. Only at a person's request, so that removing the bot holds."""
+        """Run `work`, joining the public channel if need be.
+
+        Use it only for a person's request, or the bot would rejoin channels that it was removed from.
+        """
         try:
             return await work()
         except _Outside:
@@ -85,7 +90,7 @@ class SlackApi:
             return await work()
 
     async def scopes(self) -> set[str]:
-        """Those that the bot's token has. Slack lists them in a header."""
+        """The scopes of the bot's token, which Slack lists in a response header."""
         with _network():
             response = await self.client.auth_test()
         listed = {name.lower(): value for name, value in response.headers.items()}.get("x-oauth-scopes", "")

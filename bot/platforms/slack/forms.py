@@ -18,7 +18,10 @@ _LONGEST_INPUT = 3000
 
 @dataclass(frozen=True)
 class Form:
-    """What a modal is for. Slack keeps it for us, so that it outlives the process."""
+    """The command and place that a modal belongs to.
+
+    It is stored in the modal's `private_metadata`, so it survives a restart.
+    """
 
     command: str
     channel: str

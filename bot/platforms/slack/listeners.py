@@ -1,4 +1,4 @@
-"""What Slack sends us. A listener is acknowledged when it returns, so slow work goes to the background."""
+"""Slack's incoming events. Each is acknowledged when its listener returns, so slow work runs in the background."""
 
 import asyncio
 import logging
@@ -36,6 +36,8 @@ _FIRST_MODE = next(name for name, command in COMMANDS.items() if command.starts_
 
 @dataclass
 class Listeners:
+    """The Bolt listeners, which pass Slack's events, commands and interactions to the core."""
+
     core: Core
     api: SlackApi
     reader: Reader
@@ -43,7 +45,7 @@ class Listeners:
     _in_order: WeakValueDictionary[Place, asyncio.Lock] = field(default_factory=WeakValueDictionary)
 
     def register(self, app: AsyncApp, slash: str) -> None:
-        # A mention comes as both. The second is the only one sent for a mention that invites us in.
+        # A mention raises both events, except one that invites the bot in, which raises only `app_mention`.
         app.event("message")(self.message)
         app.event("app_mention")(self.message)
         app.command(slash)(self.slash)
@@ -58,7 +60,7 @@ class Listeners:
         if not self.reader.is_from_others(event) or event.get("bot_id"):
             return
         place = self.reader.place(event["channel"], event.get("thread_ts"))
-        # We are sent all of a channel's talk, and look no closer at what isn't for us.
+        # Slack sends every message in the channel. Only mentions and scenes' threads are read.
         async with self._in_order.setdefault(place, asyncio.Lock()):
             if not (self.reader.mentions_us(event) or (place.thread and await self.core.has_scene(place))):
                 return

@@ -24,7 +24,7 @@ def manifest(command: str) -> dict[str, Any]:
         "command": command,
         "description": "Start or steer a scene",
         "usage_hint": "debate TOPIC | summary | help",
-        # Mentions then come with ids, which names alone can't be trusted for.
+        # Makes Slack send mentions as user ids, since display names aren't unique.
         "should_escape": True,
     }
     shortcut = {

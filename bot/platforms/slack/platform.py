@@ -36,10 +36,12 @@ _MARKED = "greenroom_post"
 
 
 class SlackPlatform(Platform):
+    """The Slack adapter, which opens threads and sends, edits, finds and reads their messages."""
+
     name = "slack"
     capacity = rendering.CAPACITY
     tip = "Slack runs no slash command in a thread, so type `!summary` here, or mention me with any command."
-    # The workspace's own, known once we have logged in.
+    # The workspace's URL, set at login.
     address = ""
 
     def __init__(self, api: SlackApi, reader: Reader, slash: str) -> None:
@@ -47,7 +49,7 @@ class SlackPlatform(Platform):
         self._members_of = alru_cache(ttl=60)(self._ask_for_members)
 
     async def has_role(self, place: Place, person: Person, roles: Set[str]) -> bool:
-        # Slack's nearest thing is a user group. The other ids are Discord's.
+        # On Slack a role is a user group, whose id starts with S. The other ids are Discord roles.
         for group in (role for role in roles if role.startswith("S")):
             if person.id in await self._members_of(group):
                 return True
@@ -79,7 +81,7 @@ class SlackPlatform(Platform):
     async def send(self, place: Place, envelope: Envelope) -> str:
         post = envelope.post
         if post.file:
-            # Slack shares an upload in its own time, and doesn't say in which message.
+            # Slack posts an upload asynchronously, and returns no message id.
             await self._upload(place, post.file)
             return ""
         icon = {"icon_url": post.picture} if post.picture else {"icon_emoji": rendering.icon(post.emoji)}
@@ -124,7 +126,7 @@ class SlackPlatform(Platform):
 
     async def read(self, place: Place, since: float) -> list[Message]:
         reading = partial(self._read, place, since)
-        # Only a command has a whole thread read.
+        # Only a person's command reads from the start, so only then may the bot join the channel.
         return await (reading() if since else self._api.joining(place.channel, reading))
 
     async def tell(self, place: Place, person: Person, reply: Reply) -> None:

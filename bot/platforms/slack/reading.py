@@ -23,18 +23,23 @@ _USER = re.compile(r"<@(\w+)(?:\|[^<>]*)?>")
 _ENTITY = re.compile("&(?:amp|lt|gt);")
 _EMOJI = re.compile(r":[\w+-]+:(?::skin-tone-\d:)?")
 _REMEMBER_SECONDS = 300
-# A name is not worth missing the deadline for an acknowledgement.
+# Slack wants an acknowledgement within 3 seconds, so after this long the user's id stands in for their name.
 _LOOKUP_SECONDS = 0.8
 
 
 @dataclass(frozen=True)
 class Member:
+    """A person in the workspace, and whether they are a moderator."""
+
     person: Person
     moderator: bool = False
 
 
 class Reader:
-    """`team`, `user` and `bot` are our own ids, known once we have logged in."""
+    """A translator of Slack's messages and users into the core's types.
+
+    `team`, `user` and `bot` are the app's own ids, set at login.
+    """
 
     team = user = bot = ""
 
@@ -130,7 +135,7 @@ def restored(stored: str, people: Mapping[str, Person]) -> str:
                 return f"#{label or 'channel'}"
             case "!":
                 return label or f"@{target[1:]}"
-        # Slack labels an address that it completed with what was typed.
+        # Slack turns a typed "example.com" into a full URL, and keeps the typed text as its label.
         return (label if target.endswith(label) else f"{label} ({target})") if label else target
 
     text = _ENTITY.sub(lambda entity: unescape(entity[0]), _REFERENCE.sub(restore, stored))

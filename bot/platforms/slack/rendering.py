@@ -112,7 +112,7 @@ def _rich_text(styled: list[Span]) -> dict[str, Any]:
 
 
 def _respelled(span: Span, slash: str) -> Span:
-    """Slack runs no slash command in a thread, and we have only one outside them."""
+    """Rewrite a `/command` as it is typed on Slack: `/greenroom command` to start a scene, else `!command`."""
     typed = span.text[1:]
     if "code" not in span.styles or not span.text.startswith("/") or not is_command(typed):
         return span

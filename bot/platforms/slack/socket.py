@@ -27,11 +27,13 @@ from personas.text import listing
 
 log = logging.getLogger(__name__)
 
-# Also how soon the SDK notices a socket that died without a word.
+# Also sets how soon the SDK notices a connection that dropped without closing.
 PING_SECONDS = 5.0
 
 
 class SlackSocket:
+    """The Socket Mode connection, which logs in and runs the listeners."""
+
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self.api = SlackApi(settings.slack_bot_token or "", settings.slack_api_url)
@@ -59,7 +61,7 @@ class SlackSocket:
         async def spend_address(
             request: aiohttp.ClientRequest, handler: aiohttp.ClientHandlerType
         ) -> aiohttp.ClientResponse:
-            # An address serves once. After a failed handshake, the SDK fetches another only if it has none.
+            # A socket URL works only once, and the SDK fetches a new one only while `wss_uri` is None.
             socket.wss_uri = None
             return await handler(request)
 
@@ -105,7 +107,10 @@ class SlackSocket:
                 await asyncio.sleep(next(waits))
 
     async def _log_in_once(self) -> tuple[dict[str, Any], str]:
-        """Who we are, and a socket's address. The SDK would try a wrong app token for ever, in silence."""
+        """Check both tokens, and return the bot's identity and a socket URL.
+
+        Left to itself, the SDK would retry a wrong app token for ever without reporting it.
+        """
         identity = await self._ask("auth.test", "SLACK_BOT_TOKEN", self._settings.slack_bot_token)
         opened = await self._ask("apps.connections.open", "SLACK_APP_TOKEN", self._settings.slack_app_token)
         if "bot_id" not in identity:
@@ -131,7 +136,7 @@ class SlackSocket:
                 bot_user_id=identity["user_id"],
             )
 
-        # Bolt warns that the environment's token goes unused, when it is the very one that we use.
+        # Bolt warns that SLACK_BOT_TOKEN is unused when `authorize` is given, although `authorize` returns it.
         quiet = logging.getLogger("slack_bolt")
         quiet.setLevel(logging.ERROR)
         quiet.addFilter(_is_news)
@@ -142,7 +147,7 @@ class SlackSocket:
 
 
 def _is_news(record: logging.LogRecord) -> bool:
-    """The SDK logs the network's passing faults as errors, each with a traceback."""
+    """A log filter that drops the SDK's tracebacks for transient network faults."""
     error = record.exc_info[1] if record.exc_info else None
     if error and record.funcName == "connect" and isinstance(error, aiohttp.ClientError | OSError):
         log.warning("Slack's socket can't be reached (%s), and will be tried again", cause(error))

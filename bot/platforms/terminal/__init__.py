@@ -1,1 +1,1 @@
-"""The terminal: a full-screen table, or plain lines when piped."""
+"""The terminal: a full-screen app, or plain lines when piped."""

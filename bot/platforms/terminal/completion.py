@@ -14,6 +14,8 @@ _OPTION_BEING_TYPED = re.compile(r'(?:^|\s)(\w+)[:=](?:"([^"]*)|([^"\s]*))$')
 
 
 class Completer(Suggester):
+    """The input line's autocompletion of commands, option names and values."""
+
     def __init__(self, table: Table) -> None:
         super().__init__(use_cache=False, case_sensitive=True)
         self._table = table

@@ -1,4 +1,4 @@
-"""The table for scripts: a line in when the scene is at rest, and a line out for each post."""
+"""Piped play, for scripts: it reads a line whenever the scene is idle, and prints each post."""
 
 import asyncio
 import json
@@ -17,6 +17,8 @@ from personas.text import printable
 
 @dataclass
 class PipeView:
+    """A view that prints each post to standard output, as text or as a line of JSON."""
+
     platform: TerminalPlatform
     as_json: bool
     reader_left: asyncio.Event

@@ -1,4 +1,4 @@
-"""The full-screen table."""
+"""The full-screen terminal interface."""
 
 import asyncio
 import sys
@@ -28,6 +28,8 @@ _KEYS = "Tab completes · PgUp/PgDn scroll · /as NAME changes who types · Ctrl
 
 
 class TableScreen(App[None]):
+    """The full-screen Textual app: the chat, a status panel and an input line."""
+
     ENABLE_COMMAND_PALETTE = False
     CSS_PATH = "screen.tcss"
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -156,7 +158,7 @@ async def play_on_screen(table: Table, command: str, scene: str | None) -> None:
     earlier = await table.resume(scene) if scene else []
     if not scene and not command:
         earlier.append(notice(_WELCOME))
-    # What was logged before the screen opened is about to be hidden by it.
+    # The screen covers the start-up notes that were logged, so they are repeated as notices.
     screen = TableScreen(table, command, [*(notice(literal(note)) for note in table.core.notes), *earlier])
     with held_logs():
         await screen.run_async()

@@ -30,6 +30,8 @@ OWNER = Person(id="host", name="Host")
 
 
 class View(Protocol):
+    """A display for the terminal's posts: the full-screen app, or piped output."""
+
     def show(self, scene: str | None, post: Post, message: str = "") -> None: ...
 
     def withdraw(self, message: str) -> None: ...
@@ -39,9 +41,11 @@ class View(Protocol):
 
 
 class TerminalPlatform(Platform):
+    """The terminal adapter, which shows posts in a view and saves their files to a folder."""
+
     name = "terminal"
     capacity = sys.maxsize
-    # Nobody can type here while the program isn't running.
+    # No message is ever missed, since nobody can type while the program isn't running.
     listening_since = 0
     seconds_between_edits = 0.0
     is_the_operators = True
@@ -97,10 +101,12 @@ class TerminalPlatform(Platform):
 
 
 class Table:
+    """A terminal session: the open scene, who is typing, and the handling of each typed line."""
+
     def __init__(self, core: Core, platform: TerminalPlatform) -> None:
         self.core, self.platform = core, platform
         self.person = OWNER
-        # Each sitting is a channel of its own, so that a command given with no scene open reaches no old one.
+        # Each session has its own channel, so a command given with no scene open can't reach an old scene.
         self._channel = Place(platform.name, "local", uuid4().hex)
         self.live: LiveScene | None = None
         self._people = {OWNER.id: OWNER}
@@ -111,9 +117,9 @@ class Table:
         return self.live.place if self.live else self._channel
 
     async def resume(self, scene_id: str) -> list[Post]:
-        """Take up a stored scene, and return what it has shown so far. `wake` sets it going."""
+        """Open a stored scene, and return its posts so far. It doesn't play until `wake` is called."""
         services = self.core.services
-        # Claimed before it is read, so that the other terminal has written all that it will.
+        # Lock the scene before loading it, so that no other terminal can write to it afterwards.
         await self._take(scene_id := scene_id.strip().lower())
         if (live := await services.scenes.open(scene_id)) is None:
             raise Refusal(
