@@ -3,14 +3,16 @@
 from typing import Any
 
 import discord
-from discord.http import Route
 
 from bot.network import new_session
+from bot.platforms.discord import internals
 from bot.platforms.discord.failures import translated
 from bot.platforms.lanes import Lane
 
 
 class Once:
+    """An HTTP client that sends each request to Discord once, with no retry."""
+
     def __init__(self, client: discord.Client) -> None:
         self._client = client
         self.session = new_session()
@@ -18,12 +20,11 @@ class Once:
     async def post(
         self, lane: Lane, path: str, body: object, *, as_bot: bool = False
     ) -> tuple[int, dict[str, Any]]:
-        """The status and the answer. A rate limit holds the lane."""
-        http = self._client.http
-        signed = {"User-Agent": http.user_agent, **({"Authorization": f"Bot {http.token}"} if as_bot else {})}
+        """Return the HTTP status and the JSON body. A rate limit delays the lane's next request."""
+        signed = internals.request_headers(self._client, as_bot=as_bot)
         await lane.clear()
         with translated(""):
-            async with self.session.post(f"{Route.BASE}{path}", json=body, headers=signed) as response:
+            async with self.session.post(internals.api_url(path), json=body, headers=signed) as response:
                 answer = await response.json() if response.content_type == "application/json" else {}
         headers = response.headers
         if response.status == 429:

@@ -3,15 +3,15 @@
 import asyncio
 import logging
 import time
-from collections.abc import AsyncIterator, Callable, Iterator, Set
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Set
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import partial
 from hashlib import blake2s
 from typing import Any, Final
 
 import discord
-from discord.http import handle_message_parameters
 from discord.utils import snowflake_time, time_snowflake
 
 from bot.chat.platform import (
@@ -26,7 +26,7 @@ from bot.chat.platform import (
     Unreachable,
 )
 from bot.platforms.buttons import read_button
-from bot.platforms.discord import rendering
+from bot.platforms.discord import embeds, internals, rendering
 from bot.platforms.discord.failures import failure, translated
 from bot.platforms.discord.once import Once
 from bot.platforms.discord.reading import NAME, TYPED, is_ours, message_of, shows
@@ -35,15 +35,17 @@ from bot.platforms.discord.webhooks import NoWebhook, Webhooks
 from bot.platforms.lanes import Lane
 from personas.cast.persona import Persona
 from personas.log.events import Person
-from personas.scene.posts import notice
+from personas.scene.posts import Post, notice
 
 log = logging.getLogger(__name__)
 
 _CONTROLS = "Controls for this scene:"
 _THREAD_EXISTS = 160004
+# Without Embed Links, Discord refuses the request, or strips the embed and finds the message empty.
+_EMBED_REFUSED = (50013, 50006)
 _ARCHIVE_MINUTES: Final = 10080
 _TYPING_LASTS_SECONDS = 9
-# The indicator is a nicety, and must leave the bot's 50 requests a second to the posts.
+# Limits typing indicators to 10 of the bot's 50 requests a second, leaving the rest for posts.
 _TYPING_GAP_SECONDS = 0.1
 
 _TO_READ = discord.Permissions(view_channel=True, read_message_history=True)
@@ -53,9 +55,10 @@ _TO_OPEN = _TO_POST | discord.Permissions(create_public_threads=True)
 
 
 class DiscordPlatform(Platform):
+    """The Discord adapter, which opens threads and sends, edits, finds and reads their messages."""
+
     name = NAME
-    # The rest of Discord's 2,000 is for a name label, a mention and a note on permissions.
-    capacity = 1750
+    capacity = rendering.CAPACITY
 
     def __init__(self, client: discord.Client) -> None:
         self._client = client
@@ -66,14 +69,14 @@ class DiscordPlatform(Platform):
         self.servers = Servers(client)
 
     def hears(self, community: str) -> bool:
-        count = self._client.shard_count or 1
+        count = internals.shard_count(self._client)
         return (int(community) >> 22) % count in (getattr(self._client, "shard_ids", None) or range(count))
 
     async def trusts(self, community: str) -> bool:
         return await self.servers.has_an_owner(community)
 
     async def has_role(self, place: Place, person: Person, roles: Set[str]) -> bool:
-        # A proxy's alias is no member.
+        # A PluralKit alias has no numeric id, and no roles.
         return person.id.isdecimal() and not roles.isdisjoint(
             await self.servers.roles_of(place.community, person.id)
         )
@@ -118,7 +121,7 @@ class DiscordPlatform(Platform):
     async def send(self, place: Place, envelope: Envelope) -> str:
         arguments = _arguments(envelope)
         if envelope.post.kind == "speech":
-            # A webhook outlives our membership and permissions, and the scene must not go on spending through it.
+            # A webhook still works after the bot loses access. Check, so that the scene stops calling the model.
             async with self.servers.in_thread(place, "View Channel"):
                 await self.servers.require_lately(place, _TO_SPEAK)
             try:
@@ -129,14 +132,16 @@ class DiscordPlatform(Platform):
                 arguments["content"] = rendering.content(envelope.post, labelled=True) + note
         needs = "Attach Files" if envelope.post.file else "Send Messages in Threads"
         async with self.servers.in_thread(place, needs):
-            return str((await self._thread(place).send(**arguments, nonce=_nonce(envelope))).id)
+            send = partial(self._thread(place).send, **arguments, nonce=_nonce(envelope))
+            return str((await self._draw(place, envelope.post, send)).id)
 
     async def edit(self, place: Place, message: str, envelope: Envelope) -> None:
-        arguments: dict[str, Any] = {"view": None, **_arguments(envelope)}
+        arguments: dict[str, Any] = {"view": None, "embeds": [], **_arguments(envelope)}
         # Only a new message can be silent.
         arguments.pop("silent", None)
         async with self.servers.in_thread(place, "Send Messages in Threads"):
-            await self._thread(place).get_partial_message(int(message)).edit(**arguments)
+            edit = partial(self._thread(place).get_partial_message(int(message)).edit, **arguments)
+            await self._draw(place, envelope.post, edit)
 
     async def remove(self, place: Place, message: str) -> None:
         async with self.servers.in_thread(place, "View Channel and Read Message History"):
@@ -149,13 +154,13 @@ class DiscordPlatform(Platform):
     async def find(self, place: Place, envelope: Envelope, after: str | None) -> str | None:
         async for message in self._newest_first(place, int(after or 0)):
             if message.webhook_id:
-                # It can carry no marker, and may be another process's late copy of an earlier post.
+                # Webhook posts have no nonce, and this may be a late copy of an earlier one, so compare the text.
                 named = message.author.name == rendering.webhook_name(envelope.post.speaker)
                 fits = (named or is_ours(message, self._client)) and shows(message, envelope.post)
             elif not envelope.scene:
                 fits = is_ours(message, self._client) and shows(message, envelope.post)
             else:
-                # One post is in flight in a thread, and its wording may have changed with an upgrade.
+                # Only one post is unconfirmed at a time. Its text isn't compared, since an upgrade may reword it.
                 fits = is_ours(message, self._client) and message.type in TYPED and not message.flags.silent
             # In a thread that was there before the scene, our earlier posts aren't this scene's.
             if fits and (after or self._opens(message, envelope.scene)):
@@ -191,11 +196,29 @@ class DiscordPlatform(Platform):
         finally:
             typing.cancel()
 
+    async def _draw(
+        self, place: Place, post: Post, write: Callable[..., Awaitable[discord.Message]]
+    ) -> discord.Message:
+        """Send or edit with an embed if possible. Given no arguments, `write` writes the plain form."""
+        if not post.parts or post.kind == "speech" or not await self.servers.may_embed(place):
+            return await write()
+        try:
+            message = await write(content=embeds.caption(post) or None, embeds=[embeds.embed(post)])
+        except discord.HTTPException as error:
+            if error.code not in _EMBED_REFUSED:
+                raise
+            return await write()
+        if message.embeds:
+            return message
+        # Discord can also drop the embed and report success.
+        plain = rendering.content(embeds.plain_form(post))
+        return await message.edit(content=plain, embeds=[], allowed_mentions=rendering.allowed_mentions(post))
+
     async def _keep_typing(self, place: Place) -> None:
         while place.thread and (now := time.monotonic()) >= self._next_typing:
             self._next_typing = now + _TYPING_GAP_SECONDS
             with suppress(Exception):
-                await self._client.http.send_typing(place.thread)
+                await self._thread(place).typing()
             await asyncio.sleep(_TYPING_LASTS_SECONDS)
 
     async def _newest_first(self, place: Place, after: int) -> AsyncIterator[discord.Message]:
@@ -234,7 +257,7 @@ class DiscordPlatform(Platform):
         )
         try:
             with translated("Send Messages in Threads"):
-                # Silent, so that `find` doesn't take it for a post of the log.
+                # Silent, so that `find` doesn't mistake it for one of the scene's logged posts.
                 await self._thread(place).send(**_arguments(controls), silent=True, nonce=_nonce(controls))
         except Rejected as reason:
             # The channel still has the buttons, and the thread has the commands.
@@ -258,7 +281,7 @@ class DiscordPlatform(Platform):
             "applied_tags": [str(tag.id) for tag in tags],
         }
         # A forum post takes no nonce.
-        body = handle_message_parameters(**_arguments(envelope), channel_payload=opened).payload
+        body = internals.forum_post_body(_arguments(envelope), opened)
         lane, status = Lane(), 429
         while status == 429:
             status, answer = await self._once.post(lane, f"/channels/{forum.id}/threads", body, as_bot=True)
@@ -281,11 +304,11 @@ class DiscordPlatform(Platform):
 def _arguments(envelope: Envelope) -> dict[str, Any]:
     post = envelope.post
     arguments: dict[str, Any] = {
-        "content": rendering.content(post),
+        "content": rendering.content(embeds.plain_form(post)),
         "allowed_mentions": rendering.allowed_mentions(post),
     }
     if not envelope.scene:
-        # The flag is how `find` tells it from a post of the log.
+        # `find` uses the silent flag to tell this from the scene's logged posts.
         arguments["silent"] = True
     if post.file:
         arguments["file"] = rendering.file(post.file)
@@ -295,7 +318,7 @@ def _arguments(envelope: Envelope) -> dict[str, Any]:
 
 
 def _nonce(envelope: Envelope) -> str:
-    """With it, Discord itself drops a repeat of the bot's own message."""
+    """A nonce that is the same for each attempt at a post, so that Discord drops the repeats."""
     return blake2s(envelope.marker.encode(), digest_size=12).hexdigest()
 
 

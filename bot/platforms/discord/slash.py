@@ -8,6 +8,7 @@ import discord
 
 from bot.chat.platform import Attachment
 from bot.commands.command import Command
+from bot.platforms.discord import internals
 from bot.platforms.discord.failures import translated
 from personas.log.events import Person
 from personas.scene.options import Option, Upload
@@ -50,13 +51,13 @@ def value_of(option: Mapping[str, Any], data: Mapping[str, Any], client: discord
     user = data["resolved"]["users"][option["value"]]
     nick = data["resolved"].get("members", {}).get(option["value"], {}).get("nick")
     name = one_line(nick or user.get("global_name") or user["username"])
-    # A bot is no person, and the core says so of a bare name.
+    # A bot is passed as a bare name, which the core refuses where it needs a person.
     return name if user.get("bot") else Person(id=user["id"], name=name)
 
 
 async def _download(client: discord.Client, address: str) -> bytes:
     with translated("View Channel"):
-        return await client.http.get_from_cdn(address)
+        return await internals.download(client, address)
 
 
 def _option(option: Option) -> dict[str, Any]:
