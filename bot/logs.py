@@ -25,6 +25,8 @@ _SHORTEST_SECRET = 6
 
 
 class Redacting(logging.Formatter):
+    """A log formatter that hides secrets."""
+
     def __init__(self, secrets: Iterable[str], *, structured: bool) -> None:
         super().__init__()
         known = sorted(

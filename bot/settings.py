@@ -67,6 +67,8 @@ def default_database() -> Path:
 
 
 class Settings(BaseModel):
+    """The operator's settings, checked."""
+
     model_config = ConfigDict(
         frozen=True, allow_inf_nan=False, alias_generator=lambda name: f"GREENROOM_{name.upper()}"
     )

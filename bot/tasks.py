@@ -13,6 +13,8 @@ _MANY_EVENTS = 200
 
 
 class Background:
+    """A set of tasks that nobody awaits, which are stopped together."""
+
     def __init__(self) -> None:
         self.tasks: set[asyncio.Task[Any]] = set()
 

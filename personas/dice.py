@@ -46,6 +46,8 @@ _DASHES = dict.fromkeys(map(ord, "−‐‒–—―"), "-")
 
 @dataclass(frozen=True)
 class Dice:
+    """One term of a roll, such as `4d6kh3`."""
+
     count: int
     sides: int
     keep: int
@@ -55,6 +57,8 @@ class Dice:
 
 @dataclass(frozen=True)
 class Result:
+    """A roll's total, and the dice that made it."""
+
     total: int
     # The dice as they fell, such as "[17, (4)] + 5". Those in brackets were dropped.
     working: str
@@ -62,6 +66,8 @@ class Result:
 
 @dataclass(frozen=True)
 class Notation:
+    """What to roll: terms of dice, and a modifier."""
+
     dice: tuple[Dice, ...]
     modifier: int = 0
 

@@ -11,6 +11,8 @@ from storage.tables import allowances
 
 
 class Allowance(NamedTuple):
+    """A limit on what one owner may use in one period."""
+
     # When the period began.
     period: float
     scope: str
@@ -19,6 +21,8 @@ class Allowance(NamedTuple):
 
 
 class Balance(NamedTuple):
+    """How much of an allowance is used."""
+
     used: float
     # With its extension.
     limit: float
@@ -42,6 +46,8 @@ _EXPIRE = delete(allowances).where(allowances.c.period < bindparam("before"))
 
 
 class Allowances:
+    """The table of allowances."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
 

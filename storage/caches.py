@@ -23,6 +23,8 @@ _POSTINGS = select(postings.c.word, postings.c.seqs).where(
 
 
 class Caches:
+    """The tables of snapshots and keywords."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
 

@@ -16,7 +16,7 @@ from sqlalchemy.exc import DBAPIError, IntegrityError
 
 from storage.dialects import Dialect, is_disk_full, open_dialect
 from storage.drivers import driver_for
-from storage.errors import Conflict, DiskFull, StorageError
+from storage.errors import Closed, Conflict, DiskFull, StorageError
 from storage.migrations import migrate
 
 T = TypeVar("T")
@@ -115,7 +115,7 @@ class Database:
 
     def _require_open(self) -> None:
         if self._is_closed:
-            raise StorageError("Greenroom is stopping.")
+            raise Closed("Greenroom is stopping.")
 
     def _forget_read(self, reading: asyncio.Task[Any]) -> None:
         self._reading.discard(reading)

@@ -75,6 +75,8 @@ def configure_sqlite(connection: DBAPIConnection, _record: object) -> None:
 
 
 class SQLite(Dialect):
+    """A SQLite file, with locks that are files beside it."""
+
     def __init__(self, path: Path) -> None:
         try:
             path = path.expanduser()
@@ -126,6 +128,8 @@ class SQLite(Dialect):
 
 
 class PostgreSQL(Dialect):
+    """A PostgreSQL database, with advisory locks."""
+
     def __init__(self, url: URL) -> None:
         self.name = f"{url.database} on {url.host or 'this machine'}"
         self.address = url.set(drivername="postgresql").render_as_string(hide_password=False)

@@ -21,6 +21,8 @@ _AWAKE = select(scenes).where(
 
 
 class Directory:
+    """The queries that find scenes."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
 

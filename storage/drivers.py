@@ -24,6 +24,8 @@ _DEADLOCK = "40P01"
 
 
 class Driver(Protocol):
+    """The connections through which a running bot reads and writes."""
+
     async def read(self, query: Callable[[Connection], T]) -> T: ...
 
     async def commit(self, batches: Batches) -> None:
@@ -40,7 +42,7 @@ def driver_for(dialect: Dialect) -> Driver:
 
 
 class SQLiteDriver:
-    """Writes go straight to aiosqlite, since SQLAlchemy would make several trips to its thread for each."""
+    """The driver for SQLite. Writes go straight to aiosqlite: through SQLAlchemy each takes several trips."""
 
     def __init__(self, dialect: SQLite) -> None:
         self._path = dialect.name
@@ -104,6 +106,8 @@ def _is_deadlock(error: BaseException) -> bool:
 
 
 class PostgresDriver:
+    """The driver for PostgreSQL, which runs psycopg on threads."""
+
     def __init__(self, dialect: Dialect) -> None:
         self._engine = dialect.engine
         self._readers = ThreadPoolExecutor(_READERS, "database-read")

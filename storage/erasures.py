@@ -47,6 +47,8 @@ class Holder(NamedTuple):
 
 
 class Erasures:
+    """The queries and writes that erase words."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
 

@@ -6,7 +6,11 @@ class StorageError(Exception):
 
 
 class DiskFull(StorageError):
-    pass
+    """The database has no space left."""
+
+
+class Closed(StorageError):
+    """The process is stopping, and has closed its database."""
 
 
 class Conflict(Exception):

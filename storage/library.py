@@ -12,6 +12,8 @@ Kind = Literal["persona", "scenario"]
 
 
 class Label(NamedTuple):
+    """A library item's name, creator and size."""
+
     kind: Kind
     key: str
     name: str
@@ -20,6 +22,8 @@ class Label(NamedTuple):
 
 
 class Item(NamedTuple):
+    """A persona or a scenario, with its bytes."""
+
     label: Label
     content: bytes
     container: bytes | None
@@ -33,6 +37,8 @@ _REMOVE, _ADD = delete(library_items).where(_THIS), insert(library_items)
 
 
 class LibraryItems:
+    """The table of communities' own personas and scenarios."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
 

@@ -8,6 +8,8 @@ from storage.database import Database
 
 
 class Locks:
+    """The named locks that this process holds."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
         self._held: set[str] = set()

@@ -20,6 +20,8 @@ NEWEST_FIRST = (
 
 
 class Posts:
+    """The table of delivered posts."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
 

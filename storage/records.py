@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 
 class SceneRecord(NamedTuple):
+    """A row of `scenes`."""
+
     id: str
     platform: str
     community: str
@@ -22,6 +24,8 @@ class SceneRecord(NamedTuple):
 
 
 class EventRecord(NamedTuple):
+    """A row of `events`, without its scene."""
+
     seq: int
     at: float
     kind: str
@@ -40,24 +44,32 @@ class Rewrite(NamedTuple):
 
 
 class PostRecord(NamedTuple):
+    """A row of `posts`, without its scene."""
+
     seq: int
     part: int
     message: str | None
 
 
 class Snapshot(NamedTuple):
+    """A scene's state as of one event, as JSON."""
+
     seq: int
     version: str
     state: str
 
 
 class Receipt(NamedTuple):
+    """The note that an incoming message has been dealt with."""
+
     # Unique across platforms and communities.
     channel: str
     message: str
 
 
 class CallRecord(NamedTuple):
+    """A row of `calls`: one model call's size and cost."""
+
     at: float
     community: str
     scene: str

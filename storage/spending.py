@@ -11,6 +11,8 @@ from storage.tables import calls
 
 
 class Spending(NamedTuple):
+    """The totals of one scene's calls."""
+
     community: str
     scene: str
     calls: int
@@ -35,6 +37,8 @@ _ADD_CALL = insert(calls)
 
 
 class Spendings:
+    """The table of model calls."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
 

@@ -52,6 +52,8 @@ _RECEIPTS = select(receipts.c.message).where(
 
 
 class StoredScene(NamedTuple):
+    """What is needed to bring a scene into memory."""
+
     record: SceneRecord
     snapshot: Snapshot | None
     # Those after the snapshot.
@@ -61,6 +63,8 @@ class StoredScene(NamedTuple):
 
 
 class Store:
+    """The database as the bot uses it."""
+
     def __init__(self, address: str) -> None:
         self._database = Database(address)
         self.directory = Directory(self._database)

@@ -12,6 +12,8 @@ from personas.log.events import Person
 
 @dataclass(frozen=True)
 class Allowlist:
+    """The communities, channels and roles that the operator serves."""
+
     # The operator's lists of ids. An empty one doesn't apply.
     communities: Set[str]
     channels: Set[str]

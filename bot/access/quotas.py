@@ -26,6 +26,8 @@ _MAKE_ROOM = "Wait until one rests, or pause one."
 
 @dataclass(frozen=True)
 class Quotas:
+    """The counts of commands, messages, bytes and scenes that a member or a community has used."""
+
     store: Store
     commands_a_minute: int
     scenes_a_person: int

@@ -17,6 +17,8 @@ log = logging.getLogger(__name__)
 
 
 class Connection(Protocol):
+    """A platform's link to its service, which the process keeps open."""
+
     @property
     def platform(self) -> Platform: ...
 

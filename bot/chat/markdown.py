@@ -22,6 +22,8 @@ _ADDRESS = re.compile(r"(https?://[^\s<>|\"]*[^\s<>|\".,;:!?)\]'])")
 
 @dataclass(frozen=True)
 class Span:
+    """A run of text in one style."""
+
     text: str
     styles: tuple[Style, ...] = ()
     # Always http or https.

@@ -30,6 +30,8 @@ class _Lost(StorageError):
 
 
 class Jobs:
+    """The job queue in PostgreSQL through which processes share scenes."""
+
     def __init__(
         self,
         address: str,

@@ -22,6 +22,8 @@ _POLL_SECONDS = 0.1
 
 
 class JobScheduler(Scheduler):
+    """A scheduler that runs each scene in whichever process takes its job."""
+
     def __init__(
         self,
         runner: Runner,

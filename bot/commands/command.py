@@ -27,6 +27,8 @@ from storage.store import Store
 
 
 class Access(Enum):
+    """Who may give a command."""
+
     # Needs no scene.
     OPEN = auto()
     # Anybody who can read the scene, even after its end.
@@ -41,6 +43,8 @@ class Access(Enum):
 
 @dataclass(frozen=True)
 class Services:
+    """The running parts of the bot that commands and the inbox use."""
+
     store: Store
     scenes: Scenes
     scheduler: Scheduler
@@ -80,6 +84,8 @@ class Services:
 
 @dataclass(frozen=True)
 class Call:
+    """One use of a command: who gave it, where, and in which scene."""
+
     services: Services
     invocation: Invocation
     access: Access
@@ -185,6 +191,8 @@ OptionsT = TypeVar("OptionsT", bound=Options)
 
 @dataclass(frozen=True)
 class Command(Generic[OptionsT]):
+    """A command's name, options, access and handler."""
+
     # One word, or a group's and its own.
     name: str
     help: str

@@ -14,6 +14,8 @@ from personas.text import printable
 
 @dataclass(frozen=True)
 class Discussion:
+    """What people had written in a thread before the cast was called."""
+
     said: list[Briefed]
     # The id of each one's message.
     sources: list[str]

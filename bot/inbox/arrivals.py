@@ -17,6 +17,8 @@ from bot.inbox.typed_commands import TypedCommands, holds_command
 
 
 class Arrivals:
+    """The handler of messages, edits and deletions that arrive live."""
+
     def __init__(self, services: Services, typed: TypedCommands, backlog: Backlog, changes: Edits) -> None:
         self._changes = changes
         self._services, self._typed, self._backlog = services, typed, backlog

@@ -23,6 +23,8 @@ SHOWN_WITHIN_SECONDS = 5.0
 
 @dataclass(frozen=True)
 class Backlog:
+    """The reader of what threads have gained while nobody listened."""
+
     services: Services
     background: Background
     typed: TypedCommands

@@ -15,6 +15,8 @@ from personas.scene.options import Option
 
 
 class Core:
+    """The one object that a platform's adapter calls."""
+
     def __init__(self, services: Services, notes: list[str]) -> None:
         self.services = services
         # What the operator should know about this start.

@@ -15,6 +15,8 @@ BATCH_SECONDS = 10.0
 
 @dataclass(frozen=True)
 class Edits:
+    """The queue of members' edits and deletions."""
+
     services: Services
     _background: Background = field(default_factory=Background)
     # By channel and author: the latest text of each message whose change is waiting.

@@ -3,11 +3,13 @@
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
+from tenacity import retry_if_not_exception_type
+
 from bot.backoff import retrying
 from bot.chat.platform import Rejected, Unreachable, Unsure
 from bot.scenes.live import Deleted
 from bot.scenes.registry import Unreadable
-from storage.errors import StorageError
+from storage.errors import Closed, StorageError
 
 # A message is acknowledged well inside the three seconds that Slack allows, and slower work goes on behind.
 PATIENCE_SECONDS = 0.8
@@ -17,11 +19,11 @@ T = TypeVar("T")
 
 
 async def persist(work: Callable[[], Awaitable[T]]) -> T | None:
-    """None if the thread or its scene is out of reach for good."""
+    """None if the thread or its scene is out of reach for good, or the next start must read it back."""
     patiently = retrying(
         Unsure, StorageError, doing="Taking in a thread's messages", longest=_LONGEST_WAIT_SECONDS
     )
     try:
-        return await patiently(work)
-    except (Unreachable, Rejected, Deleted, Unreadable):
+        return await patiently.copy(retry=patiently.retry & retry_if_not_exception_type(Closed))(work)
+    except (Closed, Unreachable, Rejected, Deleted, Unreadable):
         return None

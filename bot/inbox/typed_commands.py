@@ -36,6 +36,8 @@ def brings_cast_back(message: Message) -> bool:
 
 @dataclass(frozen=True)
 class TypedCommands:
+    """The handler of commands that arrive as messages."""
+
     services: Services
     background: Background
 

@@ -38,6 +38,8 @@ _START = re.compile(r"<START>\n?", re.IGNORECASE)
 
 
 class Reading(NamedTuple):
+    """A persona as it was read from a card."""
+
     persona: Persona
     # What the card asks for that has no effect here.
     ignored: list[str]
@@ -45,6 +47,8 @@ class Reading(NamedTuple):
 
 @dataclass(frozen=True)
 class Card:
+    """A character card as its author wrote it, with the file that it came in."""
+
     # Version 2 or later, as its author wrote it.
     document: Fields
     # The PNG or CHARX that it came in.

@@ -24,6 +24,8 @@ _MEMBERS_SHARE = 5
 
 @dataclass(frozen=True)
 class Library:
+    """The personas and scenarios that one community can play."""
+
     stock: Stock
     items: LibraryItems
     community: str

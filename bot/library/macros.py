@@ -14,6 +14,8 @@ _SILENT = ("//", "comment", "hidden_key", "original", "trim", "noop")
 
 
 class Macros:
+    """The values of the placeholders in a card's text, such as {{char}}."""
+
     def __init__(self, name: str) -> None:
         self._name = name
         # Those that were met and left as they are.

@@ -27,6 +27,8 @@ class Part(Profile):
 
 @dataclass(frozen=True)
 class Scenario:
+    """A scene's written set-up: its mode, options and cast."""
+
     name: str
     about: str
     mode: Mode[Any]

@@ -51,6 +51,8 @@ class Account:
 
 
 class OverBudget(Refusal):
+    """A refusal of a call that would pass a budget."""
+
     def __init__(self, scope: str, limit: float, shortfall: float) -> None:
         super().__init__(f"{_SPENT[scope].format(limit)} Budgets start again at 00:00 UTC.")
         self.scope = scope
@@ -60,6 +62,8 @@ class OverBudget(Refusal):
 
 @dataclass(eq=False)
 class Bill:
+    """The money held for one call, and then what it cost."""
+
     allowances: Sequence[Allowance]
     held: float
     # None if nothing was charged for.
@@ -77,6 +81,8 @@ def today() -> float:
 
 
 class Budgets:
+    """The day's budgets of the bot, each community, each member and each scene."""
+
     def __init__(self, store: Store, settings: Settings) -> None:
         self._store, self._settings = store, settings
         self._under_way: set[Bill] = set()

@@ -18,6 +18,8 @@ _LEAST_ROOM = 600
 
 @dataclass
 class Model:
+    """One allowed model, with the backend that calls it."""
+
     provider: Provider
     id: str
     backend: Backend
@@ -37,6 +39,8 @@ class Model:
 
 
 class Catalog:
+    """The allowed models by name, the default first."""
+
     def __init__(self, allowed: Sequence[tuple[Provider, str]], context_tokens: int) -> None:
         self._backends = {
             provider: _backend(provider, [model for owner, model in allowed if owner == provider])

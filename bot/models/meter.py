@@ -26,6 +26,8 @@ _RETRIES = 3
 
 @dataclass(frozen=True)
 class Meter:
+    """The gateway for model calls, which budgets, retries and records each."""
+
     budgets: Budgets
     trace: Trace | None = None
 

@@ -15,6 +15,8 @@ _TIER_TOKENS = 8000
 
 
 class _Rates(NamedTuple):
+    """A model's prices for each kind of token."""
+
     call: float
     input: float
     output: float

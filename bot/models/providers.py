@@ -17,6 +17,8 @@ _THINKING_TOKENS = 3000
 
 @dataclass(frozen=True)
 class Provider:
+    """A service that hosts models: its address, key and protocol."""
+
     name: str
     base_url: str = ""
     protocol: Literal["openai", "anthropic", "embedded"] = "openai"
@@ -84,6 +86,8 @@ KNOWN = {provider.name: provider for provider in _KNOWN}
 
 @dataclass(frozen=True)
 class Quirks:
+    """What one family of models needs in its requests."""
+
     # What makes the model think least.
     parameters: Mapping[str, Any] = field(default_factory=dict)
     # Thinking counts against the reply's cap, and a model that thinks refuses a temperature.

@@ -34,6 +34,8 @@ def world_of(scene: str) -> str:
 
 @dataclass(frozen=True)
 class Eraser:
+    """The service that finds and erases words across a community's scenes."""
+
     store: Store
     scenes: Scenes
     scheduler: Scheduler

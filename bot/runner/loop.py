@@ -26,6 +26,8 @@ class Chore(Protocol):
 
 
 class Runner:
+    """The loop that does a scene's chores until none is due."""
+
     def __init__(self, chores: Sequence[Chore]) -> None:
         self._chores = chores
 

@@ -24,6 +24,8 @@ def trouble(error: BaseException) -> str:
 
 
 class Outage:
+    """One scene's wait for a database that is failing."""
+
     _told: bool
 
     def __init__(self, live: LiveScene) -> None:

@@ -21,6 +21,8 @@ _MOST_UNINDEXED = 200
 
 @dataclass(frozen=True, eq=False)
 class Indexing:
+    """The chore that keeps a scene's keyword index up to date."""
+
     # It is in no hurry, and must leave the processor and the database to the turns.
     _one_at_a_time: asyncio.Lock = field(default_factory=asyncio.Lock)
 

@@ -52,6 +52,8 @@ class Attempt:
 
 @dataclass(frozen=True)
 class Turns:
+    """The chore that plays a scene's next step."""
+
     writers: Writers
     # Fixed seconds between two persona posts, if the operator set any.
     pace: float | None

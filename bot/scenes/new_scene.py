@@ -34,6 +34,8 @@ class Origins:
 
 @dataclass(frozen=True)
 class NewScene:
+    """A scene's record and first events, encoded for the database."""
+
     place: Place
     record: SceneRecord
     log: list[Event]

@@ -19,6 +19,8 @@ _EVERY = 100
 
 
 class Snapshots:
+    """The chore that saves a scene's state every so many events."""
+
     def is_due(self, live: LiveScene) -> bool:
         # Loading shows no event from before the snapshot, so all of those must have been posted.
         return live.scene.head - live.snapshot_at >= _EVERY and not live.outbox.pending

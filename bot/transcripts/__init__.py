@@ -14,6 +14,8 @@ FormatName = Literal["markdown", "html", "json", "sillytavern"]
 
 @dataclass(frozen=True)
 class Format:
+    """An export format."""
+
     extension: str
     write: Callable[[Sequence[Event]], str]
 

@@ -13,6 +13,8 @@ from personas.scene.state import Scene
 
 
 class Entry(NamedTuple):
+    """One post of a transcript, with its time and its audience."""
+
     post: Post
     at: datetime
     # The names of those who alone saw it, if it was private.

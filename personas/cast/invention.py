@@ -26,6 +26,8 @@ Describe this character for it: {wish}"""
 
 
 class Invention(Answer):
+    """A model's idea of a persona."""
+
     name: str = Field(description="The name given, or else a first name that fits.", max_length=LONGEST_NAME)
     description: str = Field(
         description="Two or three sentences on who they are, what they believe and how they talk.",
@@ -39,6 +41,8 @@ InventionT = TypeVar("InventionT", bound=Invention)
 
 
 class Face(Answer):
+    """A model's choice of an emoji."""
+
     emoji: str = Field(description="One emoji that suits them.", max_length=16)
 
 

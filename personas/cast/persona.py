@@ -69,6 +69,8 @@ class Profile(BaseModel):
 
 
 class Persona(Profile):
+    """An AI character, as a scene holds it."""
+
     lore: Lorebook | None = None
 
     def within(self, models: Collection[str]) -> Self:

@@ -43,6 +43,8 @@ class ChatOptions(ConversationOptions):
 
 @dataclass
 class Chat(Conversation):
+    """A free conversation with no end of its own."""
+
     title = "Chat"
     length = "Use one to three short sentences."
 

@@ -36,6 +36,8 @@ class ConversationOptions(SceneOptions):
 
 
 class Setup(Frozen):
+    """A conversation's starting state, as its first event stores it."""
+
     natural: bool = False
     # Of the draws for the next speaker, which a replay must repeat.
     seed: int = 0
@@ -43,6 +45,8 @@ class Setup(Frozen):
 
 @dataclass
 class Conversation(Play):
+    """The rules of a scene whose seats speak in rounds."""
+
     title: ClassVar[str]
     length: ClassVar[str] = "Use two or three short sentences."
 

@@ -41,6 +41,8 @@ _ANGLES = (
 
 
 class Speech(NamedTuple):
+    """One item of a formal debate's programme."""
+
     name: str
     task: str
     most_words: int
@@ -64,12 +66,16 @@ class DebateOptions(ConversationOptions):
 
 
 class Format(Frozen):
+    """A formal debate's programme."""
+
     # The number of rebuttals for each side. None in an open debate.
     rebuttals: int | None = Field(default=None, ge=1, le=100)
 
 
 @dataclass
 class Debate(Conversation):
+    """An open debate in rounds."""
+
     title = "Debate"
 
     def setting(self, scene: Scene, seat: Seat) -> str:
@@ -83,6 +89,8 @@ class Debate(Conversation):
 
 @dataclass
 class FormalDebate(Debate):
+    """A debate with assigned sides and a fixed programme."""
+
     title = "Formal debate"
 
     rebuttals: int = 1

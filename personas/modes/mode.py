@@ -25,6 +25,8 @@ class SceneOptions(Options):
 
 @dataclass(frozen=True)
 class OpeningContext:
+    """What a mode is given to prepare a scene with."""
+
     mode: str
     host: Person
     library: Mapping[str, Persona]
@@ -85,6 +87,8 @@ class ModeQuery(Generic[OptionsT]):
 
 @dataclass(frozen=True)
 class Mode(Generic[OptionsT]):
+    """The rules of one kind of scene: its command, its opening and its play."""
+
     # Stored in the log.
     name: str
     command: str

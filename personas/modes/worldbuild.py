@@ -63,6 +63,8 @@ class WorldbuildOptions(ConversationOptions):
 
 
 class Gallery(Answer):
+    """A model's list of a world's characters."""
+
     names: list[Annotated[str, Field(min_length=1, max_length=LONGEST_NAME)]] = Field(
         description="Their names.", min_length=3, max_length=5
     )
@@ -85,6 +87,8 @@ class WorldBuilt(Event, kind="world_built"):
 
 @dataclass
 class Worldbuild(Conversation):
+    """A conversation that invents a world, and ends by describing it."""
+
     title = "Worldbuilding"
 
     built: WorldBuilt | None = field(default=None)

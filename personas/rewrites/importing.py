@@ -23,6 +23,8 @@ _ROUNDS = 3
 
 
 class Utterance(NamedTuple):
+    """One line of a chat that was held elsewhere."""
+
     name: str
     text: str
     by_person: bool = False

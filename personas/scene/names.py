@@ -8,6 +8,8 @@ from personas.text import folded
 
 @dataclass
 class Labels:
+    """The distinct names by which a scene knows its people."""
+
     by_person: dict[str, str] = field(default_factory=dict)
     # Both by folded name. With them, a newcomer costs the same in a crowd.
     taken: set[str] = field(default_factory=set)

@@ -21,6 +21,8 @@ _SHORT_FOR = {"md": "markdown", "adv": "advantage", "dis": "disadvantage"}
 
 
 class Upload(Frozen):
+    """A file that was given to a command."""
+
     name: str
     content: bytes
 
@@ -40,6 +42,8 @@ class Upload(Frozen):
 
 @dataclass(frozen=True)
 class Option:
+    """One option of a command: its help, type and limits."""
+
     help: str
     # A number's range. For text, `most` is its length.
     least: int = 1

@@ -14,6 +14,8 @@ _AFTER_AN_EDIT = 40
 
 @dataclass
 class Payers:
+    """The people who have caused what a scene is now playing."""
+
     # Whoever last asked for rounds to be played.
     starter: str = ""
     # Whoever last spoke or acted. They pay for the round that answers them.

@@ -30,6 +30,8 @@ class Line:
 
 @dataclass(frozen=True, slots=True)
 class Secret:
+    """A whisper, its answer or a private brief, as its audience is told it."""
+
     seq: int
     text: str
     audience: tuple[str, ...]
@@ -43,6 +45,8 @@ class Secret:
 
 @dataclass
 class Story:
+    """What a scene remembers."""
+
     # Only what everybody saw. Secrets are kept apart, so that nothing that reads lines can leak one.
     lines: list[Line] = field(default_factory=list)
     digest: Digested | None = None

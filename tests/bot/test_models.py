@@ -158,7 +158,28 @@ async def test_a_discarded_draft_is_metered_by_estimate(terminal):
     assert terminal.rows("SELECT estimated, input_tokens > 100 FROM calls") == [(1, 1)]
 
 
+async def test_the_sdks_own_variables_reach_their_provider(either, monkeypatch):
+    for name in ("OPENAI_CUSTOM_HEADERS", "ANTHROPIC_CUSTOM_HEADERS"):
+        monkeypatch.setenv(name, "X-Team: blue")
+    await either.restart()
+
+    await either.play(DEBATE)
+
+    assert either.model.last.headers["X-Team"] == "blue"
+
+
+async def test_a_server_with_no_key_gets_none_or_the_login_in_its_address(terminal):
+    await terminal.play(DEBATE)
+    assert "Authorization" not in terminal.model.last.headers
+
+    await terminal.restart(MOCK_BASE_URL=f"{terminal.model.url}/v1".replace("//", "//me:pw@"))
+    await terminal.play(DEBATE)
+    assert terminal.model.last.headers["Authorization"] == "Basic bWU6cHc="
+
+
 async def test_one_providers_key_never_goes_to_another(terminal, monkeypatch):
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Gateway: secret\nauthorization: Bearer secret")
+    monkeypatch.setenv("OPENAI_ADMIN_KEY", "sk-admin-secret")
     monkeypatch.setenv("OPENAI_API_KEY", "sk-secret")
     monkeypatch.setenv("OPENAI_ORG_ID", "org-secret")
     await terminal.restart()
@@ -328,7 +349,7 @@ async def test_faults_are_told_apart_when_nobody_watches_the_draft_too(slack, na
     assert "declined to write this" in thread.last.text
 
 
-async def test_our_requests_are_addressed_and_signed_as_the_providers_own_sdks_do(either):
+async def test_our_raw_requests_are_those_that_the_sdks_typed_methods_make(either):
     await either.play(DEBATE)
     ours, model = either.model.last, either.model
     if "system" in ours.body:

@@ -104,7 +104,7 @@ async def test_a_released_scene_of_every_mode_can_be_undone_and_played_on(versio
                 held["state"][0] == "dnd"
             )
             await thread.command("Host", "/scene undo")
-            assert "undid the last exchange" in thread.last.text
+            assert any("undid the last exchange" in notice for notice in thread.notices)
             await thread.command("Host", "/scene resume")
             await thread.say("Host", "And then?")
         await table.shut_down()

@@ -195,6 +195,7 @@ READERS = {
     to_discord.content: lambda words: (
         to_discord.content(Post("speech", words)),
         to_discord.webhook_name(words),
+        to_discord.unlinked(words),
     ),
     from_discord.shows: lambda words: (
         from_discord._wording(words),

@@ -10,6 +10,8 @@ Vote = Literal["accept", "reject", "abstain"]
 
 
 class Motion(Stated):
+    """A seat's proposal or vote."""
+
     # Who made it, if not the seat's persona.
     person: Person | None = None
 
@@ -31,6 +33,8 @@ class Voted(Motion, kind="council_voted"):
 
 @dataclass
 class Draft:
+    """The text before a council, with the votes on it."""
+
     number: int
     text: str
     votes: dict[str, Voted] = field(default_factory=dict)

@@ -27,6 +27,8 @@ _MARKS = {"accept": "✅", "reject": "❌", "abstain": "➖"}
 
 @dataclass
 class Council(Conversation):
+    """A conversation in which each seat also proposes or votes."""
+
     title = "Council"
 
     # None before the first, and while the latest is erased.

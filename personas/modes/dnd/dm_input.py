@@ -58,6 +58,8 @@ _GROUP = re.compile(
 
 
 class Check(NamedTuple):
+    """A check or a save that a dungeon master calls for."""
+
     # Each creature uses the one that it is best at.
     skills: list[str]
     # If it isn't the skill's usual one, as in "Strength (Intimidation)".
@@ -69,6 +71,8 @@ class Check(NamedTuple):
 
 
 class Gift(NamedTuple):
+    """Gold or an item that a dungeon master gives or takes."""
+
     item: str
     # Dice, or a number.
     amount: str

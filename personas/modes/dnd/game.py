@@ -46,6 +46,8 @@ class Declared:
 
 @dataclass
 class Game(Play):
+    """A game of D&D as a scene plays it."""
+
     # The World, as the log's patches left it.
     state: dict[str, Any]
     watched: bool

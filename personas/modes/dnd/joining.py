@@ -51,6 +51,8 @@ def hero_name(name: str) -> str:
 
 @dataclass(frozen=True)
 class Request:
+    """A person's wish to join a game."""
+
     scene: Scene
     world: World
     person: Person

@@ -57,6 +57,8 @@ class DndOptions(OwnHeroOptions, SceneOptions):
 
 
 class Plan(Answer):
+    """A model's outline of a quest."""
+
     villain: str = Field(
         description="The creature behind it all, in one to three words.", min_length=2, max_length=40
     )
@@ -74,6 +76,8 @@ class Plan(Answer):
 
 
 class HeroInvention(Invention):
+    """A model's idea of a hero."""
+
     character_class: ClassName = Field(description="The class that fits them best.", default="fighter")
 
 

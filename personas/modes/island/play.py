@@ -26,11 +26,13 @@ JOIN = Button(label="Steer", command="join")
 
 
 class Finished(Event, kind="island_finished"):
-    pass
+    """The castaway has taken the last step."""
 
 
 @dataclass
 class Island(Play):
+    """A castaway's search for coins as a scene plays it."""
+
     walk: Walk
     skipped: bool = False
 

@@ -19,6 +19,8 @@ _LEAST_SAND = 40
 
 @dataclass(frozen=True)
 class Terrain:
+    """An island's map."""
+
     rows: tuple[str, ...]
 
     @classmethod

@@ -15,6 +15,8 @@ MOST_STEPS = 1000
 
 
 class Setup(Frozen):
+    """An island's starting state, as its first event stores it."""
+
     seed: int
     rows: tuple[Annotated[str, Field(pattern=r"^[~.T]{1,16}$")], ...] = Field(min_length=1, max_length=12)
     start: Cell
@@ -47,6 +49,8 @@ class Aimed(Thought, kind="island_aimed"):
 
 
 class Walked(Thought, kind="island_walked"):
+    """The castaway took one step."""
+
     # Whoever steered, if anybody did.
     person: Person | None = None
     action: str
@@ -59,6 +63,8 @@ class Walked(Thought, kind="island_walked"):
 
 @dataclass
 class Walk:
+    """Where the castaway is, has been and is going."""
+
     setup: Setup
     terrain: Terrain
     route: list[Cell]

@@ -51,6 +51,8 @@ def monster_turn(referee: Referee, foe: Foe) -> None:
 
 @dataclass(frozen=True)
 class Strike:
+    """The numbers of one attack."""
+
     referee: Referee
     attacker: Combatant
     target: Combatant

@@ -14,6 +14,8 @@ _PHYSICAL = ("bludgeoning", "piercing", "slashing")
 
 @dataclass(frozen=True)
 class Test:
+    """The outcome of one d20 roll."""
+
     natural: int
     total: int
     # 1 is advantage and -1 disadvantage.

@@ -30,6 +30,8 @@ class Mutable(BaseModel):
 
 
 class Effect(Mutable):
+    """A condition on a creature, and how it can end."""
+
     # The caster whose concentration keeps it up.
     concentration_of: str | None = Field(default=None, alias="upheld_by")
     # The bearer repeats this save at the end of each of its turns.
@@ -38,6 +40,8 @@ class Effect(Mutable):
 
 
 class Creature(Mutable):
+    """What heroes and foes have in common."""
+
     # A hero's is its seat's.
     id: str
     name: str
@@ -59,6 +63,8 @@ class Creature(Mutable):
 
 
 class Hero(Creature):
+    """A member of the party, with what is on their sheet."""
+
     character_class: str = Field(alias="calling")
     level: int = Field(ge=1, le=TOP_LEVEL)
     hit_dice: int = Field(ge=0, le=TOP_LEVEL)
@@ -117,6 +123,8 @@ class Hero(Creature):
 
 
 class Foe(Creature):
+    """A monster in a fight."""
+
     # Its entry in the rulebook. Without one, it has the usual numbers for its challenge rating.
     kind: str | None = None
     challenge: float
@@ -144,6 +152,8 @@ Combatant = Hero | Foe
 
 
 class Fight(Mutable):
+    """A fight's foes, initiative order and round."""
+
     foes: dict[str, Foe] = Field(max_length=_MOST)
     order: list[str]
     turn: int = 0
@@ -153,6 +163,8 @@ class Fight(Mutable):
 
 
 class World(Mutable):
+    """The whole state of a game: the party, the quest and any fight."""
+
     heroes: dict[str, Hero] = Field(max_length=_MOST)
     objectives: list[str]
     villain: str

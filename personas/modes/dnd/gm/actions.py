@@ -19,6 +19,8 @@ _FLIGHT_DIFFICULTY = 12
 
 @dataclass
 class Action:
+    """One hero's declared action, to be resolved by a ruling."""
+
     referee: Referee
     hero: Hero
     text: str

@@ -31,6 +31,8 @@ _SKILL_VERBS = {
 
 
 class Ruling(Answer):
+    """A model's reading of a hero's action."""
+
     kind: Kind = Field(
         description="none: talk, or anything that just works. check: a risky attempt. "
         "save: resisting a danger. feature: the class feature. "

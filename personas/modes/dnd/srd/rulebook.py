@@ -33,10 +33,14 @@ POTION = "Potion of Healing"
 
 
 class Entry(Frozen):
+    """One item of the rulebook's data."""
+
     model_config = ConfigDict(extra="forbid")
 
 
 class Attack(Entry):
+    """A monster's attack."""
+
     name: str
     bonus: int
     damage: str
@@ -47,6 +51,8 @@ class Attack(Entry):
 
 
 class Breath(Entry):
+    """A monster's breath weapon."""
+
     name: str
     save: str
     difficulty: int
@@ -55,6 +61,8 @@ class Breath(Entry):
 
 
 class Monster(Entry):
+    """A monster's stat block."""
+
     challenge: float
     armour: int
     hit_points: int
@@ -68,6 +76,8 @@ class Monster(Entry):
 
 
 class Rating(Entry):
+    """The usual numbers for a challenge rating."""
+
     challenge: float
     experience: int
     armour: int
@@ -91,6 +101,8 @@ class Rating(Entry):
 
 
 class Weapon(Entry):
+    """A hero's weapon."""
+
     name: str
     ability: str
     damage: str
@@ -100,6 +112,8 @@ class Weapon(Entry):
 
 
 class HeroClass(Entry):
+    """A character class, level by level."""
+
     emoji: str
     hit_die: int
     armour: int
@@ -119,6 +133,8 @@ class HeroClass(Entry):
 
 
 class Spell(Entry):
+    """A spell's level and effects."""
+
     level: int
     aimed: Literal["foes", "allies", "self"] = "foes"
     # "attack", or the ability with which the target saves. None always works.
@@ -145,6 +161,8 @@ Ending = Literal[
 
 
 class Condition(Entry):
+    """What a condition does to rolls, and when it ends."""
+
     attacks: int = 0
     attacked: int = 0
     checks: int = 0
@@ -156,6 +174,8 @@ class Condition(Entry):
 
 
 class Rulebook(Entry):
+    """All the classes, spells, monsters and conditions, by name."""
+
     classes: dict[str, HeroClass]
     spells: dict[str, Spell]
     monsters: dict[str, Monster]
