@@ -4,7 +4,7 @@ import asyncio
 import logging
 import time
 
-from bot.commands.command import Services
+from bot.commands.services import Services
 from bot.models.budgets import DAY
 from storage.errors import StorageError
 

@@ -9,7 +9,7 @@ from bot.access.allowlist import Allowlist, is_moderator
 from bot.access.quotas import Quotas
 from bot.app.retention import clear_expired
 from bot.chat.platform import Platform
-from bot.commands.command import Services
+from bot.commands.services import Services
 from bot.inbox.core import Core
 from bot.library.files import load_stock
 from bot.models.budgets import Budgets

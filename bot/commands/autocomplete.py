@@ -1,7 +1,7 @@
 """Completions for an option that is being typed."""
 
 from bot.chat.platform import Place
-from bot.commands.command import Services
+from bot.commands.services import Services
 from personas.scene.options import Option
 from personas.text import folded
 

@@ -6,8 +6,9 @@ from typing import Any
 
 from bot.chat.platform import Attachment, Invocation, Message, Rejected, Reply, Unreachable, Unsure
 from bot.commands import COMMANDS
-from bot.commands.command import Call, Command, Services
+from bot.commands.command import Call, Command
 from bot.commands.parsing import parse, refuse_stray_option
+from bot.commands.services import Services
 from bot.library.documents import LARGEST_FILE
 from bot.runner.outages import trouble
 from bot.scenes.live import LiveScene

@@ -12,6 +12,7 @@ from personas.log.events import Event
 from personas.modes import MODES
 from personas.refusal import Refusal
 from personas.scene.options import Options
+from personas.scene.play import PlayWithHeroes
 from personas.scene.state import Scene
 
 # A command has one set of options, so it has every mode's.
@@ -25,8 +26,12 @@ async def _join(call: Call, options: JoinOptions) -> None:
             raise Refusal(
                 f"`{min(unused).rstrip('_')}` has no meaning in this scene. `/join SEAT` takes a seat."
             )
-        special = scene.play.join(scene, call.person, options, call.is_in_charge(scene), call.live.random())
-        joining = special or seating.join(scene, call.person, options.seat)
+        if isinstance(scene.play, PlayWithHeroes):
+            joining = scene.play.join(
+                scene, call.person, options, call.is_in_charge(scene), call.live.random()
+            )
+        else:
+            joining = seating.join(scene, call.person, options.seat)
         return secrets.vetted(scene, joining, moderator=call.invocation.moderator)
 
     await call.append(decide)

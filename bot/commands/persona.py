@@ -18,6 +18,7 @@ from personas.cast.invention import Invention, as_persona, castable, fitting_emo
 from personas.cast.persona import LONGEST_NAME, LONGEST_PICTURE, MASK, Persona
 from personas.refusal import Refusal
 from personas.scene.options import Option, Options, Upload
+from personas.scene.play import Worldbuilder
 from personas.scene.posts import File
 from personas.text import folded, listing, literal, shorten
 
@@ -85,7 +86,8 @@ async def _import(call: Call, options: ImportOptions) -> Reply:
 
 
 async def _adopt(call: Call, _options: Options) -> Reply:
-    if not (characters := call.live.scene.play.characters()):
+    play = call.live.scene.play
+    if not (isinstance(play, Worldbuilder) and (characters := play.characters())):
         raise Refusal("That works when a `/worldbuild` has delivered its gallery.")
     cards = (Card.of({"name": each.name, "description": each.description}) for each in characters)
     added = await asyncio.gather(*(_add(call, card.name(""), card) for card in cards))

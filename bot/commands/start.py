@@ -24,6 +24,8 @@ from personas.modes import MODES, replay
 from personas.modes.mode import Mode, OpeningContext, SceneOptions
 from personas.refusal import Refusal
 from personas.rewrites.erasure import forgetting
+from personas.scene.play import Worldbuilder
+from personas.scene.venue import OWN_THREAD, VISITED_THREAD
 
 LONGEST_BRIEF = 200_000
 _LINE_OF_A_BRIEF = 1500
@@ -55,7 +57,7 @@ async def _start(mode: Mode[Any], call: Call, options: SceneOptions, author: str
         writer,
         Random(services.seed),
         "\n".join(each.text for each in brief),
-        place.thread is not None,
+        VISITED_THREAD if place.thread else OWN_THREAD,
         services.writers.catalog.names,
         lends_premise=borrowed is not None,
     )
@@ -129,7 +131,11 @@ async def _personas_for(call: Call, options: SceneOptions) -> Mapping[str, Perso
 def _where(call: Call) -> Place:
     """The thread that the command was given in, if that belongs to people; else a new one beside it."""
     here = call.invocation.place
-    if here.thread and not call.unreadable and (call.found is None or call.found.scene.opened.visiting):
+    if (
+        here.thread
+        and not call.unreadable
+        and (call.found is None or call.found.scene.venue.belongs_to_people)
+    ):
         return here
     return call.beside
 
@@ -147,7 +153,8 @@ async def _dismiss_earlier_cast(call: Call, place: Place) -> None:
 def _handed_over(call: Call, next_mode: str) -> list[Briefed]:
     """What a scene leaves to one that is started from its thread or its button."""
     is_from_it = call.found and (call.invocation.scene or call.invocation.place.thread)
-    if not (is_from_it and (handover := call.live.scene.play.handover(next_mode))):
+    play = call.live.scene.play if is_from_it else None
+    if not (isinstance(play, Worldbuilder) and (handover := play.handover(next_mode))):
         return []
     scene = call.live.scene
     # The premise stays its author's, so that `/forget` finds it.

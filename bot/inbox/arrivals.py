@@ -8,7 +8,7 @@ from functools import partial
 from weakref import WeakValueDictionary
 
 from bot.chat.platform import Message, Place, Rejected, Unreachable
-from bot.commands.command import Services
+from bot.commands.services import Services
 from bot.inbox.backlog import Backlog
 from bot.inbox.edits import Edits
 from bot.inbox.messages import log_message

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from bot.chat.platform import CLOCK_SKEW_SECONDS, Message, Platform
-from bot.commands.command import Services
+from bot.commands.services import Services
 from bot.inbox.messages import is_repost, log_message
 from bot.inbox.retrying import PATIENCE_SECONDS, persist
 from bot.inbox.typed_commands import TypedCommands, brings_cast_back, holds_command

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from bot.chat.platform import Invocation, Message, Place, Platform, Reply
 from bot.commands.autocomplete import suggest
-from bot.commands.command import Services
 from bot.commands.dispatch import dispatch
+from bot.commands.services import Services
 from bot.inbox.arrivals import Arrivals
 from bot.inbox.backlog import Backlog
 from bot.inbox.edits import Edits

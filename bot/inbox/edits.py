@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from bot.chat.platform import Place
-from bot.commands.command import Services
+from bot.commands.services import Services
 from bot.inbox.retrying import persist
 from bot.tasks import Background
 

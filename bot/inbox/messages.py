@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 
 from bot.chat.platform import Message
-from bot.commands.command import Services
+from bot.commands.services import Services
 from bot.scenes.live import LiveScene, receipt_for
 from personas.actions.messages import hear, hear_repost, overhear, without_answer
 from personas.log.events import Event, Reposted, Said

@@ -8,9 +8,9 @@ from functools import partial
 
 from bot.chat.platform import Invocation, Message
 from bot.commands import COMMANDS
-from bot.commands.command import Services
 from bot.commands.dispatch import CatchUp, dispatch, invocation_in, refused
 from bot.commands.parsing import command_named, is_command
+from bot.commands.services import Services
 from bot.inbox.retrying import PATIENCE_SECONDS, persist
 from bot.scenes.live import receipt_for
 from bot.tasks import Background

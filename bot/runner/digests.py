@@ -1,8 +1,9 @@
 """Writing digests in the background. No turn waits for one."""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
+from weakref import WeakKeyDictionary
 
 from bot.models.writer import Writers
 from bot.scenes.live import LiveScene
@@ -15,15 +16,17 @@ log = logging.getLogger(__name__)
 _EVENTS_BEFORE_ANOTHER_TRY = 10
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Digests:
     """The chore that digests the older part of a long story."""
 
     writers: Writers
+    # After a digest has failed, the event from which another may be tried.
+    _next_try: WeakKeyDictionary[LiveScene, int] = field(default_factory=WeakKeyDictionary)
 
     def is_due(self, live: LiveScene) -> bool:
         is_spending = live.scene.activity == "playing" and not live.outbox.blocked
-        return is_spending and live.scene.head >= live.next_digest and bool(self._lines(live))
+        return is_spending and live.scene.head >= self._next_try.get(live, 0) and bool(self._lines(live))
 
     async def do(self, live: LiveScene) -> None:
         scene, lines = live.scene, self._lines(live)
@@ -36,7 +39,7 @@ class Digests:
         except Refusal as failure:
             # The scene can do without: its window just moves past lines that no digest covers.
             log.warning("A digest failed: %s", failure)
-            live.next_digest = live.scene.head + _EVENTS_BEFORE_ANOTHER_TRY
+            self._next_try[live] = live.scene.head + _EVENTS_BEFORE_ANOTHER_TRY
             return
         # If the story was revised meanwhile, the digest may hold what is gone.
         await live.append(lambda now: [written] if now.revision == revision else [], wake=False)

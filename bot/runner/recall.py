@@ -5,6 +5,7 @@ No turn waits for the index, and a scene in which nothing is asked gets none.
 
 import asyncio
 from dataclasses import dataclass, field
+from functools import partial
 
 from bot.scenes.codec import from_record
 from bot.scenes.live import LiveScene
@@ -27,26 +28,30 @@ class Indexing:
     _one_at_a_time: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     def is_due(self, live: LiveScene) -> bool:
-        return live.wants_index
+        return live.caches.wants_index
 
     async def do(self, live: LiveScene) -> None:
-        async with self._one_at_a_time, live.indexing:
-            events = await live.store.events(live.id, after=live.indexed, decode=from_record)
-            new = await asyncio.to_thread(postings, filter(None, map(_indexed_text, events)))
-            known = await live.store.caches.postings(live.id, list(new))
-            rows = await asyncio.to_thread(
-                lambda: {word: merged(known.get(word, ()), seqs) for word, seqs in new.items()}
-            )
-            upto = events[-1].seq if events else live.indexed
-            await live.store.caches.set_postings(live.id, rows, upto)
-            live.indexed, live.wants_index = upto, False
+        async with self._one_at_a_time:
+            await live.caches.extend_index(partial(_index, live))
+
+
+async def _index(live: LiveScene, after: int) -> int:
+    events = await live.store.events(live.id, after, decode=from_record)
+    new = await asyncio.to_thread(postings, filter(None, map(_indexed_text, events)))
+    known = await live.store.caches.postings(live.id, list(new))
+    rows = await asyncio.to_thread(
+        lambda: {word: merged(known.get(word, ()), seqs) for word, seqs in new.items()}
+    )
+    upto = events[-1].seq if events else after
+    await live.store.caches.set_postings(live.id, rows, upto)
+    return upto
 
 
 async def recall(live: LiveScene, scene: Scene, about: set[str]) -> list[str]:
     """The public lines, older than any that the scene holds, that best match the keywords."""
     if not about or (digest := scene.story.digest) is None:
         return []
-    covered, revised = live.indexed, live.scene.story.revised
+    covered, revised = live.caches.indexed, live.scene.story.revised
     indexed = await live.store.caches.postings(live.id, sorted(about)) if covered else {}
     searched = await _search(live, about, covered, digest.seq) if covered < digest.seq else {}
     found = {
@@ -60,7 +65,7 @@ async def recall(live: LiveScene, scene: Scene, about: set[str]) -> list[str]:
     seqs = best_matches(found)
     events = {record.seq: from_record(record) for record in await live.store.events_at(live.id, seqs)}
     if digest.seq - covered > _MOST_UNINDEXED:
-        live.wants_index = True
+        live.caches.ask_for_index()
     return [attribute(scene.speaker_of(events[seq]), revised.get(seq) or events[seq].text) for seq in seqs]
 
 

@@ -9,6 +9,7 @@ from personas.actions.secrets import answer_to
 from personas.keywords import keywords
 from personas.log.events import Event, WhisperAnswered, Whispered
 from personas.refusal import Refusal
+from personas.scene.play import PlayWithHeroes
 
 
 @dataclass(frozen=True)
@@ -25,9 +26,8 @@ class Whispers:
         revision = scene.revision
         reply, payers = WhisperAnswered(seat=whispered.to, asked=whispered.seq), [whispered.person.id]
         try:
-            if whispered.seq not in scene.pending.begun and (
-                ruling := scene.play.secret_step(scene, whispered)
-            ):
+            play = None if whispered.seq in scene.pending.begun else scene.play
+            if isinstance(play, PlayWithHeroes) and (ruling := play.secret_step(scene, whispered)):
                 await self._add(live, whispered, *await answer(self.writers, live, ruling, payers))
             step, about = answer_to(scene, whispered), keywords(whispered.text)
             reply = reply.model_copy(

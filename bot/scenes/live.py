@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from random import Random
 
 from bot.chat.platform import Message, Place, Platform
+from bot.scenes.caches import SceneCaches
 from bot.scenes.codec import from_record, rewrites, to_record
 from bot.scenes.outbox import Outbox
 from bot.tasks import uninterrupted
@@ -47,15 +48,10 @@ class LiveScene:
     read_at: float
     store: Store
     seed: str | None
-    # The last events that the keyword index and the snapshot cover.
-    indexed: int = 0
-    snapshot_at: int = 0
-    wants_index: bool = False
+    caches: SceneCaches
     # Among several processes, only the one that runs the scene knows its outbox at first hand.
     is_run_here: bool = False
-    # After a digest has failed, the event from which another may be tried.
-    next_digest: int = 0
-    indexing: asyncio.Lock = field(default_factory=asyncio.Lock)
+    # Held while the thread is read back, so that no live message overtakes an earlier one.
     reading: asyncio.Lock = field(default_factory=asyncio.Lock)
     _appending: asyncio.Lock = field(default_factory=asyncio.Lock)
     _waiters: list[asyncio.Future[None]] = field(default_factory=list)
@@ -94,7 +90,8 @@ class LiveScene:
 
     def follow(self, stored: StoredScene) -> None:
         """Take the database's word for what has been posted. The state must be as new as the record."""
-        self.place, self.indexed = replace(self.place, thread=stored.record.thread), stored.record.indexed
+        self.place = replace(self.place, thread=stored.record.thread)
+        self.caches.follow(indexed=stored.record.indexed)
         self.outbox.follow(stored, self.scene)
 
     async def story(self) -> list[Line]:
@@ -207,14 +204,8 @@ class LiveScene:
                 self.scene.apply(event)
             self.outbox.add(self.scene, event)
             if isinstance(event, Erased | Amended):
-                await self._drop_caches()
+                await self.caches.drop()
         self.notify()
-
-    async def _drop_caches(self) -> None:
-        """The erasure dropped them, but one that was being made from the old words may have landed since."""
-        async with self.indexing:
-            self.indexed = self.snapshot_at = 0
-            await self.store.erasures.drop_caches(self.id)
 
 
 def receipt_for(message: Message) -> Receipt:

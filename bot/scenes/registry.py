@@ -9,6 +9,7 @@ from weakref import WeakValueDictionary
 
 from bot.backoff import backoff
 from bot.chat.platform import Place, Platform
+from bot.scenes.caches import SceneCaches
 from bot.scenes.codec import from_record
 from bot.scenes.live import Deleted, LiveScene
 from bot.scenes.new_scene import NewScene
@@ -158,10 +159,12 @@ class Scenes:
         if live := self._live.get(record.id):
             return live
         place = Place(record.platform, record.community, record.channel, record.thread, record.private)
-        live = LiveScene(record.id, place, platform, scene, outbox, record.read_at, self._store, self._seed)
+        caches = SceneCaches(record.id, self._store, snapshot_at=snapshot.seq if snapshot else 0)
+        live = LiveScene(
+            record.id, place, platform, scene, outbox, record.read_at, self._store, self._seed, caches
+        )
         if stored:
             live.follow(stored)
-            live.snapshot_at = snapshot.seq if snapshot else 0
             outbox.take_over(was_cut_short=True)
         self._live[record.id] = live
         return live

@@ -23,11 +23,10 @@ class Snapshots:
 
     def is_due(self, live: LiveScene) -> bool:
         # Loading shows no event from before the snapshot, so all of those must have been posted.
-        return live.scene.head - live.snapshot_at >= _EVERY and not live.outbox.pending
+        return live.scene.head - live.caches.snapshot_at >= _EVERY and not live.outbox.pending
 
     async def do(self, live: LiveScene) -> None:
-        live.snapshot_at = live.scene.head
-        await live.store.caches.save_snapshot(live.id, freeze(live.scene))
+        await live.caches.save(freeze(live.scene))
 
 
 def freeze(scene: Scene) -> Snapshot:

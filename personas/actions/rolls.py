@@ -5,13 +5,19 @@ from random import Random
 from personas.dice import read_roll
 from personas.log.events import Person, Rolled
 from personas.refusal import Refusal
+from personas.scene.play import PlayWithHeroes
 from personas.scene.state import Scene
 
 
 def roll(scene: Scene | None, person: Person, typed: str, random: Random) -> Rolled:
     notation, label, explicit = read_roll(typed)
     if label and not explicit:
-        if (bonus := scene.play.bonus(scene, person, label) if scene else None) is None:
+        bonus = (
+            scene.play.bonus(scene, person, label)
+            if scene and isinstance(scene.play, PlayWithHeroes)
+            else None
+        )
+        if bonus is None:
             raise Refusal(
                 f'"{label[:40]}" is neither dice, such as `2d6+3`, nor a skill of a hero that you play.'
             )

@@ -75,7 +75,7 @@ async def _prepare(options: ChatOptions, context: OpeningContext) -> list[Event]
     premise = options.opening or shorten(one_line(line.replace("*", "")), 100)
     seats, wishes = await conversation.assemble(options, context, premise, fewest=1)
     opened = conversation.open_conversation(options, context, premise, seats, wishes)
-    if len(seats) == 1 and not context.visiting:
+    if len(seats) == 1 and not context.venue.belongs_to_people:
         opened = opened.model_copy(update={"rounds": None})
     if context.lends_premise:
         # It is somebody's message, and the cast answers it.

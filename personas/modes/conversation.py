@@ -68,7 +68,7 @@ class Conversation(Play):
 
     def when_rounds_end(self, scene: Scene) -> Step:
         played = counted(scene.rounds_played, "round")
-        if scene.opened.visiting:
+        if scene.venue.belongs_to_people:
             return Rest(
                 f"That's {played}. The cast stays out of this thread until you mention me or press Continue."
             )
@@ -83,11 +83,11 @@ class Conversation(Play):
                 if scene.unanswered:
                     scene.buy_a_round()
             case Skipped():
-                scene.unanswered.clear()
+                scene.mark_answered(event.seq)
                 self.take_turn(scene, event.seats[0], event)
             case Said() if event.seat == self.in_turn:
                 # The holder of the seat in turn answers everyone before them.
-                scene.unanswered = [line for line in scene.unanswered if line.seq == event.seq]
+                scene.mark_answered(event.seq - 1)
                 self.take_turn(scene, self.in_turn, event)
 
     def next_step(self, scene: Scene) -> Step:

@@ -12,6 +12,7 @@ from personas.log.events import Event, Opened, Person, Seat
 from personas.scene.options import Option, Options, Upload
 from personas.scene.play import Play
 from personas.scene.state import Scene
+from personas.scene.venue import OWN_THREAD, VISITED_THREAD, Venue
 
 
 class SceneOptions(Options):
@@ -34,7 +35,7 @@ class OpeningContext:
     random: Random
     # The discussion or file that the scene starts from.
     brief: str = ""
-    visiting: bool = False
+    venue: Venue = OWN_THREAD
     # The names of those that the operator allows, the default first.
     models: Sequence[str] = ()
     # The host gave no premise, and the one in the options is the start of the brief.
@@ -57,7 +58,7 @@ class OpeningContext:
             language=options.language,
             guests=options.guests,
             paused=options.paused,
-            visiting=self.visiting,
+            visiting=self.venue is VISITED_THREAD,
             setup=setup,
         )
 

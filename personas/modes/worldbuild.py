@@ -14,6 +14,7 @@ from personas.modes.mode import Mode, OpeningContext
 from personas.observers.reading import Transcript
 from personas.refusal import Refusal
 from personas.scene.options import Option
+from personas.scene.play import Worldbuilder
 from personas.scene.posts import Post
 from personas.scene.state import Scene
 from personas.scene.steps import Compose, Step
@@ -86,7 +87,7 @@ class WorldBuilt(Event, kind="world_built"):
 
 
 @dataclass
-class Worldbuild(Conversation):
+class Worldbuild(Conversation, Worldbuilder):
     """A conversation that invents a world, and ends by describing it."""
 
     title = "Worldbuilding"

@@ -48,14 +48,6 @@ class Play(ABC):
         """The side that each seat must argue, if the mode assigns them."""
         return {}
 
-    def handover(self, next_mode: str) -> str:
-        """What a scene of the mode `heir` is briefed with, if it is started from this one."""
-        return ""
-
-    def characters(self) -> tuple[Persona, ...]:
-        """Those that the scene has invented, for a community to keep."""
-        return ()
-
     def status_panel(self, scene: "Scene") -> Post | None:
         """The status panel, which is kept up to date in place. A mode has one always or never."""
         return None
@@ -64,16 +56,32 @@ class Play(ABC):
         """What a person's message adds to the log, given what it would in any mode."""
         return heard
 
+
+class PlayWithHeroes(Play):
+    """A play in which people bring characters of their own, whose sheets the rules read."""
+
+    @abstractmethod
     def join(
         self, scene: "Scene", person: Person, options: Options, in_charge: bool, random: Random
-    ) -> list[Event] | None:
-        """What /join adds to the log. None leaves it to the usual rules."""
-        return None
+    ) -> list[Event]:
+        """What /join adds to the log."""
 
+    @abstractmethod
     def secret_step(self, scene: "Scene", whispered: Whispered) -> Ask[Any] | None:
-        """What to settle, in secret, before a whisper is answered."""
-        return None
+        """What to rule on, in secret, before a whisper is answered."""
 
+    @abstractmethod
     def bonus(self, scene: "Scene", person: Person, label: str) -> int | None:
         """What a person adds to a d20 that they roll with this label."""
-        return None
+
+
+class Worldbuilder(Play):
+    """A play that leaves something for later scenes."""
+
+    @abstractmethod
+    def handover(self, next_mode: str) -> str:
+        """What a scene of that mode is briefed with, if it is started from this one."""
+
+    @abstractmethod
+    def characters(self) -> tuple[Persona, ...]:
+        """Those that the scene has invented, for a community to keep."""

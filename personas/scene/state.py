@@ -13,6 +13,7 @@ from personas.scene.payers import Payers
 from personas.scene.pending import Pending
 from personas.scene.play import Play
 from personas.scene.story import Line, Secret, Story
+from personas.scene.venue import OWN_THREAD, VISITED_THREAD, Venue
 
 _MOST_UNANSWERED = 20
 _RECENT_LINES = 8
@@ -100,9 +101,13 @@ class Scene:
         return "waiting" if self.waiting else "playing"
 
     @property
+    def venue(self) -> Venue:
+        return VISITED_THREAD if self.opened.visiting else OWN_THREAD
+
+    @property
     def away(self) -> bool:
-        """A visiting cast that has had its say leaves the thread to its people."""
-        return self.opened.visiting and (self.resting or self.over)
+        """Whether the cast has had its say, and left the thread to its people."""
+        return self.venue.cast_leaves_at_rest and (self.resting or self.over)
 
     def seat_of(self, person: Person) -> Seat | None:
         return next((s for s in self.seats.values() if s.holder and s.holder.id == person.id), None)
@@ -155,7 +160,23 @@ class Scene:
         self.rounds_played += 1
         if self.rounds_left:
             self.rounds_left -= 1
-        if self.rounds_left and not self.unanswered:
+        if self.rounds_left:
+            self.end_exchange()
+
+    def end_rest(self) -> None:
+        self.resting = False
+
+    def end_step(self) -> None:
+        """The one turn that Step asked for has been played."""
+        self.stepping = False
+
+    def mark_answered(self, upto: int) -> None:
+        """People's messages up to this event need no further answer."""
+        self.unanswered = [line for line in self.unanswered if line.seq > upto]
+
+    def end_exchange(self) -> None:
+        """Unless a message still awaits its answer, what follows is not the doing of whoever last spoke."""
+        if not self.unanswered:
             self.payers.prompter = None
 
     def buy_a_round(self) -> None:
@@ -222,8 +243,8 @@ class Scene:
             case ev.Spoke():
                 story.add(event, self.speaker_of(event), event.text, event.seat, event.seat)
                 story.stale_turns = story.stale_turns + 1 if event.stale else 0
-                self.unanswered = [line for line in self.unanswered if line.seq > event.heard]
-                self.stepping = False
+                self.mark_answered(event.heard)
+                self.end_step()
                 self.stop_waiting_for(event.seat)
             case ev.Said():
                 # Without its words, a message still took its turn.

@@ -165,7 +165,7 @@ async def test_the_sdks_own_variables_reach_their_provider(either, monkeypatch):
 
     await either.play(DEBATE)
 
-    assert either.model.last.headers["X-Team"] == "blue"
+    assert ("x-team", "blue") in [(name.lower(), value) for name, value in either.model.last.headers.items()]
 
 
 async def test_a_server_with_no_key_gets_none_or_the_login_in_its_address(terminal):

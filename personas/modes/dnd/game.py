@@ -19,7 +19,7 @@ from personas.modes.dnd.gm.rulings import Ruling, plain_reading
 from personas.modes.dnd.srd.rulebook import ABILITIES, skill_named
 from personas.render import introduce
 from personas.scene.options import Options
-from personas.scene.play import Play
+from personas.scene.play import PlayWithHeroes
 from personas.scene.posts import CONTINUE, IN_PRIVATE, PAUSE, STOP, SUMMARY, Post, notice
 from personas.scene.state import Scene
 from personas.scene.steps import Act, Ask, Rest, Speak, Step, Wait, record
@@ -45,7 +45,7 @@ class Declared:
 
 
 @dataclass
-class Game(Play):
+class Game(PlayWithHeroes):
     """A game of D&D as a scene plays it."""
 
     # The World, as the log's patches left it.
@@ -87,7 +87,7 @@ class Game(Play):
             case ev.Skipped():
                 self._fold_skip(scene, event)
             case ev.Joined() | ev.SeatAdded():
-                scene.resting = False
+                scene.end_rest()
                 self.to_speak = {
                     seat: part for seat, part in self.to_speak.items() if not scene.seats[seat].holder
                 }

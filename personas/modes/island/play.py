@@ -44,10 +44,11 @@ class Island(Play):
         if isinstance(event, Thought):
             self.walk.fold(event)
             self.skipped = False
-            scene.unanswered = [line for line in scene.unanswered if line.seq > event.heard]
+            scene.mark_answered(event.heard)
             # A walk has no rounds, so whoever called out pays for one answer.
-            scene.payers.prompter = scene.payers.prompter if scene.unanswered else None
-            scene.stepping = scene.stepping and isinstance(event, Aimed)
+            scene.end_exchange()
+            if not isinstance(event, Aimed):
+                scene.end_step()
         elif isinstance(event, Spoke):
             self.walk.thought = one_line(event.text)
         elif isinstance(event, Joined):
