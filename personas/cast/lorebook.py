@@ -8,7 +8,8 @@ from typing import Annotated, Literal, Self
 import re2
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
-from personas.text import clip, find_word, folded, printable, tokens
+from personas.llm.sections import Selection
+from personas.text import find_word, folded, printable
 
 MOST_ENTRIES = 5000
 MOST_KEYS = 20_000
@@ -31,11 +32,13 @@ _LOGIC: dict[Logic, Callable[[list[bool]], bool]] = {
 
 
 _Key = Annotated[str, AfterValidator(printable), Field(max_length=LONGEST_KEY)]
-# Given a key, and whether its letter case matters.
+# Takes a key and whether its letter case matters, and says if the key is in the scanned text.
 _Search = Callable[[str, bool], bool]
 
 
 class Entry(BaseModel):
+    """A passage of lore, and the keys that bring it into a prompt."""
+
     model_config = ConfigDict(frozen=True, defer_build=True)
 
     content: Annotated[str, AfterValidator(printable)]
@@ -46,9 +49,9 @@ class Entry(BaseModel):
     logic: Logic = "any"
     constant: bool = False
     case_sensitive: bool = False
-    # Low goes first in the prompt.
+    # Entries with a lower order come first in the prompt.
     order: int = 100
-    # Low is dropped first when not all fit.
+    # Entries with a lower priority are dropped first when not all fit.
     priority: int = 100
 
     def applies(self, search: _Search) -> bool:
@@ -61,6 +64,8 @@ class Entry(BaseModel):
 
 
 class Lorebook(BaseModel):
+    """A persona's lore entries, with limits on how far back to search and how much to show."""
+
     model_config = ConfigDict(frozen=True, defer_build=True)
 
     entries: tuple[Entry, ...] = Field(max_length=MOST_ENTRIES)
@@ -76,19 +81,24 @@ class Lorebook(BaseModel):
         return self
 
     def applying(self, said: Sequence[str]) -> list[Entry]:
-        """The entries that the latest of `said` bring up. The answer is kept, so it can be worked out ahead."""
+        """The entries that the latest of `said` bring up. The result is cached, so a thread can compute it early."""
         return self._applying_to("\n".join(said[-self.depth :])[-_SCANNED_CHARACTERS:])
 
     def called_for(self, said: Sequence[str], room: int) -> list[str]:
-        """Their contents, within `room` tokens."""
-        left = min(room, self.budget or room)
-        kept: list[tuple[int, str]] = []
-        for entry in self.applying(said):
-            content = entry.content if kept else clip(entry.content, left - 1)
-            if (size := tokens(content) + 1) <= left:
-                kept.append((entry.order, content))
-                left -= size
-        return [content for _, content in sorted(kept, key=lambda each: each[0])]
+        """The contents of the entries that `said` brings up, within `room` tokens."""
+        return self.chooser(said)(room)
+
+    def chooser(self, said: Sequence[str]) -> Callable[[int], list[str]]:
+        """`called_for` as a function of the room. Called again with more, it keeps what it chose before."""
+        entries = self.applying(said)
+        selection = Selection(entry.content for entry in entries)
+
+        def within(room: int) -> list[str]:
+            room = min(room, self.budget or room)
+            chosen = selection.within(room, longest=room - 1)
+            return [chosen[index] for index in sorted(chosen, key=lambda index: entries[index].order)]
+
+        return within
 
     @cached_property
     def _applying_to(self) -> Callable[[str], list[Entry]]:

@@ -9,8 +9,8 @@ from personas.scene.state import Scene
 from personas.scene.story import Line
 from personas.text import clip, tokens
 
-# Shares of a prompt's room. The gap between the two is the step by which the window moves, and each
-# move makes every speaker's cache useless.
+# Shares of a prompt's room: the story's size that starts a digest, and how much of it stays word for word.
+# They are far apart so that digests are rare, since each one invalidates every speaker's cached prefix.
 _DIGEST_ABOVE = 0.7
 _KEEP_VERBATIM = 0.2
 
@@ -33,7 +33,7 @@ def lines_to_digest(scene: Scene, room: int) -> list[Line]:
     older = story.lines[
         : bisect_left(story.lines, story.length - room * _KEEP_VERBATIM, key=lambda line: line.start)
     ]
-    # A message is answered from its own words, and the last line is what the next speaker replies to.
+    # Unanswered messages, or else the last line, stay word for word: the next speaker replies to them.
     keep_from = (scene.unanswered or story.lines[-1:])[0].seq
     older = [line for line in older if line.seq < keep_from]
     return older if older and older[-1].end - older[0].start > room * _KEEP_VERBATIM else []

@@ -54,5 +54,5 @@ def best_matches(found: Mapping[str, Sequence[int]]) -> list[int]:
         for seq in set(seqs):
             # Every shared word counts for something, so that one rare word by chance can't outweigh the rest.
             scores[seq] += round(100 * (1 + math.log(1 + _MOST_POSTINGS / len(seqs))))
-    # Of equals, the earliest: that is where a thing is introduced.
+    # Ties go to the earliest line, which is usually where a thing is introduced.
     return sorted(scores, key=lambda seq: (-scores[seq], seq))[:_MOST_RECALLED]

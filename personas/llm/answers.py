@@ -39,7 +39,7 @@ class Writer(Protocol):
 
 
 class InvalidAnswer(Exception):
-    """The message tells the model what to put right."""
+    """An answer that doesn't match its schema. The message tells the model what to put right."""
 
 
 @lru_cache(maxsize=256)

@@ -11,6 +11,8 @@ _REMINDER = "Keep to the operator's rules."
 
 @dataclass(frozen=True)
 class ContentRules:
+    """The operator's rules for every prompt, and the words that no reply may have."""
+
     text: str = ""
     banned: tuple[str, ...] = ()
 
@@ -22,7 +24,7 @@ class ContentRules:
     def imposed_on(self, prompt: Prompt) -> Prompt:
         if not self.text:
             return prompt
-        # Lore comes later than the system prompt, so the very last word is the operator's too.
+        # A card's lore follows the system prompt and could override it, so the cue ends with a reminder.
         return replace(prompt, system=f"{prompt.system}\n\n{_RULES.format(self.text)}").adding(_REMINDER)
 
     def forbid(self, text: str) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from personas.llm.replies import phrases
 
-# Stale turns in a row. After the first figure the speaker is nudged, and has three turns to recover.
+# How many stale turns in a row bring a nudge to the speaker, and how many pause the scene.
 NUDGE_AFTER, REST_AFTER = 2, 5
 NUDGE = "The talk is going in circles. No thanks and no recap: bring in something that nobody has mentioned."
 REASON = "The talk kept going in circles, so the scene rests. Say something new, or press Continue."
@@ -22,7 +22,7 @@ _PLEASANTRY = re.compile(
 
 def is_stale(text: str, recent: Sequence[str], premise: str) -> bool:
     returns_one = recent and len(text) <= _LONGEST_PLEASANTRY and _PLEASANTRY.search(recent[-1])
-    # A scene can be about manners.
+    # Traded thanks or farewells are stale, unless the scene's premise is about them.
     if returns_one and _PLEASANTRY.search(text) and not _PLEASANTRY.search(premise):
         return True
     own = set(phrases(text))

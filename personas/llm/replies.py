@@ -17,11 +17,11 @@ Finish = Literal["stop", "length"]
 
 _FEW_VOICES, _MOST_VOICES = 12, 40
 _COPIED_SHARE = 0.7
-# A long line said again is a copy whatever is added to it. A short one may be quoted.
+# A reply that repeats half of a long line is a copy, whatever else it says. A short line may be quoted whole.
 _RESAID_SHARE, _LONG_LINE = 0.5, 30
 # Swapping one word in four breaks most phrases. So long lines that share a few have their words compared in order.
 _SUSPECT_SHARE, _PARAPHRASED_SHARE = 0.15, 0.5
-# In words. That comparison takes quadratic time or worse.
+# The most words compared in order, since SequenceMatcher takes quadratic time or worse.
 _MOST_COMPARED = 300
 
 _TAG = "(?:think|thinking|thought|reasoning)"
@@ -45,7 +45,7 @@ _QUOTES = {'"': '"', "“": "”", "「": "」", "«": "»"}
 
 
 class Flaw(Enum):
-    """Why a reply is refused: what the table is told if it persists, and what the model is told now."""
+    """A reason to refuse a reply, with its `cause` for the thread and its `advice` for the model's next draft."""
 
     EMPTY = ("it was empty", "Write at least one sentence.")
     RAMBLING = ("it reached the length cap without finishing a sentence", "Keep it short.")
@@ -65,7 +65,8 @@ class Voices:
     others: tuple[str, ...]
 
     def heard_in(self, text: str) -> "Voices":
-        """Of a crowd, only those whom the text names. A pattern of every name takes seconds to compile."""
+        """These voices, narrowed in a crowd to those that the text names."""
+        # A pattern of a whole crowd's names takes seconds to compile.
         if len(self.others) <= _FEW_VOICES:
             return self
         words = text.casefold()
@@ -112,7 +113,7 @@ def is_near_copy(text: str, recent: Iterable[str]) -> bool:
 
 
 def _repeats(text: str, own: set[int], earlier: str) -> bool:
-    """`own` has the phrases of `text`."""
+    """Whether `text`, whose phrases are `own`, copies or paraphrases `earlier`."""
     other = phrases(earlier)
     shared = len(own.intersection(other))
     is_copied = shared >= _COPIED_SHARE * len(own)
@@ -132,7 +133,7 @@ def _words(text: str) -> list[str]:
 
 @lru_cache(maxsize=1024)
 def phrases(text: str) -> Sequence[int]:
-    """Its distinct runs of three words. Each turn is compared with several later ones, so they are kept, packed."""
+    """Hashes of the text's distinct runs of three words, cached since each turn is compared with several others."""
     words = _words(text)
     return array("q", set(map(hash, zip(words, words[1:], words[2:], strict=False))))
 
@@ -197,7 +198,7 @@ def _labels(voices: Voices) -> re.Pattern[str]:
                               | {mark}[\[<【]?{name}[\]>】]?{mark}{aside}{mark}[ ]?[:：](?!//))"""
     bracketed = rf"{mark}[\[【]{name}[:：]?[\]】](?!\(){mark}"
     heading = rf"(?:\#{{1,4}}[ ]{name}|\*\*{name}\*\*)[ ]*$"
-    # The history's own form. A quotation that the speaker goes on to answer is not this.
+    # `Name said, "…"`, as the history has it. It must fill the line: a speaker may quote somebody and then reply.
     reported = rf"""{name}[ ](?:said|says|replied|replies)[,:][ ](?=["“][^"“”\n]*["”]?[ ]*$)"""
     narrated = rf"""["“]?(?:{own}(?:[ ][^"“”.!?\n]{{1,80}})?|I(?:'d|[ ]would)[ ]say)[,:][ ]
                     (?=["“][^"“”\n]*["”]?[ ]*$)"""

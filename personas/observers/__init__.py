@@ -14,6 +14,8 @@ from personas.scene.state import Scene
 
 @dataclass(frozen=True)
 class Observer:
+    """A kind of report on a scene, such as a summary, and the function that writes it."""
+
     title: str
     help: str
     report: Callable[[Transcript, Writer], Awaitable[str]]

@@ -32,6 +32,8 @@ _QUOTATION = re.compile(r'["“「]([^"“”「」]{8,})["”」]')
 
 @dataclass(frozen=True, eq=False)
 class Side:
+    """One side of a debate, and the lines spoken for it."""
+
     name: str
     lines: list[Line]
 
@@ -44,6 +46,8 @@ class Side:
 
 @dataclass(frozen=True)
 class Reading:
+    """The judge's scorecard for one order of the sides."""
+
     winner: Side
     scores: dict[Side, int]
     quotes: dict[Side, str]
@@ -79,7 +83,7 @@ async def _read(transcript: Transcript, order: list[Side], writer: Writer) -> Re
     schema = _schema(len(order))
     share = max((writer.room - INSTRUCTION_TOKENS - tokens(describe(schema))) // len(order) - 10, 60)
     hide = _hider(transcript, labels)
-    # Here and below, a long scene takes a tenth of a second that other scenes must not wait for.
+    # Hiding names and checking quotations take a tenth of a second in a long scene, so both run in a thread.
     hidden = await asyncio.to_thread(
         lambda: [[attribute(labels[side], hide(line.text)) for line in side.lines] for side in order]
     )
@@ -93,7 +97,7 @@ async def _read(transcript: Transcript, order: list[Side], writer: Writer) -> Re
 
 
 def _checked(answer: Answer, labels: dict[Side, str]) -> Reading:
-    """With the names put back, and only the quotations that were really said."""
+    """The answer with the speakers' names put back, and only the quotations that were really said."""
     order = list(labels)
 
     def reveal(text: str) -> str:

@@ -30,7 +30,7 @@ INSTRUCTION_TOKENS = 400
 
 @dataclass(frozen=True)
 class Transcript:
-    """What the whole thread saw."""
+    """The public lines of a scene or a thread, as an observer reads them."""
 
     premise: str
     language: str | None
@@ -44,7 +44,7 @@ class Transcript:
 
     @classmethod
     def of_talk(cls, said: Sequence[Briefed]) -> Self:
-        """Of a thread that has no scene. Each person counts as a seat, and each line's `seq` is its index."""
+        """The transcript of a thread with no scene. Each person counts as a seat, and a line's `seq` is its index."""
         given, people = Labels(), {each.person.id: each.person for each in said}
         labels = {person.id: given.give(person.id, person.name) for person in people.values()}
         lines = [
@@ -74,7 +74,7 @@ class Transcript:
     async def condensed(
         self, writer: Writer, passages: Sequence[str] | None = None, room: int | None = None
     ) -> str:
-        """The passages themselves if they fit the room; else notes on all of them, or notes on those."""
+        """The passages as one text. While it exceeds the room, the model replaces it with notes, part by part."""
         widest = writer.room - INSTRUCTION_TOKENS
         room = room or widest
         turn = asyncio.Semaphore(_AT_ONCE)

@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from personas.actions.seating import seat_cast
+from personas.cast.lorebook import Entry, Lorebook
 from personas.cast.persona import Persona
 from personas.context.turn_prompt import turn_prompt
 from personas.log.events import Briefed, Opened, Person, Said, Spoke
@@ -11,12 +12,13 @@ from personas.modes import replay
 from personas.observers.reading import Transcript
 from personas.observers.summary import summarise
 from personas.scene.next_step import next_step
+from personas.scene.story import Secret
 
 ADA = Person(id="1", name="Ada")
 
 
-def debate(description="A debater.", topic="Cars"):
-    seats = seat_cast(Persona(name=name, description=description) for name in ("Vex", "Mira"))
+def debate(description="A debater.", topic="Cars", lore=None):
+    seats = seat_cast(Persona(name=name, description=description, lore=lore) for name in ("Vex", "Mira"))
     return replay([Opened(seq=1, mode="debate", person=ADA, text=topic, seats=seats)])
 
 
@@ -63,6 +65,28 @@ def test_the_window_moves_in_large_steps():
             openings.append(turn_prompt(scene, next_step(scene), 8000).history[:2])
 
     assert 3 <= sum(before != after for before, after in pairwise(openings)) <= 8
+
+
+def facts(count):
+    entries = (Entry(content=f"Fact {number}. {'lore ' * 20}", constant=True) for number in range(count))
+    return Lorebook(entries=tuple(entries))
+
+
+def test_lore_and_secrets_borrow_the_room_of_a_short_story_and_give_it_back():
+    scene, prompts = debate(lore=facts(60)), []
+    scene.story.secrets += [
+        Secret(seq, f"Secret {seq}. {'hush ' * 20}", (*scene.seats,)) for seq in range(60)
+    ]
+    for number in range(30):
+        prompts.append(turn_prompt(scene, next_step(scene), 4000))
+        add(scene, f"Turn {number}. {'word ' * 30}")
+
+    first, last = prompts[0], prompts[-2]
+    assert first.cue.count("Fact") > last.cue.count("Fact") >= 15
+    assert first.cue.count("Secret") >= last.cue.count("Secret") >= 12
+    assert all(prompt.size() <= 4000 for prompt in prompts)
+    assert first.system == last.system
+    assert "Turn 0." in str(last.history)
 
 
 def test_a_message_cannot_forge_another_speakers_line():

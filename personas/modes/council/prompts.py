@@ -31,10 +31,14 @@ You are {name}. Vote on it, in line with what you have said. Accept it if you ca
 
 
 class Proposal(Answer):
+    """A member's first draft of the document."""
+
     text: str = Field(description="The whole draft.", min_length=10, max_length=LONGEST_DRAFT)
 
 
 class FinalVote(Answer):
+    """A member's vote on a draft that can no longer be amended."""
+
     vote: Literal["accept", "reject"] = Field(description="Your vote on the draft as it stands.")
     objection: str = Field(
         default="", description="If you don't accept, why, in one sentence.", max_length=300
@@ -42,6 +46,8 @@ class FinalVote(Answer):
 
 
 class Decision(Answer):
+    """A member's vote on a draft, or an amendment to it."""
+
     vote: Literal["accept", "reject", "amend"] = Field(description="Amending resets everybody's vote.")
     objection: str = Field(
         default="", description="If you don't accept, why, in one sentence.", max_length=300

@@ -37,10 +37,14 @@ _LETTERS = "ABC"
 
 
 class Thinking(Answer):
+    """An answer that begins with the castaway's thought."""
+
     thought: str = Field(description="One short sentence, in the first person.", max_length=160)
 
 
 class GoalChoice(Thinking):
+    """The castaway's choice of a coin to walk to."""
+
     coin: Literal["A", "B", "C"] = Field(description="The coin to walk to.")
 
     @property
@@ -49,7 +53,9 @@ class GoalChoice(Thinking):
 
 
 class MoveChoice(Thinking):
-    # Any text is valid, because a wrong action is for the world to answer.
+    """The castaway's choice of its next action."""
+
+    # Any text passes validation: an unknown action gets feedback from the game, not a second model call.
     action: str = Field(description="What you do.", json_schema_extra={"enum": [*DIRECTIONS, "collect"]})
 
     @field_validator("action")

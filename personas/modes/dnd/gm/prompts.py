@@ -2,7 +2,8 @@
 
 import re
 
-from personas.context.turn_prompt import pinned_notes, recent_story
+from personas.context.history import recent_story
+from personas.context.turn_prompt import pinned_notes
 from personas.llm.prompt import Prompt
 from personas.log.events import Seat
 from personas.modes.dnd.engine.referee import death_status
@@ -92,7 +93,7 @@ def narration(world: World, results: list[str]) -> str:
 
 
 def without_mechanics(narration: str) -> str:
-    """Rolls and numbers are code's to give, so a sentence that gives its own is dropped."""
+    """The narration without sentences that ask for rolls or state numbers, which only the rules engine may do."""
     kept = re.sub(r'[^.!?\n]+[.!?]*["”*]?', lambda it: "" if _MECHANICS.search(it[0]) else it[0], narration)
     return re.sub(r"\n\s*\n\s*", "\n\n", kept).strip()
 
@@ -108,7 +109,7 @@ def ruling(scene: Scene, world: World, hero: Hero, action: str, before: int, roo
         unlike = f", unlike {listing(world.fought)}" if world.fought else ""
         pressure = f"\nIt has been quiet: if it fits, start a fight with new enemies{unlike}."
     cue = _RULING.format(
-        # A ruling needs the moment, not the saga.
+        # A ruling needs only the last few lines, however large the window is.
         story=recent_story(scene, min(room // 8, 800), before),
         state=clip(state(world), room // 4),
         name=hero.name,

@@ -1,0 +1,84 @@
+"""The story as a prompt shows it: the digest, then as many of the latest lines as fit."""
+
+from bisect import bisect_left
+from typing import NamedTuple
+
+from personas.llm.prompt import Role, attribute
+from personas.scene.state import Scene
+from personas.scene.story import Line
+from personas.text import clip, tokens
+
+_BEGINNING = "The scene begins."
+_LATER = "The scene is under way."
+_DIGEST = "Notes on what came before: {digest}"
+_YOUR_TURN = "Nobody else has spoken since."
+
+
+class History(NamedTuple):
+    """The story from one seat's side, as alternating turns."""
+
+    turns: tuple[tuple[Role, str], ...]
+    # The tokens of the digest and the lines shown.
+    size: int
+    # Lines that are too old to be shown, and that no digest covers yet.
+    omitted: list[Line]
+
+
+def history_for(scene: Scene, seat: str, room: int) -> History:
+    story = scene.story
+    digest = _DIGEST.format(digest=clip(story.digest.text, max(room // 4, 0))) if story.digest else ""
+    room -= tokens(digest)
+    first = _window_start(scene, room)
+    lines, texts, size = _clipped_to_fit(story.lines[first:], room)
+    turns: list[tuple[Role, str]] = []
+    # The texts of the turn being built: the seat's own lines, or everybody else's.
+    run, is_own = [digest or (_LATER if first else _BEGINNING)], False
+    for line, text in zip(lines, texts, strict=True):
+        if (line.seat == seat) != is_own:
+            turns.append(("assistant" if is_own else "user", "\n\n".join(run)))
+            run, is_own = [], not is_own
+        run.append(text if is_own else attribute(line.speaker, text))
+    if is_own:
+        turns.append(("assistant", "\n\n".join(run)))
+        run = [_YOUR_TURN]
+    turns.append(("user", "\n\n".join(run)))
+    return History(tuple(turns), tokens(digest) + size, story.lines[:first])
+
+
+def recent_story(scene: Scene, room: int, before: int | None = None) -> str:
+    """The latest lines earlier than the event `before`, as one text."""
+    told: list[str] = []
+    for line in reversed(scene.story.lines):
+        if before is None or line.seq < before:
+            if told and line.end - line.start > room:
+                break
+            told.append(attribute(line.speaker, clip(line.text, room)))
+            room -= line.end - line.start
+    return "\n".join(reversed(told))
+
+
+def _window_start(scene: Scene, room: int) -> int:
+    """The index of the oldest line shown. It is 0 unless digests lag; then it moves half a window at a time."""
+    lines = scene.story.lines
+    if not lines or (excess := lines[-1].end - lines[0].start - room) <= 0:
+        return 0
+    stride = max(room // 2, 1)
+    first = bisect_left(lines, lines[0].start - (-excess // stride) * stride, key=lambda line: line.start)
+    essential = scene.unanswered[0] if scene.unanswered else lines[-1]
+    return min(first, bisect_left(lines, essential.seq, key=lambda line: line.seq))
+
+
+def _clipped_to_fit(lines: list[Line], room: int) -> tuple[list[Line], list[str], int]:
+    """The lines to show, their texts with the longest clipped until all fit, and their size in tokens."""
+    if (whole := lines[-1].end - lines[0].start if lines else 0) <= max(room, 0):
+        return lines, [line.text for line in lines], whole
+    lines = lines[-max(room // 60, 1) :]
+    share = room
+    for index, size in enumerate(sorted(line.end - line.start for line in lines)):
+        share = room // (len(lines) - index)
+        if size > share:
+            break
+        room -= size
+    overheads = [line.end - line.start - tokens(line.text) for line in lines]
+    texts = [clip(line.text, share - extra) for line, extra in zip(lines, overheads, strict=True)]
+    return lines, texts, sum(overheads) + sum(map(tokens, texts))
