@@ -1,5 +1,6 @@
 """Anthropic's Messages API."""
 
+from base64 import b64encode
 from dataclasses import replace
 from typing import Any
 
@@ -7,7 +8,7 @@ from bot.models.failures import declined
 from bot.models.hosted import HostedBackend
 from bot.models.protocol import Completion, Usage, messages
 from bot.models.providers import quirks_of
-from personas.llm.prompt import Prompt
+from personas.llm.prompt import Picture, Prompt
 from personas.llm.replies import Finish
 
 # Any other reason, such as schema_enforcement_failed, leaves a reply that must be discarded.
@@ -22,6 +23,8 @@ _UNSUPPORTED_IN_SCHEMAS = ("minimum", "maximum", "minLength", "maxLength", "minI
 
 
 class AnthropicBackend(HostedBackend):
+    """A backend for Anthropic's models."""
+
     package, path = "anthropic", "/v1/messages"
 
     def new_client(self, **options: Any) -> Any:
@@ -31,7 +34,7 @@ class AnthropicBackend(HostedBackend):
 
     def body(self, model: str, prompt: Prompt, schema: dict[str, Any] | None) -> dict[str, Any]:
         quirks = quirks_of(self.provider, model)
-        system, *turns = messages(prompt, _CACHE_MARKER)
+        system, *turns = messages(prompt, _picture_part, _CACHE_MARKER)
         # No temperature: the current models refuse every sampling setting.
         body = {
             "model": model,
@@ -60,6 +63,11 @@ class AnthropicBackend(HostedBackend):
                 if reason == "refusal":
                     raise declined(self.provider, model)
                 into.finish = _FINISHES.get(reason)
+
+
+def _picture_part(picture: Picture) -> dict[str, Any]:
+    source = {"type": "base64", "media_type": picture.media_type, "data": b64encode(picture.data).decode()}
+    return {"type": "image", "source": source}
 
 
 def _without_bounds(schema: dict[str, Any]) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from bot.models.protocol import Completion, ModelError, Overflow, Usage, messages
+from bot.models.protocol import Completion, ModelError, Overflow, Usage, text_messages
 from bot.network import diagnosis
 from personas.llm.prompt import Prompt
 from personas.refusal import Refusal
@@ -27,6 +27,8 @@ UNAVAILABLE = (
 
 
 class EmbeddedBackend:
+    """A backend that runs text-only models in this process, through mistral.rs."""
+
     def __init__(self, models: Iterable[str]) -> None:
         """Download and load the models. Loading holds the GIL, so do this before connecting to anything."""
         self._runners = {model: _load(model) for model in models}
@@ -77,10 +79,10 @@ class EmbeddedBackend:
 
         request = ChatCompletionRequest(
             model="default",
-            messages=messages(prompt),
-            # It never stops by itself, and writes about ten words a second.
+            messages=text_messages(prompt),
+            # The model never ends free text by itself, and writes about ten words a second, so the cap is low.
             max_tokens=prompt.reply_tokens if schema else prompt.reply_tokens // 4,
-            # Its sampler always starts from the same seed, so a fixed value would replay one scene.
+            # The sampler always starts from the same seed, so a fixed temperature would replay one scene.
             temperature=random.uniform(0.6, 0.8) if prompt.temperature is None else prompt.temperature,
             top_p=0.9,
             # Small models loop without this, and turn florid under the stronger penalties.
@@ -99,7 +101,7 @@ class EmbeddedBackend:
 
 
 def _load(model: str) -> "Runner":
-    # It would log over the terminal table.
+    # Otherwise mistralrs writes its log over the terminal's screen.
     os.environ.setdefault("RUST_LOG", "off")
     try:
         from mistralrs import Runner, Which

@@ -1,5 +1,6 @@
 """OpenAI's Chat Completions, which every provider but Anthropic speaks."""
 
+from base64 import b64encode
 from hashlib import blake2s
 from typing import Any
 
@@ -7,10 +8,12 @@ from bot.models.failures import declined
 from bot.models.hosted import HostedBackend
 from bot.models.protocol import Completion, Usage, messages
 from bot.models.providers import cache_marker, quirks_of
-from personas.llm.prompt import Prompt
+from personas.llm.prompt import Picture, Prompt
 
 
 class OpenAIBackend(HostedBackend):
+    """A backend for any provider that speaks Chat Completions."""
+
     package, path = "openai", "/chat/completions"
 
     def new_client(self, **options: Any) -> Any:
@@ -23,16 +26,16 @@ class OpenAIBackend(HostedBackend):
         marker = cache_marker(self.provider, model)
         body = {
             "model": model,
-            "messages": messages(prompt, marker),
+            "messages": messages(prompt, _picture_part, marker),
             self.provider.length_parameter: quirks.most_output(prompt.reply_tokens),
             "stream": True,
             "stream_options": {"include_usage": True},
             **quirks.parameters,
         }
         if marker and self.provider.name == "openai":
-            # Its own breakpoint comes after the cue, and would pay to write what is never read.
+            # OpenAI's automatic breakpoint comes after the cue, so it would pay to cache what is never sent again.
             body["prompt_cache_options"] = {"mode": "explicit"}
-            # It sends the prompts of one speaker in one scene to the server that has their prefix.
+            # The key routes one speaker's prompts in one scene to the server that has cached their prefix.
             body["prompt_cache_key"] = blake2s(prompt.system.encode(), digest_size=12).hexdigest()
         if prompt.temperature is not None and not quirks.thinks:
             body["temperature"] = prompt.temperature
@@ -63,3 +66,8 @@ class OpenAIBackend(HostedBackend):
             # OpenRouter and DeepSeek give these for a reply that they could not complete.
             if reason and reason not in ("error", "insufficient_system_resource"):
                 into.finish = "length" if reason == "length" else "stop"
+
+
+def _picture_part(picture: Picture) -> dict[str, Any]:
+    url = f"data:{picture.media_type};base64,{b64encode(picture.data).decode()}"
+    return {"type": "image_url", "image_url": {"url": url}}

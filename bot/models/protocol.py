@@ -4,13 +4,15 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from personas.llm.prompt import Prompt
+from personas.llm.prompt import Picture, Prompt, Text
 from personas.llm.replies import Finish
 from personas.refusal import Refusal
 
 
 @dataclass(frozen=True)
 class Usage:
+    """The tokens that one call was charged for."""
+
     # Includes the two cache counts.
     input_tokens: int
     output_tokens: int
@@ -20,7 +22,7 @@ class Usage:
 
 @dataclass
 class Completion:
-    """Filled in as the reply arrives, so that a call that is cut or cancelled can still be metered."""
+    """A model's reply, filled in as it arrives so that a call that is cut or cancelled can still be metered."""
 
     watcher: Callable[[str], None] | None = None
     pieces: list[str] = field(default_factory=list)
@@ -41,6 +43,8 @@ class Completion:
 
 
 class Backend(Protocol):
+    """A way to call one provider's models."""
+
     async def stream(
         self, model: str, prompt: Prompt, schema: dict[str, Any] | None, into: Completion
     ) -> None:
@@ -50,7 +54,7 @@ class Backend(Protocol):
 
 
 class ModelError(Refusal):
-    """A call failed. The message is fit for a thread; `detail` is for the operator alone."""
+    """A failed model call. The message is fit for a thread; `detail` is for the operator alone."""
 
     def __init__(self, message: str, detail: str = "") -> None:
         super().__init__(message)
@@ -58,7 +62,7 @@ class ModelError(Refusal):
 
 
 class Transient(ModelError):
-    """The same call may work in a moment."""
+    """A failure that may pass, so the call is worth retrying."""
 
     def __init__(self, message: str, detail: str = "", retry_after: float = 0) -> None:
         super().__init__(message, detail)
@@ -66,24 +70,42 @@ class Transient(ModelError):
 
 
 class Overflow(ModelError):
-    """The prompt was too long for the model."""
+    """A failure because the prompt was too long for the model."""
 
 
-def messages(prompt: Prompt, marker: Mapping[str, object] | None = None) -> list[dict[str, Any]]:
-    """The system prompt and the turns, with cache markers on what will be sent again.
+def messages(
+    prompt: Prompt, picture_part: Callable[[Picture], dict[str, Any]], marker: Mapping[str, object] | None
+) -> list[dict[str, Any]]:
+    """The system prompt and the turns, with pictures in a provider's form and its cache marker, if it has one.
 
     OpenAI looks for a cached prefix only at the markers of the request at hand. So the places where the speaker's
     last two prompts ended are still marked.
     """
-    if marker is None or not prompt.history:
-        return [
-            {"role": role, "content": text} for role, text in (("system", prompt.system), *prompt.turns())
-        ]
+    marker = marker if prompt.history else None
+    if marker is None and not prompt.pictures:
+        return text_messages(prompt)
     turns: list[dict[str, Any]] = [
         {"role": role, "content": text} for role, text in (("system", prompt.system), *prompt.history)
     ]
-    # Both protocols write four markers at most. The system prompt's outlasts a digest.
-    for turn in (turns[0], *turns[1::2][-3:]):
-        turn["content"] = [{"type": "text", "text": turn["content"], **marker}]
-    turns[-1]["content"].append({"type": "text", "text": f"\n\n{prompt.cue}"})
+    if marker is not None:
+        # Both protocols write four markers at most. The system prompt has one, since a digest doesn't change it.
+        for turn in (turns[0], *turns[1::2][-3:]):
+            turn["content"] = [_text_part(turn["content"]) | dict(marker)]
+    elif prompt.history:
+        turns[-1]["content"] = [_text_part(turns[-1]["content"])]
+    else:
+        turns.append({"role": "user", "content": []})
+    turns[-1]["content"] += (
+        _text_part(part.text) if isinstance(part, Text) else picture_part(part) for part in prompt.closing()
+    )
     return turns
+
+
+def text_messages(prompt: Prompt) -> list[dict[str, Any]]:
+    """The system prompt and the turns as plain strings, with a note in place of each picture."""
+    turns = prompt.without_pictures().turns()
+    return [{"role": role, "content": text} for role, text in (("system", prompt.system), *turns)]
+
+
+def _text_part(text: str) -> dict[str, Any]:
+    return {"type": "text", "text": text}

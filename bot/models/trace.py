@@ -13,6 +13,8 @@ log = logging.getLogger(__name__)
 
 
 class Trace:
+    """The file to which each call's prompt and reply are appended. Pictures are left out."""
+
     def __init__(self, path: Path) -> None:
         self._path = path
         try:
@@ -23,7 +25,7 @@ class Trace:
     def add(self, call: CallRecord, prompt: Prompt, reply: Completion, seconds: float) -> None:
         words = {
             "system": prompt.system,
-            "turns": prompt.turns(),
+            "turns": prompt.without_pictures().turns(),
             "reply": reply.text,
             "finish": reply.finish,
         }

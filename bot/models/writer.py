@@ -26,6 +26,8 @@ _CORRECTION_TOKENS = 90
 
 @dataclass(frozen=True)
 class MeteredWriter:
+    """A `Writer` that charges one account for one model's calls, under the operator's content rules."""
+
     meter: Meter
     account: Account
     model: Model
@@ -81,7 +83,7 @@ class MeteredWriter:
 
         def described(room: int) -> Prompt:
             prompt = build(room - tokens(keys) - _CORRECTION_TOKENS - self.rules.size)
-            # The keys never change, so they go where they can be cached.
+            # The schema's description never changes, so it goes in the system prompt, where it can be cached.
             return self.rules.imposed_on(
                 replace(prompt, system=f"{prompt.system}\n\n{keys}").adding(correction)
             )
@@ -100,12 +102,14 @@ class MeteredWriter:
         return None
 
     def _deadline(self) -> float:
-        """One for all the drafts and retries of a turn."""
+        """The time on the loop's clock by which all the drafts and retries of a turn must end."""
         return asyncio.get_running_loop().time() + self.model.provider.seconds_per_turn
 
 
 @dataclass(frozen=True)
 class Writers:
+    """A factory of `MeteredWriter`s, each for a place, a purpose and the people who pay."""
+
     catalog: Catalog
     meter: Meter
     rules: ContentRules
@@ -122,5 +126,5 @@ class Writers:
         return Account(place.community_key, scene, purpose, payers, partial(self.is_moderator, place))
 
     async def spent_budget(self, place: Place, person: str) -> OverBudget | None:
-        """Set if the person may cause no more calls today."""
+        """The refusal to give if the person may cause no more calls today, or else None."""
         return await self.meter.budgets.refusal_of(self.account(place, "", "", [person]))

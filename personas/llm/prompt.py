@@ -1,15 +1,41 @@
 """What a model is sent, in no provider's terms."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from personas.text import tokens
 
 Role = Literal["user", "assistant"]
+# The formats that both OpenAI and Anthropic accept.
+MediaType = Literal["image/png", "image/jpeg", "image/gif", "image/webp"]
+
+# An estimate for a picture of about a megapixel. Providers charge by its dimensions, each in its own way.
+PICTURE_TOKENS = 1600
+_PICTURE_NOTE = "(A picture is attached here, but you can't see it.)"
+
+
+@dataclass(frozen=True)
+class Text:
+    """A part of a message that is words."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Picture:
+    """A part of a message that is an image file."""
+
+    data: bytes = field(repr=False)
+    media_type: MediaType
+
+
+Part = Text | Picture
 
 
 @dataclass(frozen=True)
 class Prompt:
+    """One request to a model: a system prompt, the conversation so far, and what to do now."""
+
     system: str
     # What to do now. It comes last, because all that precedes it can be cached.
     cue: str
@@ -17,14 +43,28 @@ class Prompt:
     history: tuple[tuple[Role, str], ...] = ()
     reply_tokens: int = 400
     temperature: float | None = None
+    # Shown just before the cue, after all that can be cached.
+    pictures: tuple[Picture, ...] = ()
+
+    def closing(self) -> list[Part]:
+        """The parts that end the last user message, after the history's last turn if there is one."""
+        return [*self.pictures, Text(f"\n\n{self.cue}" if self.history else self.cue)]
+
+    def without_pictures(self) -> "Prompt":
+        """The prompt with a note in place of each picture, for a reader of text alone."""
+        if not self.pictures:
+            return self
+        return replace(self, cue=f"{_PICTURE_NOTE}\n\n" * len(self.pictures) + self.cue, pictures=())
 
     def turns(self) -> list[tuple[Role, str]]:
+        """The text of each message after the system prompt."""
         if not self.history:
             return [("user", self.cue)]
         return [*self.history[:-1], ("user", f"{self.history[-1][1]}\n\n{self.cue}")]
 
     def size(self) -> int:
-        return tokens(self.system) + sum(tokens(text) + 4 for _, text in self.turns())
+        words = tokens(self.system) + sum(tokens(text) + 4 for _, text in self.turns())
+        return words + PICTURE_TOKENS * len(self.pictures)
 
     def adding(self, sentence: str) -> "Prompt":
         return replace(self, cue=f"{self.cue} {sentence}") if sentence else self
@@ -36,5 +76,5 @@ def language_rule(language: str | None, sample: str = "the topic") -> str:
 
 def attribute(speaker: str, text: str) -> str:
     # A script's "Name: text" teaches models to write labels; reported speech doesn't.
-    # On one line, a message can't forge a line of somebody else's.
+    # Line breaks are removed, so that a message can't forge a line of somebody else's.
     return (f'{speaker} said, "{text}"' if speaker else f"({text})").replace("\n", " ")
