@@ -2,34 +2,46 @@
 
 import logging
 import random
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from itertools import count
+from typing import TypeVar
 
-from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, stop_after_attempt, stop_never
+from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, stop_after_attempt, stop_never
 
 log = logging.getLogger(__name__)
+
+T = TypeVar("T")
 
 FIRST_SECONDS = 0.5
 _LONGEST_SECONDS = 60
 
 
-def retrying(
-    *faults: type[Exception], doing: str, tries: int | None = None, longest: float = _LONGEST_SECONDS
-) -> AsyncRetrying:
-    """Call it with a coroutine function and its arguments. After the last try, the fault is raised."""
+async def retrying(
+    work: Callable[[], Awaitable[T]],
+    *faults: type[Exception],
+    doing: str,
+    unless: tuple[type[Exception], ...] = (),
+    tries: int | None = None,
+    longest: float = _LONGEST_SECONDS,
+) -> T:
+    """Do the work again after each of these faults. After the last try, the fault is raised."""
 
     def warn(state: RetryCallState) -> None:
         log.warning(
             "%s failed, and will be tried again: %s", doing, state.outcome and state.outcome.exception()
         )
 
-    return AsyncRetrying(
-        retry=retry_if_exception_type(faults),
+    # tenacity awaits only a function that is declared async, which a lambda is not.
+    async def attempt() -> T:
+        return await work()
+
+    return await AsyncRetrying(
+        retry=retry_if_exception(lambda error: isinstance(error, faults) and not isinstance(error, unless)),
         stop=stop_after_attempt(tries) if tries else stop_never,
         wait=lambda state: _seconds(state.attempt_number, longest),
         before_sleep=warn,
         reraise=True,
-    )
+    )(attempt)
 
 
 def backoff() -> Iterator[float]:

@@ -21,7 +21,7 @@ async def take_back(platform: Platform, place: Place, message: str) -> bool:
         partial(platform.edit, place, message, _TAKEN_BACK),
     ):
         try:
-            await retrying(Unsure, doing="Taking back a post", tries=_TRIES)(attempt)
+            await retrying(attempt, Unsure, doing="Taking back a post", tries=_TRIES)
             return True
         except (Unsure, Rejected, Unreachable) as reason:
             log.warning("Taking back a post failed: %s", reason)

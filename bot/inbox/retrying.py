@@ -3,8 +3,6 @@
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
-from tenacity import retry_if_not_exception_type
-
 from bot.backoff import retrying
 from bot.chat.platform import Rejected, Unreachable, Unsure
 from bot.scenes.live import Deleted
@@ -20,10 +18,14 @@ T = TypeVar("T")
 
 async def persist(work: Callable[[], Awaitable[T]]) -> T | None:
     """None if the thread or its scene is out of reach for good, or the next start must read it back."""
-    patiently = retrying(
-        Unsure, StorageError, doing="Taking in a thread's messages", longest=_LONGEST_WAIT_SECONDS
-    )
     try:
-        return await patiently.copy(retry=patiently.retry & retry_if_not_exception_type(Closed))(work)
+        return await retrying(
+            work,
+            Unsure,
+            StorageError,
+            unless=(Closed,),
+            doing="Taking in a thread's messages",
+            longest=_LONGEST_WAIT_SECONDS,
+        )
     except (Closed, Unreachable, Rejected, Deleted, Unreadable):
         return None

@@ -96,7 +96,7 @@ async def _remove_earlier_posts(live: LiveScene, envelope: Envelope) -> None:
 
 async def _until_sure(live: LiveScene, envelope: Envelope) -> str:
     # The wait also lets a slow post land before we look for it.
-    return await retrying(Unsure, doing="Posting")(_attempt, live, envelope)
+    return await retrying(partial(_attempt, live, envelope), Unsure, doing="Posting")
 
 
 async def _attempt(live: LiveScene, envelope: Envelope) -> str:

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from contextlib import suppress
+from functools import partial
 
 from bot.backoff import retrying
 from bot.chat.platform import Envelope, Rejected, Unreachable, Unsure
@@ -39,8 +40,8 @@ class StatusPanels:
             return
         envelope = Envelope(live.id, f"{live.id}.card", pieces(panel, live.platform)[0])
         try:
-            edit = retrying(Unsure, doing="Editing the status panel", tries=_TRIES)
-            await edit(live.platform.edit, live.place, outbox.panel, envelope)
+            edit = partial(live.platform.edit, live.place, outbox.panel, envelope)
+            await retrying(edit, Unsure, doing="Editing the status panel", tries=_TRIES)
         except (Unsure, Rejected, Unreachable) as reason:
             # Nothing is lost: /scene status shows the same.
             log.warning("The status panel can't be updated: %s", reason)

@@ -84,12 +84,8 @@ class Lorebook(BaseModel):
         """The entries that the latest of `said` bring up. The result is cached, so a thread can compute it early."""
         return self._applying_to("\n".join(said[-self.depth :])[-_SCANNED_CHARACTERS:])
 
-    def called_for(self, said: Sequence[str], room: int) -> list[str]:
-        """The contents of the entries that `said` brings up, within `room` tokens."""
-        return self.chooser(said)(room)
-
     def chooser(self, said: Sequence[str]) -> Callable[[int], list[str]]:
-        """`called_for` as a function of the room. Called again with more, it keeps what it chose before."""
+        """Given a number of tokens, the entries that `said` brings up. Given more, it keeps those it had chosen."""
         entries = self.applying(said)
         selection = Selection(entry.content for entry in entries)
 

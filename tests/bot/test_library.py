@@ -27,7 +27,7 @@ def persona_in(content, name="card"):
 
 def lore_for(text, *entries, **book):
     lore = persona_in(as_json({**DATA, "character_book": {"entries": list(entries), **book}})).lore
-    return lore.called_for([text], 1000)
+    return lore.chooser([text])(1000)
 
 
 def test_the_stock_has_a_dozen_distinct_personas_and_some_scenarios():
@@ -125,8 +125,8 @@ def test_a_card_that_breaks_the_spec_is_read_as_it_was_meant():
 
     assert (fox.name, fox.greeting, fox.examples) == ("Reynard the Red", "7", "Reynard the Red said, Yip.")
     assert fox.description == "A fox.\n\n[Genre: fable]"
-    assert fox.lore.called_for(["a burrow"], 100) == ["Dry."]
-    assert fox.lore.called_for(["a burrow", "no more"], 100) == []
+    assert fox.lore.chooser(["a burrow"])(100) == ["Dry."]
+    assert fox.lore.chooser(["a burrow", "no more"])(100) == []
     assert ignored == ["alternate_greetings"]
 
 

@@ -217,7 +217,7 @@ READERS = {
     read_file: lambda words: read_file("a.toml", f"name = 'a'\ndescription = '''{words}'''".encode()),
     Card.read: _card,
     Macros.expand: Macros("Vex").expand,
-    Lorebook.called_for: lambda words: LORE.called_for([words], 500),
+    Lorebook.chooser: lambda words: LORE.chooser([words])(500),
     _file_name: _file_name,
     invention.split_names: lambda words: (
         invention.split_names(words),
