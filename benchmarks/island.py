@@ -24,7 +24,7 @@ from personas.modes import replay
 from personas.modes.island import ISLAND, prompts
 from personas.modes.island.play import Island
 from personas.modes.mode import OpeningContext
-from personas.scene.next_step import next_work
+from personas.scene.due_work import next_work
 from personas.scene.state import Scene
 from personas.scene.steps import Act, Ask, Step
 from storage.store import Store

@@ -105,13 +105,23 @@ class Database:
                 self._next_scrub = began + (time.monotonic() - began) / _SCRUBBING_SHARE
 
     async def close(self) -> None:
-        while self._committing:
-            await self._committing
-        self._is_closed = True
-        await asyncio.gather(*self._reading, return_exceptions=True)
-        await self.driver.close()
-        self._locker.shutdown()
-        self.dialect.close()
+        """Even if it is cancelled, since writes are waiting, and aiosqlite's threads would keep the process alive."""
+        closing = asyncio.create_task(self._close())
+        try:
+            await asyncio.shield(closing)
+        finally:
+            await asyncio.wait([closing])
+
+    async def _close(self) -> None:
+        try:
+            while self._committing:
+                await self._committing
+            self._is_closed = True
+            await asyncio.gather(*self._reading, return_exceptions=True)
+        finally:
+            await self.driver.close()
+            self._locker.shutdown()
+            self.dialect.close()
 
     def _require_open(self) -> None:
         if self._is_closed:

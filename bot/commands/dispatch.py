@@ -75,7 +75,7 @@ async def _carry_out(services: Services, invocation: Invocation, catch_up: Catch
     call.authorise()
     options = command.options.fill(await _given(command, invocation, live))
     if live and catch_up and not command.always_allowed:
-        await catch_up(live, command.brings_cast_back)
+        await catch_up(live, command.brings_cast_back and call.is_in_charge(live.scene))
     return await command.handler(call, options)
 
 

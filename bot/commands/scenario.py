@@ -16,7 +16,8 @@ from personas.actions.seating import find_seat
 from personas.cast.invention import cast
 from personas.cast.persona import Persona, Profile
 from personas.log.events import Event, Opened, SecretGiven
-from personas.modes.mode import OpeningContext, SceneOptions
+from personas.modes.mode import OpeningContext
+from personas.modes.start_options import SceneOptions
 from personas.refusal import Refusal
 from personas.scene.options import Option, Options, Upload
 from personas.text import folded, literal

@@ -21,7 +21,8 @@ from personas.llm.answers import Writer
 from personas.log.effective import premise_from
 from personas.log.events import Briefed, Event, Spoke, Stopped
 from personas.modes import MODES, replay
-from personas.modes.mode import Mode, OpeningContext, SceneOptions
+from personas.modes.mode import Mode, OpeningContext
+from personas.modes.start_options import SceneOptions
 from personas.refusal import Refusal
 from personas.rewrites.erasure import forgetting
 from personas.scene.play import Worldbuilder

@@ -4,9 +4,12 @@ from typing import Any
 
 from bot.chat.platform import Reply
 from bot.commands.command import Access, Call, Command
+from personas.log.events import Event
+from personas.refusal import Refusal
 from personas.rewrites.restart import restart
 from personas.rewrites.undo import redo, undo
 from personas.scene.options import Options
+from personas.scene.state import Scene
 
 
 async def _undo(call: Call, _options: Options) -> Reply | None:
@@ -17,10 +20,15 @@ async def _undo(call: Call, _options: Options) -> Reply | None:
 
 
 async def _redo(call: Call, _options: Options) -> Reply | None:
+    def decide(scene: Scene, log: list[Event]) -> list[Event]:
+        events = redo(scene, log, call.person, in_charge=call.is_in_charge(scene))
+        # Once it is redone, a restart would forget the undo's removals, and each post would stand twice.
+        if call.live.outbox.pending:
+            raise Refusal("I am still carrying out that undo. Try again in a moment.")
+        return events
+
     async with call.setting_in_play(call.live):
-        added = await call.revise(
-            lambda scene, log: redo(scene, log, call.person, in_charge=call.is_in_charge(scene))
-        )
+        added = await call.revise(decide)
     return Reply("Your whisper is back.") if any(event.audience for event in added) else None
 
 

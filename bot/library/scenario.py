@@ -10,7 +10,8 @@ from personas.cast.invention import LARGEST_CAST, castable, split_names
 from personas.cast.persona import LONGEST_TEXT, Profile
 from personas.log.events import SecretGiven
 from personas.modes import MODES
-from personas.modes.mode import Mode, SceneOptions
+from personas.modes.mode import Mode
+from personas.modes.start_options import SceneOptions
 from personas.refusal import Refusal
 from personas.scene.options import Upload
 from personas.text import distinct, folded, listing, one_line, shorten

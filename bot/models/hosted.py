@@ -70,6 +70,8 @@ class HostedBackend(ABC):
         self, model: str, prompt: Prompt, schema: dict[str, Any] | None, into: Completion
     ) -> None:
         await self.load()
+        import httpx2
+
         sdk = self._sdk
         try:
             events = await self._client.post(
@@ -84,7 +86,7 @@ class HostedBackend(ABC):
             raise failure(
                 self.provider, model, error.status_code, error.body, error.response.headers
             ) from None
-        except sdk.APIConnectionError as error:
+        except (sdk.APIConnectionError, httpx2.RequestError) as error:
             raise unreachable(self.provider, error.__cause__ or error) from None
         into.is_charged = True
         async with events:
@@ -129,10 +131,8 @@ class HostedBackend(ABC):
         )
         if provider.name != self.package:
             # What OPENAI_ORG_ID and its like add to a request is for that provider alone.
-            self._headers = dict.fromkeys(
-                self._client.default_headers.keys() - {"User-Agent", "Accept"}, omit
-            )
-            self._headers["Authorization"] = f"Bearer {provider.key}"
+            self._headers = dict.fromkeys(self._client.default_headers, omit)
+            self._headers |= {"Authorization": f"Bearer {provider.key}", "User-Agent": "greenroom"}
         if not provider.key:
             login = address.user and aiohttp.encode_basic_auth(address.user, address.password or "")
             self._headers["Authorization"] = login or omit

@@ -9,7 +9,7 @@ from bot.backoff import retrying
 from bot.chat.platform import Envelope, Rejected, Unreachable, Unsure
 from bot.scenes.live import LiveScene
 from bot.scenes.outbox import pieces
-from personas.scene.next_step import next_work
+from personas.scene.due_work import next_work
 
 log = logging.getLogger(__name__)
 

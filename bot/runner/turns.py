@@ -17,7 +17,7 @@ from personas.llm.repetition import is_stale
 from personas.log.events import Announced, Event, RetryAsked, Reworded, Spoke
 from personas.refusal import Refusal
 from personas.rewrites.retry import as_it_was
-from personas.scene.next_step import Work, next_work
+from personas.scene.due_work import Work, next_work
 from personas.scene.posts import NARRATOR
 from personas.scene.state import Scene
 from personas.scene.steps import Act, Ask, Compose, Speak

@@ -14,7 +14,7 @@ from personas.log.events import (
     Stopped,
 )
 from personas.refusal import Refusal
-from personas.scene.next_step import seats_up
+from personas.scene.due_work import seats_up
 from personas.scene.state import Scene
 from personas.text import counted, listing
 

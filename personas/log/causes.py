@@ -25,7 +25,7 @@ class Causes:
             return None
         if isinstance(event, ev.Spoke):
             # A person is answered by one round at most.
-            joins = self.turns <= self.seats if self.is_persons else self.has_results
+            joins = self.turns < self.seats if self.is_persons else self.has_results
             return self.root if joins else None
         return self.root
 

@@ -4,12 +4,14 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from random import Random
-from typing import Annotated, ClassVar, Literal, Self
+from typing import Annotated, ClassVar, Self
 
-from personas.actions.seating import addressed, find_seat, seat_cast
+from personas.actions.seating import find_seat, seat_cast
 from personas.cast.invention import cast, split_cast
 from personas.log.events import Event, Frozen, Opened, Said, Seat, Skipped, Spoke
-from personas.modes.mode import OpeningContext, SceneOptions
+from personas.modes.mode import OpeningContext
+from personas.modes.speaking_order import Order, called_on, next_in_order, next_naturally
+from personas.modes.start_options import SceneOptions
 from personas.render import introduce
 from personas.scene.options import Option
 from personas.scene.play import Play
@@ -17,8 +19,6 @@ from personas.scene.posts import CONTINUE, IN_PRIVATE, PAUSE, STEP, STOP, SUMMAR
 from personas.scene.state import Scene
 from personas.scene.steps import Rest, Speak, Step
 from personas.text import counted, folded, listing, literal, one_line, shorten
-
-Order = Literal["fixed", "shuffled", "natural"]
 
 CastOption = Annotated[str, Option("Names or descriptions, with commas between", most=1000, suggest="cast")]
 RoundsOption = Annotated[int, Option("Turns for each seat before the scene rests", most=100)]
@@ -54,7 +54,6 @@ class Conversation(Play):
     setup: Setup
     # This round's speakers so far.
     spoken: list[str] = field(default_factory=list)
-    last: str | None = None
     in_turn: str = ""
 
     @classmethod
@@ -93,9 +92,7 @@ class Conversation(Play):
     def next_step(self, scene: Scene) -> Step:
         if scene.rounds_left == 0:
             return self.when_rounds_end(scene)
-        personas = [seat for seat in scene.seats.values() if not seat.holder]
-        named = (addressed(line.text, personas) for line in reversed(scene.unanswered))
-        seat = next(filter(None, named), scene.seats[self.in_turn])
+        seat = called_on(scene) or scene.seats[self.in_turn]
         return Speak(seat.id, cue(seat, answering(scene) or self.task(scene, seat), self.length))
 
     def opening(self, scene: Scene) -> Post:
@@ -119,22 +116,14 @@ class Conversation(Play):
         # In a set order, a seat that answers again because it was named takes nobody's turn.
         if self.setup.natural or seat not in self.spoken:
             self.spoken.append(seat)
-        self.last = seat
         if len(self.spoken) == len(self.order):
             self.spoken.clear()
             scene.end_round()
-        self.in_turn = self._drawn(scene, event) if self.setup.natural else self._next_in_order()
-
-    def _next_in_order(self) -> str:
-        due = [seat for seat in self.order if seat not in self.spoken]
-        return next((seat for seat in due if seat != self.last), due[0])
-
-    def _drawn(self, scene: Scene, turn: Event) -> str:
-        seats = [scene.seats[seat] for seat in self.order if seat != self.last or len(self.order) == 1]
-        if called := addressed(turn.text, seats, scene.name_at):
-            return called.id
-        random = Random(f"{self.setup.seed}:{scene.rounds_played}:{len(self.spoken)}")
-        return random.choices(seats, [seat.persona.talkativeness + 1e-9 for seat in seats])[0].id
+        if self.setup.natural:
+            random = Random(f"{self.setup.seed}:{scene.rounds_played}:{len(self.spoken)}")
+            self.in_turn = next_naturally(scene, self.order, seat, event.text, random)
+        else:
+            self.in_turn = next_in_order(self.order, self.spoken, seat)
 
 
 def cue(seat: Seat, task: str, length: str) -> str:

@@ -3,25 +3,17 @@
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from random import Random
-from typing import Annotated, Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from personas.actions.seating import JoinOptions
 from personas.cast.persona import Persona
 from personas.llm.answers import Writer
 from personas.log.events import Event, Opened, Person, Seat
-from personas.scene.options import Option, Options, Upload
+from personas.modes.start_options import SceneOptions
+from personas.scene.options import Options
 from personas.scene.play import Play
 from personas.scene.state import Scene
 from personas.scene.venue import OWN_THREAD, VISITED_THREAD, Venue
-
-
-class SceneOptions(Options):
-    """The options of every command that starts a scene."""
-
-    language: Annotated[str | None, Option("The language to play in, if not the topic's", most=40)] = None
-    paused: Annotated[bool, Option("Wait for Continue, so that people can join first")] = False
-    guests: Annotated[bool, Option("Whether people with no seat are heard")] = True
-    brief: Annotated[Upload | None, Option("A text file for the cast to read first")] = None
 
 
 @dataclass(frozen=True)

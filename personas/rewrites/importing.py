@@ -15,7 +15,7 @@ from personas.modes import MODES, replay
 from personas.refusal import Refusal
 from personas.render import render, status
 from personas.rewrites.import_limits import check_events, check_scene
-from personas.scene.next_step import next_work
+from personas.scene.due_work import next_work
 from personas.text import folded, one_line, printable, shorten
 
 _MARK = " (imported)"

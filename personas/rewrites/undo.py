@@ -14,6 +14,8 @@ from personas.scene.posts import Post
 from personas.scene.state import Scene
 from personas.text import counted, listing
 
+_NO_ACTS = (Role.TABLE, Role.REWRITE, Role.CONTROL, Role.STATUS)
+
 
 def undo(scene: Scene, log: Sequence[Event], person: Person, *, in_charge: bool) -> list[Event]:
     """One step: a stop, the ending, the person's own whisper, or the last exchange."""
@@ -22,6 +24,10 @@ def undo(scene: Scene, log: Sequence[Event], person: Person, *, in_charge: bool)
     story = [event for event in events if event.role is Role.STORY and event.audience is None]
     stops = tuple(event.seq for event in events if isinstance(event, ev.Stopped))
     if not stops and (secret := _last_whisper(events, person, after=story[-1].seq if story else 0)):
+        if not in_charge and any(isinstance(event, ev.Announced) for event in secret):
+            raise Refusal(
+                "That whisper has been ruled on, and nobody else would see it taken back. It stands."
+            )
         seqs = tuple(event.seq for event in secret)
         return [
             ev.Retracted(person=person, seqs=seqs, why="undo", audience=secret[0].audience, text="a whisper")
@@ -29,22 +35,23 @@ def undo(scene: Scene, log: Sequence[Event], person: Person, *, in_charge: bool)
 
     first = _first_of_last_step(story) if story and not stops else None
     later = [event for event in events if first and event.seq >= first.seq]
-    is_own = first and first.author == person.id and not any(_is_anothers(event, person) for event in later)
-    if not (in_charge or is_own):
+    if not (in_charge or (first and _is_theirs_alone(events, first, person))):
         raise Refusal(
             f"Only the host, {scene.label(scene.host)}, or a moderator can do that. "
             "You can undo your own last action while nobody else has acted since."
         )
     if stops:
+        stops += tuple(e.seq for e in events if isinstance(e, ev.PostedAgain) and e.target in stops)
         return [ev.Retracted(person=person, seqs=stops, why="undo", pauses=True, text="the stop")]
     if first is None:
         raise Refusal("There is nothing to undo.")
-    seqs = retractable(
-        [e for e in later if e.role not in (Role.CONTROL, Role.BACKGROUND)], keeps_secrets=True
-    )
+    # A report that is still to be written will tell of the story as it then stands.
+    owed = {asked.seq for asked in scene.pending.of(ev.ReportAsked)}
+    later = [e for e in later if e.role not in (Role.CONTROL, Role.BACKGROUND) and e.seq not in owed]
+    seqs = retractable(later, keeps_secrets=True)
     # Left to itself, a scene would at once play again the turn that was taken back.
     pauses = first.author is None or scene.paused
-    told = _described(scene, [event for event in story if event.seq >= first.seq])
+    told = _described(scene, [event for event in story if event.seq >= first.seq], later)
     return [ev.Retracted(person=person, seqs=seqs, why="undo", pauses=pauses, text=told)]
 
 
@@ -54,7 +61,8 @@ def redo(scene: Scene, log: Sequence[Event], person: Person, *, in_charge: bool)
     # Another person's undone whisper is as secret as the whisper was.
     retractions = (e for e in reversed(events) if isinstance(e, ev.Retracted))
     undone = next((e for e in retractions if e.audience is None or e.author == person.id), None)
-    if not (in_charge or (undone and undone.author == person.id)):
+    # A redo posts again what a moderator may have deleted, so a member can bring back only a whisper.
+    if not (in_charge or (undone and undone.audience)):
         raise Refusal(f"Only the host, {scene.label(scene.host)}, or a moderator can do that.")
     if undone is None or undone.why != "undo" or undone.seq <= scene.opened.inherited:
         raise Refusal("There is nothing to redo.")
@@ -88,8 +96,15 @@ def _first_of_last_step(story: Sequence[Event]) -> Event:
     return next(event for event in story if event.commit == root.commit)
 
 
-def _is_anothers(event: Event, person: Person) -> bool:
-    return event.author not in (None, person.id) and event.role in (Role.STORY, Role.SEATING, Role.BACKGROUND)
+def _is_theirs_alone(events: Sequence[Event], first: Event, person: Person) -> bool:
+    """Whether undoing from `first` would take back nothing that another person did, asked for or rolled."""
+    public = [event for event in events if event.audience is None and event.role not in _NO_ACTS]
+    since = [event for event in public if event.seq >= first.seq]
+    if any(event.role is Role.STORY and not event.author for event in since):
+        # What follows also answers whoever else had acted since the last turn.
+        last_turn = max((e.seq for e in public if isinstance(e, ev.Spoke) and e.seq < first.seq), default=0)
+        since += (e for e in public if e.role is Role.STORY and last_turn < e.seq < first.seq)
+    return first.author == person.id and all(event.author in (None, person.id) for event in since)
 
 
 def _is_anothers_secret(event: Event, undone: ev.Retracted) -> bool:
@@ -97,15 +112,17 @@ def _is_anothers_secret(event: Event, undone: ev.Retracted) -> bool:
     return event.audience is not None and event.audience != undone.audience
 
 
-def _described(scene: Scene, step: Sequence[Event]) -> str:
+def _described(scene: Scene, step: Sequence[Event], later: Sequence[Event]) -> str:
     """It quotes nobody, and names no character, since those can be erased."""
+    reports = sum(isinstance(event, ev.Reported) for event in later)
     if isinstance(step[-1], ev.Ended):
-        return "the ending"
+        return f"the ending and {counted(reports, 'report')}" if reports else "the ending"
     person = scene.people.get(step[0].author or "")
     deed = "message, which the cast no longer sees" if isinstance(step[0], ev.Said) else "move"
     counts = {
         "turn": sum(isinstance(event, ev.Spoke) for event in step),
         "roll": sum(event.text.count("🎲") for event in step if isinstance(event, ev.Announced)),
+        "report": reports,
     }
     parts = [counted(count, name) for name, count in counts.items() if count]
     return listing([*parts, *([f"{scene.label(person)}'s {deed}"] if person else [])] or ["a move"])

@@ -1,15 +1,17 @@
 import json
 from importlib import import_module
+from types import SimpleNamespace
 
 import genai_prices
 import pytest
+from aiohttp import web
 
 from bot.models import prices
 from bot.models.protocol import Usage
 from bot.models.providers import EMBEDDED_MODEL, KNOWN, configured_models
 from personas.refusal import Refusal
 from tests.support.standins.model import Fails, Held, Says
-from tests.support.standins.serving import free_port
+from tests.support.standins.serving import free_port, served
 from tests.support.systems import PRIVATE_MODE, mode_of
 
 DEBATE = "/debate Should cities ban cars? rounds:1"
@@ -178,7 +180,9 @@ async def test_a_server_with_no_key_gets_none_or_the_login_in_its_address(termin
 
 
 async def test_one_providers_key_never_goes_to_another(terminal, monkeypatch):
-    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Gateway: secret\nauthorization: Bearer secret")
+    monkeypatch.setenv(
+        "OPENAI_CUSTOM_HEADERS", "X-Gateway: secret\nUser-Agent: secret\nauthorization: Bearer secret"
+    )
     monkeypatch.setenv("OPENAI_ADMIN_KEY", "sk-admin-secret")
     monkeypatch.setenv("OPENAI_API_KEY", "sk-secret")
     monkeypatch.setenv("OPENAI_ORG_ID", "org-secret")
@@ -371,3 +375,18 @@ async def test_our_raw_requests_are_those_that_the_sdks_typed_methods_make(eithe
 
     assert theirs is not ours
     assert contract(ours) == contract(theirs)
+
+
+@pytest.mark.parametrize("name", ["openai:gpt-6-luna", "anthropic:claude-haiku-5-5"])
+async def test_an_error_whose_body_breaks_off_is_a_passing_fault(terminal, name):
+    async def answer(request):
+        await request.read()
+        response = web.StreamResponse(status=502, headers={"Content-Length": "5000"})
+        await response.prepare(request)
+        request.transport.close()
+        return response
+
+    async with served(web.post("/{path:.*}", answer)) as address:
+        await terminal.restart(**served_by(SimpleNamespace(url=f"http://{address}"), name))
+
+        assert (await terminal.play(DEBATE)).last.buttons == ("Retry",)

@@ -10,7 +10,7 @@ from bot.transcripts import FORMATS
 from personas.log.effective import effective
 from personas.log.events import Whispered
 from personas.modes import replay
-from personas.scene.next_step import next_work
+from personas.scene.due_work import next_work
 from tests.features.test_dnd import DungeonMaster
 
 STARTS = (

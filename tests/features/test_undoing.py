@@ -10,6 +10,7 @@ from tests.features.test_deleting_messages import message_with
 from tests.features.test_dnd import DungeonMaster
 from tests.features.test_exports import saved
 from tests.features.test_secrets import told, whisper
+from tests.support.standins.discord_bridge import Fault
 
 DEBATE = "/debate Should cities ban cars? rounds:1"
 ROUND = ["Contrarian", "Peacemaker"]
@@ -302,7 +303,8 @@ async def test_a_person_may_undo_their_own_last_action_until_somebody_else_acts(
     assert thread.speakers == [*ROUND, "Ada"]
     assert "Only the host" in await thread.command("Ada", "/scene undo")
 
-    await thread.command("Ada", "/scene redo")
+    assert "Only the host" in await thread.command("Ada", "/scene redo")
+    await thread.command("Host", "/scene redo")
     await thread.say("Bob", "Okapis!")
     assert "Only the host" in await thread.command("Ada", "/scene undo")
 
@@ -316,3 +318,75 @@ async def test_each_event_records_its_commit_and_its_cause(terminal):
 
     assert [event["cause"] for event in (said, ruled, told)] == [None, said["seq"], said["seq"]]
     assert all(event["commit"] == event["seq"] for event in (said, ruled, told))
+
+
+async def test_a_member_cannot_undo_what_another_has_since_asked_for(discord):
+    thread = await discord.play(DEBATE)
+    await thread.say("Ada", "Zebras!")
+    await thread.command("Host", "/judge")
+
+    assert "Only the host" in await thread.command("Ada", "/scene undo")
+    await thread.command("Host", "/scene undo")
+    assert "2 turns, 1 report and Ada's message" in thread.last.text
+
+
+async def test_a_report_that_is_being_written_outlasts_an_undo(discord):
+    thread = await discord.play(DEBATE)
+    draft = discord.model.hold()
+    await thread.command("Bob", "/summary", wait=False)
+    await draft.reached()
+
+    await thread.command("Host", "/scene undo", wait=False)
+    draft.release()
+    await discord.rest()
+
+    assert discord.rows("SELECT count(*) FROM events WHERE kind = 'reported'") == [(1,)]
+
+
+async def test_a_members_undo_rolls_nobody_elses_dice_again_and_no_secret_ones(discord):
+    discord.model.responder = DungeonMaster()
+    thread = await discord.play("/dnd start party:none")
+    await thread.command("Bob", "/join name:Kit class:rogue")
+    ruling = discord.model.hold({"kind": "check", "skill": "stealth", "difficulty": 15})
+    await thread.say("Host", "I sneak past.", wait=False)
+    await ruling.reached()
+    await thread.say("Bob", "I wait.", wait=False)
+    ruling.release()
+    await discord.rest()
+
+    assert "Only the host" in await thread.command("Bob", "/scene undo")
+    await whisper(thread, "Bob", "dm", "I sneak a coin away.")
+    assert "It stands" in await thread.command("Bob", "/scene undo")
+
+
+async def test_anothers_whisper_does_not_show_in_whether_one_may_undo(terminal):
+    thread = await terminal.play(DEBATE)
+    await thread.say("Ada", "Zebras!")
+    await whisper(thread, "Bob", "Contrarian", "Psst.")
+
+    await thread.command("Ada", "/scene undo")
+
+    assert thread.speakers == [*ROUND, "Ada"]
+
+
+async def test_a_redo_waits_for_the_undos_removals_so_that_a_restart_doubles_nothing(discord):
+    thread = await discord.play(DEBATE)
+    discord.bridge.faults.append(Fault(r"DELETE /webhooks/\d+/[^/]+/messages/\d+", 0, hangs=True))
+    await thread.command("Host", "/scene undo", wait=False)
+
+    assert "still carrying out" in await thread.command("Host", "/scene redo", wait=False)
+
+    await discord.restart()
+    await discord.rest()
+    await thread.command("Host", "/scene redo")
+    assert thread.speakers == ROUND
+
+
+async def test_a_refused_undo_stores_none_of_a_visited_threads_talk(chat):
+    talk = await chat.conversation("Bob", "Tea?")
+    await talk.call("Host", "/debate Tea? rounds:1")
+    await talk.call("Host", "/scene stop")
+    await talk.say("Ada", "Off topic.")
+    assert chat.rows("SELECT kind FROM events WHERE text = 'Off topic.'") == []
+    assert "Only the host" in await talk.call("Eve", "/scene undo")
+    assert chat.rows("SELECT kind FROM events WHERE text = 'Off topic.'") == []

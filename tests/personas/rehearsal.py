@@ -8,7 +8,7 @@ from personas.llm.answers import InvalidAnswer, json_schema, read_answer
 from personas.log.events import Person, Spoke
 from personas.modes import replay
 from personas.modes.mode import OpeningContext
-from personas.scene.next_step import next_work
+from personas.scene.due_work import next_work
 from personas.scene.steps import Act, Ask
 
 HOST = Person(id="host", name="Host")

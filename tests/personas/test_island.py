@@ -7,7 +7,7 @@ from personas.modes.island.prompts import GoalChoice, MoveChoice
 from personas.modes.island.terrain import WATER, Terrain
 from personas.modes.island.walk import Aimed, Setup, Walked
 from personas.render import posts_for
-from personas.scene.next_step import next_work
+from personas.scene.due_work import next_work
 from tests.personas.rehearsal import Rehearsal
 
 

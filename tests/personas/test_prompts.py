@@ -11,7 +11,7 @@ from personas.log.events import Briefed, Opened, Person, Said, Spoke
 from personas.modes import replay
 from personas.observers.reading import Transcript
 from personas.observers.summary import summarise
-from personas.scene.next_step import next_step
+from personas.scene.due_work import next_step
 from personas.scene.story import Secret
 
 ADA = Person(id="1", name="Ada")

@@ -294,3 +294,15 @@ def test_a_mistyped_address_is_refused_without_being_quoted(address, fix):
     with pytest.raises(StorageError, match=fix) as refusal:
         Store(address)
     assert "Tail" not in str(refusal.value)
+
+
+async def test_a_close_that_is_cancelled_still_commits_what_waits(address, rival):
+    store = Store(address)
+    writing = asyncio.create_task(store.create(scene("b"), [event(1)]))
+    closing_ = asyncio.create_task(store.aclose())
+    await asyncio.sleep(0)
+
+    closing_.cancel()
+    await asyncio.wait([writing, closing_])
+
+    assert await rival.record("b")

@@ -8,9 +8,9 @@ from personas.actions.secrets import briefs
 from personas.log.events import Event, Opened, Person, Seat, SecretGiven
 from personas.modes import conversation
 from personas.modes.conversation import CastOption, ConversationOptions, RoundsOption
-from personas.modes.council.motions import Proposed, Voted
 from personas.modes.council.prompts import LONGEST_DRAFT
 from personas.modes.council.session import Council
+from personas.modes.council.voting import Proposed, Voted
 from personas.modes.mode import Mode, ModeCommand, OpeningContext
 from personas.refusal import Refusal
 from personas.scene.options import Option, Options

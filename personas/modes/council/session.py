@@ -11,8 +11,8 @@ from personas.log.events import ERASED, Button, Ended, Erased, Event, Filed, Sai
 from personas.markdown import inert, quoted
 from personas.modes.conversation import Conversation, company
 from personas.modes.council import prompts
-from personas.modes.council.motions import Draft, Motion, Proposed, Voted
 from personas.modes.council.prompts import Decision, FinalVote, Proposal
+from personas.modes.council.voting import Draft, Motion, Proposed, Voted
 from personas.observers.reading import Transcript
 from personas.observers.summary import summarise
 from personas.scene.posts import Post, notice
@@ -63,7 +63,7 @@ class Council(Conversation):
             super().fold(scene, event)
 
     def next_step(self, scene: Scene) -> Step:
-        if self.draft and all(map(self.draft.is_accepted_by, self.order)):
+        if self.draft and self.draft.is_agreed(self.order):
             return Compose(partial(self._conclude, scene))
         if seat := self._awaited_vote(scene):
             return self._decision(scene, scene.seats[seat])
@@ -175,7 +175,7 @@ class Council(Conversation):
 
     async def _conclude(self, scene: Scene, story: list[Line], writer: Writer) -> list[Event]:
         transcript, draft = Transcript.of(scene, story), self.draft
-        agreed = draft is not None and all(map(draft.is_accepted_by, self.order))
+        agreed = draft is not None and draft.is_agreed(self.order)
         outcome = (
             f"Agreement: every seat accepted draft {draft.number}." if draft and agreed else "No agreement."
         )

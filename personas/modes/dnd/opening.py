@@ -16,7 +16,8 @@ from personas.modes.dnd.engine.world import DM, World
 from personas.modes.dnd.game import Game
 from personas.modes.dnd.joining import OwnHeroOptions, free_class, hero_name, hero_seat
 from personas.modes.dnd.srd.rulebook import CLASS_NAMES, ClassName, named, rulebook
-from personas.modes.mode import OpeningContext, SceneOptions
+from personas.modes.mode import OpeningContext
+from personas.modes.start_options import SceneOptions
 from personas.refusal import Refusal
 from personas.scene.options import Option
 from personas.scene.state import Scene

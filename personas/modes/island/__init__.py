@@ -8,7 +8,8 @@ from personas.cast.persona import Persona
 from personas.log.events import Event, Person, Seat
 from personas.modes.island.play import Island
 from personas.modes.island.walk import CASTAWAY, MOST_STEPS, Setup
-from personas.modes.mode import Mode, ModeCommand, OpeningContext, SceneOptions
+from personas.modes.mode import Mode, ModeCommand, OpeningContext
+from personas.modes.start_options import SceneOptions
 from personas.refusal import Refusal
 from personas.scene.options import Option, Options
 from personas.scene.state import Scene

@@ -1,5 +1,6 @@
 """Drafts and votes. Only these events decide whether a council has agreed: nothing that anybody says does."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -47,6 +48,9 @@ class Draft:
 
     def is_accepted_by(self, seat: str) -> bool:
         return seat in self.votes and self.votes[seat].vote == "accept"
+
+    def is_agreed(self, seats: Iterable[str]) -> bool:
+        return all(map(self.is_accepted_by, seats))
 
     def reads(self, text: str) -> bool:
         return self.text.split() == text.split()
