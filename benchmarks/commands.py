@@ -25,8 +25,8 @@ from bot.commands.parsing import parse
 from bot.scenes.live import stamp
 from bot.transcripts import FORMATS
 from personas.log.events import Digested, Resumed, Spoke
-from tests import cards
 from tests.conftest import TABLES, set_table
+from tests.support import cards
 from tests.support.standins.model import ScriptedModel
 from tests.support.tables.table import Table, Thread
 from tests.support.tables.terminal import TerminalTable
@@ -36,7 +36,8 @@ _TURNS = 5000
 _PLAYS = {
     "/debate Cars? rounds:1": """
         /scene status | /usage | /roll 2d6 | What was said about {word}? | And what about {word}, again? | /summary
-        /critique | /judge | /scene retry | /scene undo | /scene note Be kind. | /scene step | /scene resume
+        /critique | /judge | /scene retry | /scene undo | /scene redo | /scene undo
+        /scene note Be kind. | /scene step | /scene resume
         /scene extend | /whisper | /secrets | Ada: /join Contrarian | /scene admit 1 | /join Peacemaker
         /scene step | /scene skip | /leave | Ada: /leave | /scene halt | /scene export json | /scene export html
         /scene export markdown | /scene export sillytavern | /scene resume | /scene pause | /scene host @Ada | /forget
