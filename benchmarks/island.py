@@ -41,7 +41,7 @@ class OneStepMemory(Island):
         feedback = walk.last.feedback if walk.last else "You have just woken."
         cue = f"{feedback}\n{prompts.coins_in_sight(walk)}\nThink aloud, then choose one action."
         resolve = partial(self._move, scene, scene.head)
-        return Ask("castaway", prompts.MoveChoice, lambda _: prompts.prompt(scene, cue), resolve)
+        return Ask("castaway", prompts.MoveChoice, partial(prompts.prompt, scene, cue), resolve)
 
 
 async def play(way: str, seed: int, steps: int, writer: MeteredWriter) -> Island:
