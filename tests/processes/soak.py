@@ -131,6 +131,13 @@ class Soak:
                         await self._stop(thread)
                 await asyncio.sleep(0.2)
 
+    async def show_restless(self):
+        async with aclosing(Store(self.variables["GREENROOM_DATABASE_URL"])) as store:
+            for record, _ in await store.directory.listing():
+                if record.activity != "over" or record.settled < record.woken:
+                    log = await store.events(record.id, decode=from_record)
+                    print("Not at rest:", record, [event.kind for event in log[-5:]])
+
     async def audit(self):
         """The threads as people see them, against the log."""
         found = Counter(lost=0, doubled=0, out_of_order=0)
@@ -274,7 +281,11 @@ async def kill_again_and_again(soak, greenroom, kills, scenes_each):
             if random.random() < 0.5:
                 soak.slack.give_up_on_redelivery()
             process = await greenroom.start("run", **soak.variables)
-    await soak.bring_to_rest()
+    try:
+        await soak.bring_to_rest()
+    except TimeoutError:
+        await soak.show_restless()
+        raise
     process.terminate()
     _, log = await process.communicate()
     assert (process.returncode, b'"ERROR"' in log) == (0, False), log.decode()
