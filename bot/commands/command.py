@@ -13,6 +13,7 @@ from bot.library.community import Library
 from bot.models.writer import MeteredWriter
 from bot.scenes.live import Decision, LiveScene, Revision
 from bot.scenes.registry import Unreadable
+from personas.actions.controls import only_in_charge
 from personas.log.events import Event, Left, Person
 from personas.refusal import Refusal
 from personas.scene.options import Options
@@ -110,7 +111,7 @@ class Call:
         if scene.over and self.access not in (Access.READER, Access.KEEPER):
             raise Refusal("This scene is over. `/summary` still works, and `/debate` starts another.")
         if self.access in (Access.HOST, Access.KEEPER) and not self.is_in_charge(scene):
-            raise Refusal(f"Only the host, {scene.label(scene.host)}, or a moderator can do that.")
+            raise Refusal(only_in_charge(scene))
 
     async def append(self, decide: Decision, *, anonymously: bool = False) -> list[Event]:
         spent = await self.services.writers.spent_budget(self.invocation.place, self.person.id)

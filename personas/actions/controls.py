@@ -74,6 +74,10 @@ def skip(scene: Scene, person: Person, *, in_charge: bool, now: float) -> list[E
     return [Skipped(person=person, seats=seats)]
 
 
+def only_in_charge(scene: Scene) -> str:
+    return f"Only the host, {scene.label(scene.host)}, or a moderator can do that."
+
+
 def awaited(scene: Scene) -> str:
     seats = scene.waiting.seats if scene.waiting else ()
     return listing([scene.name_at(scene.seats[seat]) for seat in seats], "or") or "somebody"

@@ -175,11 +175,9 @@ class Retracted(ByPerson, kind="retracted"):
 
 
 class Restored(ByPerson, kind="restored"):
-    """The retraction at `undo` no longer counts. The text says what it had taken back."""
+    """The retraction at `undo` no longer counts."""
 
     role = Role.REWRITE
-    erased_as = None
-    longest = 300
     undo: int
 
 

@@ -56,10 +56,8 @@ def retractable(events: Sequence[Event], *, keeps_secrets: bool = False) -> tupl
         match event:
             case ev.Joined() | ev.Left():
                 return event.seat not in added
-            case ev.PostedAgain():
-                return event.target not in within
-            case ev.Reworded():
-                # Its post is the turn's.
+            case ev.Reworded() | ev.PostedAgain():
+                # Its post is its target's.
                 return event.target not in within
             case Event(audience=tuple(audience)) if keeps_secrets:
                 return added.isdisjoint(audience)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from personas.actions.controls import only_in_charge
 from personas.log import events as ev
 from personas.log.causes import with_causes
 from personas.log.effective import effective
@@ -37,8 +38,7 @@ def undo(scene: Scene, log: Sequence[Event], person: Person, *, in_charge: bool)
     later = [event for event in events if first and event.seq >= first.seq]
     if not (in_charge or (first and _is_theirs_alone(events, first, person))):
         raise Refusal(
-            f"Only the host, {scene.label(scene.host)}, or a moderator can do that. "
-            "You can undo your own last action while nobody else has acted since."
+            f"{only_in_charge(scene)} You can undo your own last action while nobody else has acted since."
         )
     if stops:
         stops += tuple(e.seq for e in events if isinstance(e, ev.PostedAgain) and e.target in stops)
@@ -63,14 +63,14 @@ def redo(scene: Scene, log: Sequence[Event], person: Person, *, in_charge: bool)
     undone = next((e for e in retractions if e.audience is None or e.author == person.id), None)
     # A redo posts again what a moderator may have deleted, so a member can bring back only a whisper.
     if not (in_charge or (undone and undone.audience)):
-        raise Refusal(f"Only the host, {scene.label(scene.host)}, or a moderator can do that.")
+        raise Refusal(only_in_charge(scene))
     if undone is None or undone.why != "undo" or undone.seq <= scene.opened.inherited:
         raise Refusal("There is nothing to redo.")
     moves = (Role.STORY, Role.BACKGROUND, Role.SEATING)
     later = (event for event in events if event.seq > undone.seq and not _is_anothers_secret(event, undone))
     if any(event.role in moves or isinstance(event, ev.Stopped | ev.Reworded | ev.Halted) for event in later):
         raise Refusal("The scene has gone on since that undo, so it can't be redone.")
-    restored = ev.Restored(person=person, undo=undone.seq, audience=undone.audience, text=undone.text)
+    restored = ev.Restored(person=person, undo=undone.seq, audience=undone.audience)
     shown = posts_of([*log, restored.model_copy(update={"seq": scene.head + 1})], set(undone.seqs))
     return [restored, *(ev.PostedAgain(target=seq) for seq in shown)]
 
