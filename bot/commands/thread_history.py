@@ -40,7 +40,7 @@ async def brief_on_latecomers(call: Call, scene_id: str, since: float) -> None:
             for message in await call.services.read(live.place, since):
                 if message.command is None:
                     await _add(live, message)
-        call.services.scheduler.wake_if_due(live)
+        call.services.scheduler.wake(live)
 
 
 async def _add(live: LiveScene, message: Message) -> None:

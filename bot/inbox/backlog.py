@@ -33,9 +33,10 @@ class Backlog:
         """After a start or a gap in the connection, read what was missed and wake what has work to do."""
         turn = asyncio.Semaphore(_THREADS_AT_ONCE)
         directory = self.services.store.directory
+        awake = set(await directory.awake_on(platform.name))
         for scene in await directory.scenes_to_revisit(platform.name, time.time() - _RECENT_SECONDS):
             await turn.acquire()
-            visit = self.background.start(persist(partial(self._revisit, scene)))
+            visit = self.background.start(persist(partial(self._revisit, scene, is_awake=scene in awake)))
             visit.add_done_callback(lambda _: turn.release())
 
     async def before_command(self, live: LiveScene, brings_cast_back: bool) -> None:
@@ -73,7 +74,7 @@ class Backlog:
             if not left_alone:
                 await live.mark_read(now)
 
-    async def _revisit(self, scene_id: str) -> None:
+    async def _revisit(self, scene_id: str, *, is_awake: bool) -> None:
         services = self.services
         live = await services.scenes.open(scene_id)
         if not (live and live.platform.hears(live.place.community)):
@@ -85,7 +86,11 @@ class Backlog:
             # Its thread may be there, and written in, although we died before we learnt of it.
             await services.scheduler.post_opening(live)
         await self._try_to_catch_up(live, patience=None)
-        services.scheduler.wake_if_due(live)
+        if is_awake:
+            # Even with no chore left, only its runner can record that it has come to rest.
+            services.scheduler.wake(live)
+        else:
+            services.scheduler.wake_if_due(live)
 
     async def _try_to_catch_up(self, live: LiveScene, patience: float | None) -> None:
         """Put earlier messages first if that can be done promptly, and go on trying if not."""

@@ -247,6 +247,18 @@ async def test_a_post_from_outside_the_log_is_not_taken_for_one_that_failed(disc
     assert thread.notices[-2:] == ["My disk is full.", "Host ended the scene."]
 
 
+async def test_a_scene_that_a_crash_caught_after_its_last_post_no_longer_counts_as_playing(chat):
+    await chat.play("/council A bridge? rounds:1")
+    await chat.shut_down()
+    chat.rows("UPDATE scenes SET settled = 0, activity = 'playing'")
+
+    await chat.boot(GREENROOM_SCENES_PER_PERSON="1")
+    await chat.rest()
+
+    assert chat.rows("SELECT activity, woken > settled FROM scenes") == [("over", 0)]
+    assert (await chat.play("/debate Tea? rounds:1")).speakers == ["Contrarian", "Peacemaker"]
+
+
 async def test_one_scenes_bug_pauses_it_and_no_other(chat, monkeypatch, caplog):
     setting = Debate.setting
     monkeypatch.setattr(
