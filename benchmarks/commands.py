@@ -165,7 +165,7 @@ async def _lengthened(start: str, folder: Path) -> Path:
     """The scene as a file to import, with 5,000 turns and their digests after its opening."""
     async with ScriptedModel().serving() as model, set_table(TerminalTable, model, folder) as table:
         thread = await table.play(f"{start} paused:yes" if "paused" not in start else start)
-        live = await table.core.services.scenes.open(thread.scene)
+        live = await table.core.scenes.open(thread.scene)
         log, seats = await live.log(), list(live.scene.seats)
     for turn in range(_TURNS):
         speaker = seats[0] if "dnd" in start else seats[turn % len(seats)]

@@ -34,7 +34,7 @@ def _settings(url: str, address: str) -> Settings:
 async def _work(url: str, address: str) -> None:
     async with assemble(_settings(url, address), [platform := Nowhere(noting=False)]) as core:
         calm_garbage_collector()
-        core.services.scheduler.serve(platform.name)
+        core.scheduler.serve(platform.name)
         await asyncio.Event().wait()
 
 

@@ -69,7 +69,7 @@ async def hearing(model: PacedModel) -> None:
         async with stage(_one_second(model), Path(folder), pace=1) as bench:
             scenes = []
             for _ in range(100):
-                scenes.append(await bench.core.services.scenes.open(await bench.debate(rounds=100)))
+                scenes.append(await bench.core.scenes.open(await bench.debate(rounds=100)))
                 await asyncio.sleep(0.01)
             await model.arrivals()
             # Each scene is written to every five seconds, for long enough to pass its first digest.

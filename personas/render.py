@@ -17,6 +17,11 @@ _UNANSWERED = {
     "budget": "{who} has used their budget for today. Until 00:00 UTC their messages are read, "
     "but take no turn and get no reply.",
 }
+_CHANGED_COMMAND = {
+    "deletion": "🗑️ A message that this scene took words from was deleted, so those words are gone from it.",
+    "edit": "✏️ A message that this scene took words from was edited, so the old words are gone from it. "
+    "A topic or a note follows the edit. Any other command has to be given again.",
+}
 
 
 def posts_for(scene: Scene, event: Event) -> list[Post]:
@@ -99,6 +104,8 @@ def _tell_news(scene: Scene, event: Event) -> list[Post]:
             ]
         case ev.Stalled():
             return [notice(f"⚠️ The scene is paused. {refusal_text(event.text)}", RETRY)]
+        case ev.Erased() if event.why in _CHANGED_COMMAND:
+            return [notice(_CHANGED_COMMAND[event.why]), *scene.play.posts(scene, event)]
         case ev.ByPerson() if told := _tell_deed(scene, event):
             return [told]
         case _:
@@ -227,7 +234,7 @@ def remembered(scene: Scene) -> str:
     if story.digest:
         lines += [
             f"**Remembered**, besides the last {counted(len(story.lines), 'line')}:",
-            literal(story.digest.text),
+            *(literal(digest.text) for digest in story.digests),
         ]
     return "\n".join(lines)
 

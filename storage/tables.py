@@ -64,7 +64,7 @@ events = Table(
     Column("text", Text, nullable=False),
     # JSON: the mechanics and the audience.
     Column("data", Text, nullable=False),
-    # In a fork, the id of the message in another thread whose words it has.
+    # The id of a message outside the scene's thread whose words it has, as in a fork.
     Column("copy_of", Text),
 )
 for _message in (events.c.source, events.c.copy_of):

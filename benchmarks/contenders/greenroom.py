@@ -76,7 +76,7 @@ class Stage:
         return await self.command("debate", topic=TOPIC, cast=cast, rounds=rounds)
 
     async def at_rest(self, scene: str) -> None:
-        await self.core.services.scheduler.at_rest(scene)
+        await self.core.scheduler.at_rest(scene)
 
 
 @asynccontextmanager

@@ -4,9 +4,10 @@ import asyncio
 import logging
 import time
 
-from bot.commands.services import Services
 from bot.models.budgets import DAY
+from bot.privacy.eraser import Eraser
 from storage.errors import StorageError
+from storage.store import Store
 
 log = logging.getLogger(__name__)
 
@@ -14,21 +15,21 @@ log = logging.getLogger(__name__)
 _EVERY_SECONDS = 1500
 
 
-async def clear_expired(services: Services, retention_days: float | None) -> None:
+async def clear_expired(store: Store, eraser: Eraser, retention_days: float | None) -> None:
     while True:
         try:
-            await services.store.allowances.expire(before=time.time() - 2 * DAY)
-            await services.store.erasures.scrub()
+            await store.allowances.expire(before=time.time() - 2 * DAY)
+            await store.erasures.scrub()
             if retention_days:
-                await _erase_idle_scenes(services, since=time.time() - retention_days * DAY)
+                await _erase_idle_scenes(store, eraser, since=time.time() - retention_days * DAY)
         except StorageError as error:
             log.warning("Housekeeping failed, and will be tried again: %s", error)
         await asyncio.sleep(_EVERY_SECONDS)
 
 
-async def _erase_idle_scenes(services: Services, since: float) -> None:
-    if idle := await services.store.erasures.idle_scenes(since):
+async def _erase_idle_scenes(store: Store, eraser: Eraser, since: float) -> None:
+    if idle := await store.erasures.idle_scenes(since):
         for scene in idle:
-            await services.delete(scene)
-        await services.store.erasures.scrub()
+            await eraser.delete_scene(scene)
+        await store.erasures.scrub()
         log.info("Erased %d scenes that had passed GREENROOM_RETENTION_DAYS", len(idle))

@@ -61,7 +61,7 @@ async def serve(settings: Settings, *, listening: bool = True) -> None:
                 reporting_health(
                     settings.health_host,
                     settings.health_port,
-                    core.services.store,
+                    core.store,
                     platforms if listening else [],
                 )
             )
@@ -83,7 +83,7 @@ async def serve(settings: Settings, *, listening: bool = True) -> None:
 
 async def _work(connection: Connection, core: Core) -> None:
     await connection.log_in()
-    core.services.scheduler.serve(connection.platform.name)
+    core.scheduler.serve(connection.platform.name)
     log.info("Running scenes on %s as a worker", connection.platform.name.title())
     await asyncio.Event().wait()
 

@@ -9,8 +9,16 @@ from bot.access.allowlist import Allowlist, is_moderator
 from bot.access.quotas import Quotas
 from bot.app.retention import clear_expired
 from bot.chat.platform import Platform
+from bot.commands.autocomplete import Autocomplete
+from bot.commands.dispatch import dispatch
 from bot.commands.services import Services
+from bot.inbox.arrivals import Arrivals
+from bot.inbox.backlog import Backlog
 from bot.inbox.core import Core
+from bot.inbox.edits import Edits
+from bot.inbox.messages import Messages
+from bot.inbox.typed_commands import TypedCommands
+from bot.library.community import Libraries
 from bot.library.files import load_stock
 from bot.models.budgets import Budgets
 from bot.models.catalog import Catalog
@@ -80,16 +88,29 @@ async def assemble(settings: Settings, platforms: Sequence[Platform]) -> AsyncIt
             from bot.cluster.scheduler import JobScheduler
 
             scheduler = JobScheduler(runner, store, scenes, allowlist.still_serves, by_name, settings)
-        eraser = Eraser(store, scenes, scheduler, allowlist)
-        core = Core(
-            Services(store, scenes, scheduler, writers, stock, allowlist, quotas, eraser, settings.seed),
-            notes,
+        eraser, libraries = Eraser(store, scenes, scheduler, allowlist), Libraries(stock, store.library)
+        services = Services(
+            store, scenes, scheduler, writers, libraries, allowlist, quotas, eraser, settings.seed
         )
+        core = _core(services, notes)
         stack.push_async_callback(core.close)
         housekeeping = Background()
-        housekeeping.start(clear_expired(core.services, settings.retention_days))
+        housekeeping.start(clear_expired(store, eraser, settings.retention_days))
         stack.push_async_callback(housekeeping.close)
         yield core
+
+
+def _core(services: Services, notes: list[str]) -> Core:
+    store, scenes, scheduler = services.store, services.scenes, services.scheduler
+    allowlist, eraser, writers = services.allowlist, services.eraser, services.writers
+    background, dispatching = Background(), partial(dispatch, services)
+    messages = Messages(allowlist, services.quotas, writers, scheduler)
+    typed = TypedCommands(dispatching, store, scenes, background)
+    edits = Edits(eraser, services.quotas, writers.rules)
+    backlog = Backlog(store, scenes, scheduler, allowlist, eraser, messages, typed, edits, background)
+    arrivals = Arrivals(scenes, allowlist, eraser, messages, typed, edits, backlog)
+    autocomplete = Autocomplete(services.libraries, scenes, writers.catalog.names)
+    return Core(store, scenes, scheduler, autocomplete, background, notes, dispatching, arrivals, backlog)
 
 
 async def _claim(stack: AsyncExitStack, store: Store, platform: str) -> None:

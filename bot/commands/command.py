@@ -11,7 +11,7 @@ from bot.chat.platform import Invocation, Place, Reply
 from bot.commands.services import Services
 from bot.library.community import Library
 from bot.models.writer import MeteredWriter
-from bot.scenes.live import Decision, LiveScene, Revision
+from bot.scenes.live import Decision, LiveScene, Revision, Source
 from bot.scenes.registry import Unreadable
 from personas.actions.controls import only_in_charge
 from personas.log.events import Event, Left, Person
@@ -19,7 +19,6 @@ from personas.refusal import Refusal
 from personas.scene.options import Options
 from personas.scene.payers import causes_a_draft
 from personas.scene.state import Scene
-from storage.records import Receipt
 
 
 class Access(Enum):
@@ -56,12 +55,12 @@ class Call:
 
     @property
     def library(self) -> Library:
-        return self.services.library(self.invocation.place)
+        return self.services.libraries.of(self.invocation.place.community_key)
 
     @property
-    def receipt(self) -> Receipt | None:
-        source = self.invocation.source
-        return Receipt(self.invocation.place.channel_key, source) if source else None
+    def source(self) -> Source | None:
+        typed_in = self.invocation.source
+        return Source(self.invocation.place, typed_in) if typed_in else None
 
     @property
     def live(self) -> LiveScene:
@@ -121,15 +120,13 @@ class Call:
             self.authorise()
             return _affordable(decide(scene), spent)
 
-        added = await self.live.append(authorised, None if anonymously else self.receipt)
+        added = await self.live.append(authorised, None if anonymously else self.source)
         self.services.scheduler.wake(self.live)
         return added
 
     async def revise(self, decide: Revision) -> list[Event]:
         spent = await self.services.writers.spent_budget(self.invocation.place, self.person.id)
-        added = await self.live.revise(
-            lambda scene, log: _affordable(decide(scene, log), spent), self.receipt
-        )
+        added = await self.live.revise(lambda scene, log: _affordable(decide(scene, log), spent), self.source)
         self.services.scheduler.wake(self.live)
         return added
 

@@ -24,6 +24,7 @@ log = logging.getLogger(__name__)
 
 # Given the scene, and whether the command brings a visiting cast back.
 CatchUp = Callable[[LiveScene, bool], Awaitable[None]]
+Dispatch = Callable[[Invocation, CatchUp | None], Awaitable[Reply | None]]
 
 
 def refused(reason: object) -> Reply:
@@ -80,9 +81,10 @@ async def _carry_out(services: Services, invocation: Invocation, catch_up: Catch
 
 
 async def _let_in(services: Services, invocation: Invocation) -> None:
-    if objection := await services.objection_to(invocation.place):
+    platform = services.scenes.platform(invocation.place)
+    if objection := await services.allowlist.objection(platform, invocation.place):
         raise Refusal(objection)
-    if not await services.admits(invocation.place, invocation.person):
+    if not await services.allowlist.admits(platform, invocation.place, invocation.person):
         raise Refusal("Greenroom is only for some roles here, and you have none of them. Ask a moderator.")
     if not invocation.reads_history:
         raise Refusal("To use Greenroom in this channel, you need Read Message History in it.")

@@ -55,6 +55,16 @@ def parse(text: str) -> tuple[str, dict[str, str]]:
     return name, given | _free_values(name, free.strip(), unset, options)
 
 
+def argument_of(text: str) -> str:
+    """The main text that a typed command gives, such as its topic. Empty if it has none, or can't be read."""
+    try:
+        name, given = parse(text)
+    except Refusal:
+        return ""
+    texts = (each.name for each in COMMANDS[name].options.declared() if each.kind is str and not each.choices)
+    return given.get(next(texts, ""), "")
+
+
 def refuse_stray_option(command: str, words: str) -> None:
     """Free words that are plainly meant as an option would otherwise pass for part of a topic or a name."""
     own = [option.name for option in COMMANDS[command].options.declared()]

@@ -32,7 +32,7 @@ async def _delete(call: Call, _options: Options) -> Reply:
     scene, thread = (record.id, record.thread) if record else (call.live.id, call.live.place.thread)
     if thread != call.invocation.place.thread:
         raise Refusal("To delete a scene, give the command in its own thread.")
-    await call.services.delete(scene)
+    await call.services.eraser.delete_scene(scene)
     if call.found:
         call.services.scheduler.announce(call.found)
     return await _scrubbed(call, "The scene is erased. Its posts stay in the thread, and its forks are kept.")

@@ -50,7 +50,7 @@ async def _scenario(call: Call, options: ScenarioOptions) -> Reply:
     # Whoever wrote a seat into the scenario means its player to read that brief.
     may_choose = moderator or not options.seat or scenario.author in (None, call.person.id)
     mode = replace(scenario.mode, prepare=partial(_prepare, scenario, may_choose))
-    return await start(mode, call, filled, author=scenario.author or None)
+    return await start(mode, call, filled, scenario)
 
 
 async def _read(file: Upload) -> Scenario:

@@ -10,21 +10,21 @@ from bot.chat.platform import Place, Reply
 from bot.chat.splitting import split
 from bot.commands.command import Access, Call, Command
 from bot.commands.thread_history import Discussion, brief_on_latecomers, read_discussion
+from bot.library.scenario import Scenario
 from bot.privacy import authorship
-from bot.privacy.eraser import world_of
 from bot.scenes.live import LiveScene, stamp
-from bot.scenes.new_scene import NewScene, Origins, new_scene_id
+from bot.scenes.new_scene import FirstEvents, NewScene, Origins, new_scene_id
 from personas.cast.invention import split_names, split_wishes
 from personas.cast.persona import Persona
 from personas.context.digest import digest, lines_to_digest
 from personas.llm.answers import Writer
-from personas.log.effective import premise_from
+from personas.log.effective import FIRST_OF_BRIEF, premise_from
 from personas.log.events import Briefed, Event, Spoke, Stopped
 from personas.modes import MODES, replay
 from personas.modes.mode import Mode, OpeningContext
 from personas.modes.start_options import SceneOptions
 from personas.refusal import Refusal
-from personas.rewrites.erasure import forgetting
+from personas.rewrites.forgetting import forgetting
 from personas.scene.play import Worldbuilder
 from personas.scene.venue import OWN_THREAD, VISITED_THREAD
 
@@ -32,13 +32,16 @@ LONGEST_BRIEF = 200_000
 _LINE_OF_A_BRIEF = 1500
 
 
-async def start(mode: Mode[Any], call: Call, options: SceneOptions, author: str | None = None) -> Reply:
-    """`author` is the member who wrote the options, if they come from a scenario."""
+async def start(
+    mode: Mode[Any], call: Call, options: SceneOptions, scenario: Scenario | None = None
+) -> Reply:
+    """`scenario` is where the options come from, if the host didn't give them."""
     async with call.services.eraser.catching_up(call.invocation.place):
-        return await _start(mode, call, options, author)
+        return await _start(mode, call, options, scenario)
 
 
-async def _start(mode: Mode[Any], call: Call, options: SceneOptions, author: str | None) -> Reply:
+async def _start(mode: Mode[Any], call: Call, given: SceneOptions, scenario: Scenario | None) -> Reply:
+    options = given
     services, scene_id, place = call.services, new_scene_id(), _where(call)
     await call.require_free_slot()
     discussion = await read_discussion(call) if place.thread else Discussion([], [], [])
@@ -66,21 +69,22 @@ async def _start(mode: Mode[Any], call: Call, options: SceneOptions, author: str
     if any(isinstance(event, Spoke) and services.writers.rules.forbid(event.text) for event in rest):
         raise Refusal("That opening line has a word that the operator bans. Give another.")
 
-    events = [opened, *brief, *rest]
-    credited = await authorship.for_personas(events, personas, call.library)
-    if author:
-        credited.append(
-            authorship.for_scenario(
-                events, author, personas, range(2 + len(brief) - len(filed), 2 + len(brief))
-            )
-        )
-    if handed_over:
-        credited += authorship.for_handover(handed_over, earlier := await call.live.log())
-        credited += [authorship.for_language(earlier)] if language else []
-    origin = {"prelude": len(events) + len(credited), "premise_by": borrowed.person.id if borrowed else None}
-    events = await _with_digest([opened.model_copy(update=origin), *events[1:], *credited], writer)
     sources = dict(enumerate(discussion.sources, 2 + len(handed_over)))
-    origins = Origins(discussion.message_ids, sources, await _copied_by(call, handed_over))
+    opening = FirstEvents([opened, *brief, *rest], sources)
+    from_file = range(2 + len(brief) - len(filed), 2 + len(brief))
+    for credit in await authorship.for_personas(opening.events, personas, call.library):
+        opening.add(credit)
+    if scenario and scenario.author:
+        opening.add(authorship.for_scenario(opening.events, scenario.author, personas, from_file))
+    elif not scenario and (message := call.invocation.source):
+        credit = authorship.for_command(opening.events, given, from_file)
+        opening.add(credit, message, is_in_thread=bool(place.thread))
+    if handed_over:
+        await _credit_handover(call.live, handed_over, opening, takes_language=bool(language))
+    await _digest_long_brief(opening, writer)
+    origin = {"prelude": len(opening.events), "premise_by": borrowed.person.id if borrowed else None}
+    events = [opened.model_copy(update=origin), *opening.events[1:]]
+    origins = Origins(discussion.message_ids, opening.sources, opening.copies)
     reply = await open_scene(call, scene_id, place, events, origins)
     if place.thread:
         await brief_on_latecomers(call, scene_id, since=call.began)
@@ -105,7 +109,7 @@ async def open_scene(
         if live.outbox.last_message is None:
             raise Refusal(live.outbox.blocked or "The opening message was refused.")
     except Refusal:
-        await services.delete(scene_id)
+        await services.eraser.delete_scene(scene_id)
         raise
     elsewhere = live.place if place.thread is None else None
     return Reply("The scene has begun.", transient=True, started=scene_id, see=elsewhere)
@@ -164,14 +168,18 @@ def _handed_over(call: Call, next_mode: str) -> list[Briefed]:
     return [Briefed(person=author, text=scene.premise), *parts]
 
 
-async def _copied_by(call: Call, handed_over: Sequence[Briefed]) -> dict[int, str]:
-    """So that deleting a message in the earlier scene reaches what this one has of it."""
-    if not handed_over:
-        return {}
-    live = call.live
-    copies = dict.fromkeys(range(3, 2 + len(handed_over)), world_of(live.id))
-    lent = live.scene.opened.premise_by and (await live.store.origins(live.id)).get(2)
-    return {2: lent, **copies} if lent else copies
+async def _credit_handover(
+    earlier: LiveScene, handed_over: Sequence[Briefed], opening: FirstEvents, *, takes_language: bool
+) -> None:
+    log, messages = await earlier.log(), await earlier.store.origins(earlier.id)
+    for credit in authorship.for_handover(handed_over, log):
+        opening.add(credit)
+    if takes_language:
+        opening.add(authorship.for_language(log))
+    for message, credit in authorship.for_messages_repeated(handed_over, log, messages):
+        opening.add(credit, message)
+    if lent := authorship.message_of_premise(log, messages):
+        opening.copies[FIRST_OF_BRIEF] = lent
 
 
 def _from_file(call: Call, options: SceneOptions) -> list[Briefed]:
@@ -189,14 +197,11 @@ def _premise_from(brief: Sequence[Briefed], options: SceneOptions) -> Briefed | 
     return brief[0].model_copy(update={"text": premise_from(brief[0].text)}) if brief else None
 
 
-async def _with_digest(events: list[Event], writer: Writer) -> list[Event]:
-    """A brief too long for a prompt is digested first, so that the first speaker knows all of it."""
-    scene = replay(stamp(events, head=0))
-    lines = lines_to_digest(scene, writer.room)
-    if not lines:
-        return events
-    opened = events[0].model_copy(update={"prelude": len(events) + 1})
-    return [opened, *events[1:], await digest(scene, lines, writer)]
+async def _digest_long_brief(opening: FirstEvents, writer: Writer) -> None:
+    """So that the first speaker knows all of a brief that is too long for a prompt."""
+    scene = replay(stamp(opening.events, head=0))
+    if lines := lines_to_digest(scene, writer.room):
+        opening.events += await digest(scene, lines, writer)
 
 
 COMMANDS = [

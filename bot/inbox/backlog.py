@@ -7,13 +7,21 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
+from bot.access.allowlist import Allowlist
 from bot.chat.platform import CLOCK_SKEW_SECONDS, Message, Platform
-from bot.commands.services import Services
-from bot.inbox.messages import is_repost, log_message
-from bot.inbox.retrying import PATIENCE_SECONDS, persist
+from bot.inbox.edits import Edits
+from bot.inbox.messages import Messages, is_repost
+from bot.inbox.persistence import PATIENCE_SECONDS, persist
 from bot.inbox.typed_commands import TypedCommands, brings_cast_back, holds_command
+from bot.privacy.eraser import Eraser
+from bot.runner.scheduler import Scheduler
+from bot.scenes.codec import from_record
 from bot.scenes.live import LiveScene
+from bot.scenes.registry import Scenes
 from bot.tasks import Background
+from personas.log.events import Briefed, Credited, Event, Reposted, Said
+from personas.rewrites.edits import Edit
+from storage.store import Store
 
 _RECENT_SECONDS = 7 * 24 * 3600
 _THREADS_AT_ONCE = 8
@@ -25,19 +33,25 @@ SHOWN_WITHIN_SECONDS = 5.0
 class Backlog:
     """The reader of what threads have gained while nobody listened."""
 
-    services: Services
-    background: Background
+    store: Store
+    scenes: Scenes
+    scheduler: Scheduler
+    allowlist: Allowlist
+    eraser: Eraser
+    messages: Messages
     typed: TypedCommands
+    edits: Edits
+    background: Background
 
     async def revisit(self, platform: Platform) -> None:
         """After a start or a gap in the connection, read what was missed and wake what has work to do."""
-        turn = asyncio.Semaphore(_THREADS_AT_ONCE)
-        directory = self.services.store.directory
+        slots = asyncio.Semaphore(_THREADS_AT_ONCE)
+        directory = self.store.directory
         awake = set(await directory.awake_on(platform.name))
         for scene in await directory.scenes_to_revisit(platform.name, time.time() - _RECENT_SECONDS):
-            await turn.acquire()
+            await slots.acquire()
             visit = self.background.start(persist(partial(self._revisit, scene, is_awake=scene in awake)))
-            visit.add_done_callback(lambda _: turn.release())
+            visit.add_done_callback(lambda _: slots.release())
 
     async def before_command(self, live: LiveScene, brings_cast_back: bool) -> None:
         if brings_cast_back and live.scene.away:
@@ -52,7 +66,7 @@ class Backlog:
         async with live.reading:
             if live.place.thread is None or (not recalled and (live.caught_up or live.scene.over)):
                 return
-            if live.scene.over and await self.services.scenes.id_at(live.place) != live.id:
+            if live.scene.over and await self.scenes.id_at(live.place) != live.id:
                 return  # The thread has a later cast, whose messages these are.
             now, since = time.time(), live.read_at - CLOCK_SKEW_SECONDS
             logged = await self._logged_between(
@@ -63,34 +77,33 @@ class Backlog:
             # A proxy deletes what it reposts, which takes nothing back once the repost is in the log.
             for message in missed:
                 if is_repost(live.scene, message):
-                    await log_message(self.services, live, message)
+                    await self.messages.log(live, message)
             await self._log_changes(live, logged, messages)
             left_alone = live.scene.away and not recalled and not any(map(brings_cast_back, missed))
             for message in missed:
                 if holds_command(message):
                     await self.typed.obey(message, None)
                 elif not left_alone:
-                    await log_message(self.services, live, message)
+                    await self.messages.log(live, message)
             if not left_alone:
                 await live.mark_read(now)
 
     async def _revisit(self, scene_id: str, *, is_awake: bool) -> None:
-        services = self.services
-        live = await services.scenes.open(scene_id)
+        live = await self.scenes.open(scene_id)
         if not (live and live.platform.hears(live.place.community)):
             return
-        if not await services.allowlist.still_serves(live):
-            await services.store.set_aside(scene_id)
+        if not await self.allowlist.still_serves(live):
+            await self.store.set_aside(scene_id)
             return
         if live.place.thread is None:
             # Its thread may be there, and written in, although we died before we learnt of it.
-            await services.scheduler.post_opening(live)
+            await self.scheduler.post_opening(live)
         await self._try_to_catch_up(live, patience=None)
         if is_awake:
             # Even with no chore left, only its runner can record that it has come to rest.
-            services.scheduler.wake(live)
+            self.scheduler.wake(live)
         else:
-            services.scheduler.wake_if_due(live)
+            self.scheduler.wake_if_due(live)
 
     async def _try_to_catch_up(self, live: LiveScene, patience: float | None) -> None:
         """Put earlier messages first if that can be done promptly, and go on trying if not."""
@@ -110,7 +123,7 @@ class Backlog:
     async def _missed(self, live: LiveScene, messages: list[Message]) -> list[Message]:
         seen = await live.store.seen(live.place.channel_key, [message.id for message in messages])
         unseen = [message for message in messages if message.id not in seen and message.by != "bot"]
-        return await self.services.less_the_forgotten(live.place, unseen)
+        return await self.eraser.without_forgotten(live.place, unseen)
 
     async def _logged_between(self, live: LiveScene, since: float, until: float) -> dict[str, int]:
         """The events of the messages that were sent then, by id. Slack can hide old ones, so ask only for recent."""
@@ -120,7 +133,21 @@ class Backlog:
     async def _log_changes(
         self, live: LiveScene, logged: Mapping[str, int], shown: Sequence[Message]
     ) -> None:
-        deleted = dict.fromkeys(logged.keys() - {message.id for message in shown}, "")
-        edited = {each.id: each.text for each in shown if each.edited and each.id in logged}
+        missing = [logged[each] for each in logged.keys() - {message.id for message in shown}]
+        deleted = {
+            row.source: Edit()
+            for row in await live.store.events_at(live.id, missing)
+            if row.source and _was_typed_in_thread(from_record(row))
+        }
+        edited = {
+            each.id: self.edits.read(each.text, each.command)
+            for each in shown
+            if each.edited and each.id in logged
+        }
         if deleted or edited:
-            await self.services.eraser.amend(live.place, deleted | edited)
+            await self.eraser.amend(live.place, deleted | edited)
+
+
+def _was_typed_in_thread(event: Event) -> bool:
+    """Databases of format 0002 don't say where a command was typed. Their events have no commit."""
+    return bool(event.commit) or isinstance(event, Said | Briefed | Reposted | Credited)

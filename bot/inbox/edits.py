@@ -5,10 +5,15 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 
+from bot.access.quotas import Quotas
 from bot.chat.platform import Place
-from bot.commands.services import Services
-from bot.inbox.retrying import persist
+from bot.commands.parsing import argument_of, is_command
+from bot.inbox.persistence import persist
+from bot.privacy.eraser import Eraser
 from bot.tasks import Background
+from personas.llm.content_rules import ContentRules
+from personas.rewrites.edits import Edit
+from personas.text import printable
 
 BATCH_SECONDS = 10.0
 
@@ -17,22 +22,32 @@ BATCH_SECONDS = 10.0
 class Edits:
     """The queue of members' edits and deletions."""
 
-    services: Services
+    eraser: Eraser
+    quotas: Quotas
+    rules: ContentRules
     _background: Background = field(default_factory=Background)
-    # By channel and author: the latest text of each message whose change is waiting.
-    _waiting: dict[tuple[Place, str], dict[str, str]] = field(default_factory=dict)
+    # By channel and author: the latest edit of each message that is waiting.
+    _waiting: dict[tuple[Place, str], dict[str, Edit]] = field(default_factory=dict)
     _closing: asyncio.Event = field(default_factory=asyncio.Event)
 
-    async def take(self, place: Place, message: str, text: str) -> None:
-        if (author := await self.services.eraser.author_of(place, message)) is None:
+    def read(self, text: str, command: str | None) -> Edit:
+        """`command` is the text after a prefix, as in `Message`."""
+        if not (command and is_command(command)):
+            return Edit(printable(text).strip())
+        argument = printable(argument_of(command)).strip()
+        # A chat's topic is a persona's opening line.
+        return Edit(printable(text).strip(), "" if self.rules.forbid(argument) else argument)
+
+    async def take(self, place: Place, message: str, edit: Edit) -> None:
+        if (author := await self.eraser.author_of(place, message)) is None:
             return
         key = Place(place.platform, place.community, place.channel), author
         if key in self._waiting:
-            self._waiting[key][message] = text
-        elif not author or self.services.quotas.allows_change(place, author):
-            await self.services.eraser.amend(place, {message: text})
+            self._waiting[key][message] = edit
+        elif not author or self.quotas.allows_change(place, author):
+            await self.eraser.amend(place, {message: edit})
         else:
-            self._waiting[key] = {message: text}
+            self._waiting[key] = {message: edit}
             self._background.start(self._apply_in_batches(key))
 
     async def close(self) -> None:
@@ -47,6 +62,6 @@ class Edits:
                 with suppress(TimeoutError):
                     await asyncio.wait_for(self._closing.wait(), BATCH_SECONDS)
                 batch, self._waiting[key] = self._waiting[key], {}
-                await persist(partial(self.services.eraser.amend, key[0], batch))
+                await persist(partial(self.eraser.amend, key[0], batch))
         finally:
             del self._waiting[key]

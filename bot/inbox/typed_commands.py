@@ -8,14 +8,15 @@ from functools import partial
 
 from bot.chat.platform import Invocation, Message
 from bot.commands import COMMANDS
-from bot.commands.dispatch import CatchUp, dispatch, invocation_in, refused
+from bot.commands.dispatch import CatchUp, Dispatch, invocation_in, refused
 from bot.commands.parsing import command_named, is_command
-from bot.commands.services import Services
-from bot.inbox.retrying import PATIENCE_SECONDS, persist
-from bot.scenes.live import receipt_for
+from bot.inbox.persistence import PATIENCE_SECONDS, persist
+from bot.scenes.live import Source
+from bot.scenes.registry import Scenes
 from bot.tasks import Background
 from personas.refusal import Refusal
 from storage.errors import Conflict, StorageError
+from storage.store import Store
 
 # Long enough for a restart.
 FRESH_SECONDS = 120
@@ -38,7 +39,9 @@ def brings_cast_back(message: Message) -> bool:
 class TypedCommands:
     """The handler of commands that arrive as messages."""
 
-    services: Services
+    dispatch: Dispatch
+    store: Store
+    scenes: Scenes
     background: Background
 
     async def obey(self, message: Message, catch_up: CatchUp | None) -> None:
@@ -47,22 +50,21 @@ class TypedCommands:
         await asyncio.wait([task], timeout=PATIENCE_SECONDS)
 
     async def _obey_alone(self, message: Message, catch_up: CatchUp | None) -> None:
-        store, receipt = self.services.store, receipt_for(message)
+        store, receipt = self.store, Source.of(message).receipt
         async with store.locks.trying(" ".join(receipt), everywhere=store.is_shared) as is_ours:
             if is_ours and not await store.seen(receipt.channel, [receipt.message]):
                 await self._carry_out(message, catch_up)
 
     async def _carry_out(self, message: Message, catch_up: CatchUp | None) -> None:
-        services = self.services
         try:
-            reply = await dispatch(services, _still_meant(message), catch_up)
+            reply = await self.dispatch(_still_meant(message), catch_up)
         except Refusal as refusal:
             reply = refused(refusal)
         # A command that added to a log has written its receipt with its events.
         with suppress(Conflict, StorageError):
-            await services.store.add_receipt(receipt_for(message))
+            await self.store.add_receipt(Source.of(message).receipt)
         if reply:
-            await services.scenes.platform(message.place).tell(message.place, message.person, reply)
+            await self.scenes.platform(message.place).tell(message.place, message.person, reply)
 
 
 def _still_meant(message: Message) -> Invocation:

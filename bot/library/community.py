@@ -118,3 +118,14 @@ def _require_space(holder: str, kept: list[Label], most_items: int, most_bytes: 
             f"{holder} can keep {most_items:,} personas and scenarios, of {most_bytes // 1_000_000} MB in all. "
             "`/persona delete` makes room."
         )
+
+
+@dataclass(frozen=True)
+class Libraries:
+    """Every community's library."""
+
+    stock: Stock
+    items: LibraryItems
+
+    def of(self, community: str) -> Library:
+        return Library(self.stock, self.items, community)

@@ -1,11 +1,16 @@
-"""Noting whose words a new scene opens with, other than its host's, so that `/forget` can find them."""
+"""Noting whose words a new scene opens with, so that `/forget` and a change to a message can find them."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from bot.library.community import Library
 from personas.cast.persona import Persona
+from personas.keywords import keywords
+from personas.log.effective import FIRST_OF_BRIEF
 from personas.log.events import Briefed, Credited, Event, Opened, Seat
+from personas.modes.start_options import SceneOptions
+from personas.rewrites.cast_erasure import typed_for
+from personas.rewrites.erasure import typed_options
 from personas.text import folded
 
 
@@ -39,6 +44,37 @@ def for_scenario(
     private = [seq for seq, event in enumerate(events, 1) if event.audience is not None and event.text]
     seats = tuple(seat.id for seat in _opening(events).seats if not _is_from_elsewhere(seat, cast))
     return Credited(member=author, premise=True, options=True, seats=seats, seqs=(*brief, *private))
+
+
+def for_command(events: Sequence[Event], given: SceneOptions, brief: Sequence[int]) -> Credited:
+    """For a scene that was started by a message. `given` has only what that message gave, and `brief` its file."""
+    opened = _opening(events)
+    typed = folded(" ".join(str(getattr(given, name)) for name in given.model_fields_set - {"brief"}))
+    return Credited(
+        member=opened.person.id,
+        premise=getattr(given, given.declared()[0].name) == opened.text,
+        options=any(folded(value) in typed for value in typed_options(opened)),
+        seats=tuple(seat.id for seat in opened.seats if (wish := typed_for(seat)) and folded(wish) in typed),
+        seqs=tuple(brief),
+    )
+
+
+def for_messages_repeated(
+    handed_over: Sequence[Briefed], earlier: Sequence[Event], messages: Mapping[int, str]
+) -> Iterator[tuple[str, Credited]]:
+    """Each message of the earlier scene whose words the handover repeats. That scene may be deleted first."""
+    repeated = set().union(*(keywords(part.text) for part in handed_over[1:]))
+    seqs = tuple(range(3, 2 + len(handed_over)))
+    for event in earlier:
+        text = earlier[0].text if isinstance(event, Credited) and event.premise else event.text
+        if event.author and event.seq in messages and (shared := keywords(text) & repeated):
+            yield messages[event.seq], Credited(member=event.author, seqs=seqs, text=" ".join(sorted(shared)))
+
+
+def message_of_premise(log: Sequence[Event], messages: Mapping[int, str]) -> str | None:
+    credited = (event.seq for event in log if isinstance(event, Credited) and event.premise)
+    seqs = [FIRST_OF_BRIEF] if _opening(log).premise_by else credited
+    return next(filter(None, map(messages.get, seqs)), None)
 
 
 def for_handover(handed_over: Sequence[Briefed], earlier: Sequence[Event]) -> Iterator[Credited]:

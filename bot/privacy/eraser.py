@@ -9,27 +9,22 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from bot.access.allowlist import Allowlist
-from bot.chat.platform import Place
+from bot.chat.platform import Message, Place
 from bot.runner.scheduler import Scheduler
 from bot.scenes.codec import from_record, rewrites
 from bot.scenes.live import Deleted, Erasing
 from bot.scenes.registry import Scenes, Unreadable
 from personas.log.events import Event, Person, Reposted, Said
-from personas.modes.worldbuild import WorldBuilt
-from personas.rewrites.erasure import Erasure, amending, forgetting
-from personas.text import printable
+from personas.rewrites.edits import Edit, amending
+from personas.rewrites.erasure import Erasure
+from personas.rewrites.forgetting import forgetting
 from storage.records import EventRecord
 from storage.store import Store
 
 
-def within_thread(author: str, place: Place) -> str:
+def _within_thread(author: str, place: Place) -> str:
     """How the forgotten are listed, if they are so in one thread only."""
     return f"{author} in {place.thread}"
-
-
-def world_of(scene: str) -> str:
-    """It stands in for a message's id where a game has a copy of that scene's world."""
-    return f"world:{scene}"
 
 
 @dataclass(frozen=True)
@@ -41,7 +36,7 @@ class Eraser:
     scheduler: Scheduler
     allowlist: Allowlist
     # For each scene that is being prepared: its channel, and the changes made there since it read anything.
-    _preparing: list[tuple[str, dict[str, str]]] = field(default_factory=list)
+    _preparing: list[tuple[str, dict[str, Edit]]] = field(default_factory=list)
 
     async def forget(self, place: Place, person: str) -> set[str]:
         """Erase a person's words throughout a community, and return the scenes that had any."""
@@ -56,7 +51,7 @@ class Eraser:
             done: set[tuple[str, str, str | None]] = set()
             # A fork may be made meanwhile. It is in the next list, or else its maker sees the next note.
             while True:
-                listed = within_thread(author, within) if within else author
+                listed = _within_thread(author, within) if within else author
                 await erasures.forget(place.community_key, listed, time.time())
                 if not (
                     new := set(await erasures.scenes_with(place.platform, place.community, author)) - done
@@ -77,31 +72,43 @@ class Eraser:
             await erase(alias, at)
         return changed
 
-    async def amend(self, place: Place, texts: Mapping[str, str]) -> None:
-        """These messages in the channel now have these texts. One that was deleted has none."""
+    async def without_forgotten(self, place: Place, messages: list[Message]) -> list[Message]:
+        """Less those that their authors wrote before they asked to be forgotten."""
+        until = await self.store.erasures.forgotten(place.community_key) if messages else {}
+
+        def is_kept(message: Message) -> bool:
+            author = message.person.id
+            return all(message.at > until.get(key, -1) for key in (author, _within_thread(author, place)))
+
+        return list(filter(is_kept, messages))
+
+    async def delete_scene(self, scene: str) -> None:
+        await self.scheduler.suspend(scene)
+        await self.scenes.delete(scene)
+
+    async def amend(self, place: Place, edits: Mapping[str, Edit]) -> None:
+        """These messages in the channel were edited or deleted."""
         done: set[str] = set()
         # A fork may be made meanwhile. It is in the next list, or else it is still being prepared.
-        while new := await self._holding(place, texts, besides=done):
+        while new := await self._holding(place, edits, besides=done):
             done |= new.keys()
             for scene, by_seq in new.items():
-                erasure = await self._erase(scene, partial(amending, texts=by_seq))
-                if any(isinstance(event, WorldBuilt) for event in erasure.changed):
-                    await self.amend(place, {world_of(scene): ""})
+                await self._erase(scene, partial(amending, edits=by_seq))
 
     async def _holding(
-        self, place: Place, texts: Mapping[str, str], besides: set[str]
-    ) -> dict[str, dict[int, str]]:
-        """The new text of each event, by scene. Scenes that are being prepared are told."""
+        self, place: Place, edits: Mapping[str, Edit], besides: set[str]
+    ) -> dict[str, dict[int, Edit]]:
+        """The edit of each event, by scene. Scenes that are being prepared are told."""
         for channel, changes in self._preparing:
             if channel == place.channel_key:
-                changes.update(texts)
-        by_scene: dict[str, dict[int, str]] = defaultdict(dict)
+                changes.update(edits)
+        by_scene: dict[str, dict[int, Edit]] = defaultdict(dict)
         # Copies come first. If we die on the way, reading the thread back then finds work left to do.
         for held in await self.store.erasures.holders(
-            place.platform, place.community, place.channel, list(texts)
+            place.platform, place.community, place.channel, list(edits)
         ):
             if held.scene not in besides:
-                by_scene[held.scene][held.seq] = printable(texts[held.message]).strip()
+                by_scene[held.scene][held.seq] = edits[held.message]
         return by_scene
 
     async def author_of(self, place: Place, message: str) -> str | None:
@@ -115,7 +122,7 @@ class Eraser:
     @asynccontextmanager
     async def catching_up(self, place: Place) -> AsyncIterator[None]:
         """Around the making of a scene, which no edit or deletion can reach until it is stored."""
-        changes: dict[str, str] = {}
+        changes: dict[str, Edit] = {}
         self._preparing.append(entry := (place.channel_key, changes))
         try:
             yield

@@ -42,7 +42,7 @@ class Digests:
             self._next_try[live] = live.scene.head + _EVENTS_BEFORE_ANOTHER_TRY
             return
         # If the story was revised meanwhile, the digest may hold what is gone.
-        await live.append(lambda now: [written] if now.revision == revision else [], wake=False)
+        await live.append(lambda now: written if now.revision == revision else [], wake=False)
 
     def _lines(self, live: LiveScene) -> list[Line]:
         models = (seat.persona.model for seat in live.scene.seats.values())

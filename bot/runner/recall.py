@@ -49,8 +49,9 @@ async def _index(live: LiveScene, after: int) -> int:
 
 async def recall(live: LiveScene, scene: Scene, about: set[str]) -> list[str]:
     """The public lines, older than any that the scene holds, that best match the keywords."""
-    if not about or (digest := scene.story.digest) is None:
+    if not (about and scene.story.digests):
         return []
+    digest = scene.story.digests[-1]
     covered, revised = live.caches.indexed, live.scene.story.revised
     indexed = await live.store.caches.postings(live.id, sorted(about)) if covered else {}
     searched = await _search(live, about, covered, digest.seq) if covered < digest.seq else {}

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from random import Random
+from typing import NamedTuple
 
 from bot.chat.platform import Message, Place, Platform
 from bot.scenes.caches import SceneCaches
@@ -36,6 +37,21 @@ class Deleted(Refusal):
         super().__init__("That scene has been deleted.")
 
 
+class Source(NamedTuple):
+    """The message that events come from."""
+
+    place: Place
+    message: str
+
+    @classmethod
+    def of(cls, message: Message) -> "Source":
+        return cls(message.place, message.id)
+
+    @property
+    def receipt(self) -> Receipt:
+        return Receipt(self.place.channel_key, self.message)
+
+
 @dataclass(eq=False)
 class LiveScene:
     """A scene that somebody is using, with the locks that keep its log and its state in step."""
@@ -65,15 +81,15 @@ class LiveScene:
         return Random(None if self.seed is None else f"{self.seed}:{self.scene.head}")
 
     async def append(
-        self, decide: Decision, receipt: Receipt | None = None, *, wake: bool = True
+        self, decide: Decision, source: Source | None = None, *, wake: bool = True
     ) -> list[Event]:
-        """Add what `decide` makes of the latest state, and return it. A repeated receipt adds nothing."""
+        """Add what `decide` makes of the latest state, and return it. A message that came before adds nothing."""
         # A write that is on its way must reach the state too.
-        return await uninterrupted(self._append(decide, receipt, wake))
+        return await uninterrupted(self._append(decide, source, wake))
 
-    async def revise(self, decide: Revision, receipt: Receipt | None = None) -> list[Event]:
+    async def revise(self, decide: Revision, source: Source | None = None) -> list[Event]:
         """Like `append`, for a decision that needs the whole log."""
-        return await uninterrupted(self._revise(decide, receipt))
+        return await uninterrupted(self._revise(decide, source))
 
     async def erase(self, decide: Erasing) -> Erasure:
         """Overwrite what `decide` names. It runs off the event loop."""
@@ -96,7 +112,7 @@ class LiveScene:
 
     async def story(self) -> list[Line]:
         """Every line, from the first."""
-        if self.scene.story.digest is None:
+        if not self.scene.story.digests:
             return list(self.scene.story.lines)
         return await asyncio.to_thread(whole_story, await self.log())
 
@@ -144,15 +160,15 @@ class LiveScene:
             self.outbox.block((self.scene.trouble or None) if is_stuck else None)
         return bool(stored.events)
 
-    async def _append(self, decide: Decision, receipt: Receipt | None, wake: bool) -> list[Event]:
+    async def _append(self, decide: Decision, source: Source | None, wake: bool) -> list[Event]:
         async with self._appending:
-            while (events := await self._try(decide(self.scene), receipt, wake)) is None:
+            while (events := await self._try(decide(self.scene), source, wake)) is None:
                 pass
             return events
 
-    async def _revise(self, decide: Revision, receipt: Receipt | None) -> list[Event]:
+    async def _revise(self, decide: Revision, source: Source | None) -> list[Event]:
         async with self._appending:
-            while (events := await self._try(decide(self.scene, await self.log()), receipt, True)) is None:
+            while (events := await self._try(decide(self.scene, await self.log()), source, True)) is None:
                 pass
             return events
 
@@ -166,22 +182,25 @@ class LiveScene:
     async def _try(
         self,
         decided: Sequence[Event],
-        receipt: Receipt | None,
+        source: Source | None,
         wake: bool,
         rewritten: Mapping[int, Rewrite] | None = None,
     ) -> list[Event] | None:
         """None if another process wrote first, and the decision must be made again."""
-        if not (events := stamp(decided, self.scene.head, self.scene.causes)) and not receipt:
+        if not (events := stamp(decided, self.scene.head, self.scene.causes)) and not source:
             return []
-        records = [to_record(event, receipt.message if receipt else None) for event in events]
+        message, receipts = (source.message, [source.receipt]) if source else (None, [])
+        # Reading the thread back would take a message that was typed elsewhere for a deleted one.
+        is_here = source is None or source.place == self.place
+        records = [
+            to_record(each, message) if is_here else to_record(each, copy_of=message) for each in events
+        ]
         try:
-            await self.store.append(
-                self.id, records, [receipt] if receipt else [], wake=wake, rewritten=rewritten
-            )
+            await self.store.append(self.id, records, receipts, wake=wake, rewritten=rewritten)
         except Conflict:
             if await self._catch_up_with_log():
                 return None
-            if receipt:
+            if source:
                 return []
             raise
         await self._take_in(events)
@@ -206,10 +225,6 @@ class LiveScene:
             if isinstance(event, Erased | Amended):
                 await self.caches.drop()
         self.notify()
-
-
-def receipt_for(message: Message) -> Receipt:
-    return Receipt(message.place.channel_key, message.id)
 
 
 def stamp(events: Iterable[Event], head: int, causes: Causes | None = None) -> list[Event]:

@@ -32,6 +32,20 @@ class Origins:
     copies: Mapping[int, str] = field(default_factory=dict)
 
 
+@dataclass
+class FirstEvents:
+    """A new scene's events while they are gathered, with the messages that they come from, as in `Origins`."""
+
+    events: list[Event]
+    sources: dict[int, str]
+    copies: dict[int, str] = field(default_factory=dict)
+
+    def add(self, event: Event, message: str | None = None, *, is_in_thread: bool = False) -> None:
+        self.events.append(event)
+        if message:
+            (self.sources if is_in_thread else self.copies)[len(self.events)] = message
+
+
 @dataclass(frozen=True)
 class NewScene:
     """A scene's record and first events, encoded for the database."""

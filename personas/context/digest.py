@@ -1,4 +1,8 @@
-"""Keeping a long story within a prompt: a digest stands in for its older part."""
+"""Keeping a long story within a prompt: digests stand in for its older part.
+
+Each stretch has a digest that is made from its own lines alone, so a change to one line costs only that stretch.
+When the digests grow too long together, one more is made from them, and takes their place.
+"""
 
 from bisect import bisect_left
 
@@ -25,10 +29,12 @@ promises, decisions, open questions and who holds which view."""
 
 
 def lines_to_digest(scene: Scene, room: int) -> list[Line]:
-    """The older part of the undigested story, once that has grown too long."""
+    """The first stretch that has lost its digest; or else the older undigested lines, once they are too many."""
     story = scene.story
-    digested = tokens(story.digest.text) if story.digest else 0
-    if not story.lines or digested + story.length - story.lines[0].start <= room * _DIGEST_ABOVE:
+    if story.gaps:
+        ends = min(each.since for each in story.digests if each.upto > story.gaps[0].seq)
+        return [line for line in story.gaps if line.seq <= ends]
+    if not story.lines or tokens(story.digest) + story.length - story.lines[0].start <= room * _DIGEST_ABOVE:
         return []
     older = story.lines[
         : bisect_left(story.lines, story.length - room * _KEEP_VERBATIM, key=lambda line: line.start)
@@ -39,10 +45,20 @@ def lines_to_digest(scene: Scene, room: int) -> list[Line]:
     return older if older and older[-1].end - older[0].start > room * _KEEP_VERBATIM else []
 
 
-async def digest(scene: Scene, lines: list[Line], writer: Writer) -> Digested:
+async def digest(scene: Scene, lines: list[Line], writer: Writer) -> list[Digested]:
+    """The digest of the lines, and one of all the digests if they are then too long."""
+    story, transcript = scene.story, Transcript.of(scene, lines)
+    earlier, is_whole = list(story.digests), not story.gaps or story.gaps[-1] is lines[-1]
     size = min(writer.room // 8, 1000)
-    earlier = [scene.story.digest.text] if scene.story.digest else []
-    transcript = Transcript.of(scene, lines)
-    material = await transcript.condensed(writer, [*earlier, *transcript.passages])
-    text = await writer.write(transcript.prompt(_DIGEST, material, size))
-    return Digested(upto=lines[-1].seq, text=clip(text, size * 2))
+
+    async def written(passages: list[str]) -> str:
+        material = await transcript.condensed(writer, passages)
+        return clip(await writer.write(transcript.prompt(_DIGEST, material, size)), size * 2)
+
+    since = max((each.upto for each in earlier if each.upto < lines[0].seq), default=0)
+    stretch = Digested(since=since, upto=lines[-1].seq, text=await written(transcript.passages))
+    digests = sorted([*earlier, stretch], key=lambda each: each.upto)
+    texts = [each.text for each in digests]
+    if not (earlier and is_whole and sum(map(tokens, texts)) > size):
+        return [stretch]
+    return [stretch, Digested(upto=digests[-1].upto, text=await written(texts))]

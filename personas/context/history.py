@@ -26,7 +26,7 @@ class History(NamedTuple):
 
 def history_for(scene: Scene, seat: str, room: int) -> History:
     story = scene.story
-    digest = _DIGEST.format(digest=clip(story.digest.text, max(room // 4, 0))) if story.digest else ""
+    digest = _DIGEST.format(digest=clip(story.digest, max(room // 4, 0))) if story.digest else ""
     room -= tokens(digest)
     first = _window_start(scene, room)
     lines, texts, size = _clipped_to_fit(story.lines[first:], room)

@@ -114,7 +114,7 @@ def _secrets(scene: Scene, seat: str, about: Set[str], room: int) -> Callable[[i
 
 
 def scanned_for_lore(scene: Scene, lore: Lorebook) -> list[str]:
-    premise = [scene.premise] if scene.story.digest is None else []
+    premise = [] if scene.story.digests else [scene.premise]
     return [*premise, *(line.text for line in scene.story.lines[-lore.depth :])]
 
 

@@ -1,7 +1,9 @@
 """The log as it counts. No event is removed from it: a later one retracts or rewords an earlier one."""
 
-import math
+from bisect import bisect_right, insort
+from collections import defaultdict
 from collections.abc import Sequence
+from itertools import product
 
 from personas.log import events as ev
 from personas.log.audience import is_person_key
@@ -51,38 +53,31 @@ def _remains_of(outdated: Event) -> list[Event]:
     return [outdated.model_copy(update={"text": ""})]
 
 
-def _earliest_touched(revision: ev.Retracted | ev.Revised, told: set[int]) -> int:
-    if isinstance(revision, ev.Revised):
-        return revision.target
-    return min(told.intersection(revision.seqs), default=revision.seq)
-
-
 def _outdated(log: Sequence[Event]) -> set[int]:
     """The events that were made from the story, and may hold words that were changed afterwards."""
     told = {event.seq for event in log if not isinstance(event, ev.Digested)}
-    # By listener, with None for everybody: the earliest event that a later revision touches.
-    touched: dict[str | None, float] = {}
+    # By listener, with None for everybody: the events that later revisions touch, in order.
+    touched: dict[str | None, list[int]] = defaultdict(list)
     # The same without edits. A persona's reply outlasts an edit of what it replied to.
-    retold: dict[str | None, float] = {}
+    retold: dict[str | None, list[int]] = defaultdict(list)
     outdated = set()
     for event in reversed(log):
         if isinstance(event, ev.Retracted | ev.Revised):
-            earliest = _earliest_touched(event, told)
+            seqs = {event.target} if isinstance(event, ev.Revised) else told.intersection(event.seqs)
             for marks in (touched,) if isinstance(event, ev.Amended) else (touched, retold):
-                for listener in event.audience or (None,):
-                    marks[listener] = min(marks.get(listener, math.inf), earliest)
+                for listener, seq in product(event.audience or (None,), seqs):
+                    insort(marks[listener], seq)
         elif event.is_derived or isinstance(event, ev.WhisperAnswered):
             marks = retold if isinstance(event, ev.WhisperAnswered) else touched
-            if any(
-                marks.get(each, math.inf) <= read_up_to(event) for each in (None, *(event.audience or ()))
-            ):
+            if any(is_made_from(event, marks[each]) for each in (None, *(event.audience or ()))):
                 outdated.add(event.seq)
     return outdated
 
 
-def read_up_to(made: Event) -> int:
-    """The last event that something made from the story can have been made from."""
-    return made.upto if isinstance(made, ev.Digested) else made.seq
+def is_made_from(made: Event, seqs: Sequence[int]) -> bool:
+    """Whether a model may have read any of these events, which are in order, to write this one."""
+    since, upto = (made.since, made.upto) if isinstance(made, ev.Digested) else (0, made.seq)
+    return bisect_right(seqs, since) < bisect_right(seqs, upto)
 
 
 def premise_from(message: str) -> str:

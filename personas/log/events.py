@@ -200,6 +200,8 @@ class Erased(Event, kind="erased"):
     """Somebody's words were removed from the earlier events themselves."""
 
     role = Role.REWRITE
+    # `/forget`, or what was done to a message that gave a command.
+    why: Literal["forget", "deletion", "edit"] = "forget"
 
 
 class Amended(Revised, kind="amended"):
@@ -271,7 +273,11 @@ class SecretGiven(ByPerson, kind="entrusted"):
 
 
 class Credited(Event, kind="credited"):
-    """The opening has words that a member wrote elsewhere, such as in a scenario. `/forget` finds them by this."""
+    """The opening has words that a member wrote elsewhere: in a scenario, a typed command or another scene.
+
+    `/forget` finds them by this, and so does a change to the message that this event is stored with. The text, if any,
+    lists the keywords of that message that `seqs` repeat.
+    """
 
     role = Role.TABLE
     audience: tuple[str, ...] | None = ()
@@ -319,13 +325,17 @@ class SaidPastLimit(Briefed, kind="remarked"):
 
 
 class Digested(Event, kind="digested"):
-    """A digest: the text stands in for all the public story up to the event `upto`."""
+    """A digest: the text stands in for the public story after the event `since`, up to the event `upto`."""
 
     role = Role.BACKGROUND
     is_derived = True
     interrupts = Interrupts.NEVER
     longest = 10_000
+    since: int = 0
     upto: int
+
+    def covers(self, seq: int) -> bool:
+        return self.since < seq <= self.upto
 
 
 class Spoke(Event, kind="spoke"):

@@ -1,4 +1,4 @@
-"""Taking a forgotten person's words out of a scene's cast. Each seat keeps its place, with a plain persona in it."""
+"""Taking a person's words out of a scene's cast. Each seat keeps its place, with a plain persona in it."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence, Set
@@ -11,18 +11,38 @@ from personas.log import events as ev
 from personas.log.events import ERASED, Event, Seat
 from personas.text import distinct, literal
 
+# The event that brought a seat, and the seat's id.
+SeatKey = tuple[int, str]
+_PLAIN_NAME = re.compile(r"Character \d+( \(\d+\))?")
 
-def without_cast_of(log: Sequence[Event], person: str, credited: Set[str]) -> list[Event]:
-    """The log, less the personas that they typed, and those in the `credited` seats, which they wrote elsewhere."""
-    seats = [(event, seat) for event in log for seat in _seats_in(event)]
-    recast: dict[tuple[int, str], Persona] = {}
+
+def typed_for(seat: Seat) -> str | None:
+    """What a person typed to get this persona: a wish, or the name of their own hero."""
+    if seat.holder and _is_own_hero(seat):
+        name = seat.persona.name
+        return None if name == seat.holder.name or _PLAIN_NAME.fullmatch(name) else name
+    return wish_in(seat.persona)
+
+
+def seats_typed_by(log: Sequence[Event], person: str) -> set[SeatKey]:
+    return {
+        (event.seq, seat.id)
+        for event in log
+        for seat in _seats_in(event)
+        if typed_for(seat)
+        and person == (seat.holder.id if seat.holder and _is_own_hero(seat) else event.author)
+    }
+
+
+def with_plain_personas(log: Sequence[Event], chosen: Set[SeatKey]) -> list[Event]:
+    """The log with plain personas in the chosen seats, and without their names in what code wrote."""
+    seats = [(event, seat) for event in log for seat in _seats_in(event)] if chosen else []
+    recast: dict[SeatKey, Persona] = {}
     renamed: dict[str, str] = {}
     for number, (event, seat) in enumerate(seats, 1):
-        plain = distinct(f"Character {number}", (each.persona.name for _, each in seats if each is not seat))
-        if persona := _recast(
-            seat, plain, person, event.author == person, event.seq == 1 and seat.id in credited
-        ):
-            recast[event.seq, seat.id] = persona
+        if (event.seq, seat.id) in chosen:
+            others = (each.persona.name for _, each in seats if each is not seat)
+            recast[event.seq, seat.id] = persona = _plain(seat, distinct(f"Character {number}", others))
             renamed[seat.persona.name] = persona.name
     renamed = {old: new for old, new in renamed.items() if old != new}
     ids = {seat.id for _, seat in seats}
@@ -66,25 +86,22 @@ def _seats_in(event: Event) -> Iterator[Seat]:
         yield event.seat
 
 
-def _recast(seat: Seat, plain_name: str, person: str, by_them: bool, is_credited: bool) -> Persona | None:
-    """None if it has nothing of theirs."""
-    persona, holder = seat.persona, seat.holder
-    wish = wish_in(persona) if by_them else None
-    if is_credited or wish is not None:
-        # A name that the model thought of is no word of theirs.
-        is_theirs = wish is None or persona.name in wish or keywords(persona.name) & keywords(wish)
-        return Persona(
-            name=plain_name if is_theirs else persona.name,
-            description=IN_OWN_VOICE,
-            # In a game, it is the hero's class.
-            tagline=persona.tagline if seat.in_character else "",
-            **persona.model_dump(include={"emoji", "model", "talkativeness", "temperature"}),
-        )
-    is_own_hero = holder and holder.id == person and seat.in_character and persona.tagline
-    return (
-        persona.model_copy(update={"name": plain_name})
-        if holder and is_own_hero and persona.name != holder.name
-        else None
+def _is_own_hero(seat: Seat) -> bool:
+    # In a game, the tagline is the hero's class. The dungeon master has none.
+    return bool(seat.holder and seat.in_character and seat.persona.tagline)
+
+
+def _plain(seat: Seat, plain_name: str) -> Persona:
+    persona, wish = seat.persona, wish_in(seat.persona)
+    if _is_own_hero(seat):
+        return persona.model_copy(update={"name": plain_name})
+    # A name that the model thought of is no word of theirs.
+    is_theirs = wish is None or persona.name in wish or keywords(persona.name) & keywords(wish)
+    return Persona(
+        name=plain_name if is_theirs else persona.name,
+        description=IN_OWN_VOICE,
+        tagline=persona.tagline if seat.in_character else "",
+        **persona.model_dump(include={"emoji", "model", "talkativeness", "temperature"}),
     )
 
 

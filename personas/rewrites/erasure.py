@@ -1,16 +1,15 @@
-"""Which words go when a person is forgotten, or edits or deletes a message. Mechanics stay, and so do replies."""
+"""Taking words out of a log, with all that a model made from them. Mechanics stay, and so do replies."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from personas.actions.messages import is_table_talk
-from personas.keywords import keywords
 from personas.log import events as ev
-from personas.log.effective import FIRST_OF_BRIEF, lender_of_premise, premise_from, read_up_to
-from personas.log.events import ERASED, Event
+from personas.log.effective import is_made_from
+from personas.log.events import Event
 from personas.modes import MODES
 from personas.modes.worldbuild import WorldBuilt
-from personas.rewrites.cast_erasure import without_cast_of
+from personas.rewrites.cast_erasure import SeatKey, with_plain_personas
 
 
 class Erasure(NamedTuple):
@@ -20,44 +19,59 @@ class Erasure(NamedTuple):
     changed: list[Event]
 
 
-def forgetting(log: Sequence[Event], person: str) -> Erasure:
-    credited = [event for event in log if isinstance(event, ev.Credited)]
-    seats = {seat for credit in credited if credit.member == person for seat in credit.seats}
-    theirs = _written_by(log, person, credited)
+@dataclass
+class Words:
+    """The places in a log that hold words which are to go."""
 
-    now = {event.seq: event for event in without_cast_of(log, person, seats)}
-    for event in log:
-        has_words = event.text and not isinstance(event, ev.Opened)
-        if event.seq in theirs and has_words and event.erased_as is not None:
-            now[event.seq] = _reading(now[event.seq], event.erased_as)
+    # The new text of each event.
+    texts: dict[int, str] = field(default_factory=dict)
+    seats: set[SeatKey] = field(default_factory=set)
+    # The language, and what else a mode lets a host type.
+    options: bool = False
+    # The new premise, if the old one goes.
+    premise: str | None = None
+
+    def erase(self, event: Event) -> None:
+        if event.text and event.erased_as is not None and not isinstance(event, ev.Opened):
+            self.texts[event.seq] = event.erased_as
+
+
+def without(log: Sequence[Event], words: Words) -> list[Event]:
+    """The events that change when the words go, as they then read."""
+    now = {event.seq: event for event in with_plain_personas(log, words.seats)}
+    now |= {seq: with_text(now[seq], text) for seq, text in words.texts.items()}
     if isinstance(opened := now.get(1), ev.Opened):
-        if opened.author == person or any(each.options and each.member == person for each in credited):
+        if words.options:
             now[1] = _without_options(opened)
-        if _wrote_premise(log, person, credited, theirs):
-            now |= {event.seq: _reading(now[event.seq], ERASED) for event in _premise_and_echoes(log)}
-
-    if not (changed := [now[event.seq] for event in log if now[event.seq] != event]):
-        return Erasure([], [])
-    now |= {event.seq: event for event in _without_sources(log, first=changed[0].seq)}
+        if words.premise is not None:
+            now |= {event.seq: with_text(now[event.seq], words.premise) for event in _premise_and_echoes(log)}
+    if not (changed := [event for event in log if now[event.seq] != event]):
+        return []
+    now |= {event.seq: event for event in made_from(log, changed)}
     # Its later lines quote the votes.
-    now |= {e.seq: _reading(e, e.text.partition("\n")[0]) for e in log if isinstance(e, ev.Ended)}
-    return Erasure([ev.Erased()], [now[event.seq] for event in log if now[event.seq] != event])
+    now |= {e.seq: with_text(e, e.text.partition("\n")[0]) for e in log if isinstance(e, ev.Ended)}
+    return [now[event.seq] for event in log if now[event.seq] != event]
 
 
-def _written_by(log: Sequence[Event], person: str, credited: Sequence[ev.Credited]) -> set[int]:
-    """A credit for an event outranks the event's own author."""
-    own = {event.seq for event in log if event.author == person}
-    own -= {seq for credit in credited for seq in credit.seqs}
-    return own | {seq for credit in credited if credit.member == person for seq in credit.seqs}
+def made_from(log: Sequence[Event], changed: Collection[Event]) -> Iterator[Event]:
+    """Emptied: all that a model made from these events."""
+    seqs = sorted(event.seq for event in changed)
+    # The premise and the cast's names are in everything that is made after them.
+    named_at = min((e.seq for e in changed if isinstance(e, ev.Opened | ev.SeatAdded)), default=log[-1].seq)
+    for event in log:
+        is_made = (event.is_derived or isinstance(event, WorldBuilt)) and event.text
+        if is_made and (named_at < event.seq or is_made_from(event, seqs)):
+            gallery = {"gallery": ()} if isinstance(event, WorldBuilt) else {}
+            yield event.model_copy(update={"text": "", **gallery})
 
 
-def _wrote_premise(
-    log: Sequence[Event], person: str, credited: Sequence[ev.Credited], theirs: set[int]
-) -> bool:
-    authors = {credit.member for credit in credited if credit.premise}
-    if person in authors:
-        return True
-    return FIRST_OF_BRIEF in theirs if lender_of_premise(log) else log[0].author == person and not authors
+def with_text(event: Event, text: str) -> Event:
+    return event.model_copy(update={"text": text})
+
+
+def typed_options(opened: ev.Opened) -> list[str]:
+    typed = (opened.setup.get(key) for key in MODES[opened.mode].typed_setup)
+    return [str(value) for value in (opened.language, *typed) if value]
 
 
 def _premise_and_echoes(log: Sequence[Event]) -> Iterator[Event]:
@@ -75,55 +89,3 @@ def _premise_and_echoes(log: Sequence[Event]) -> Iterator[Event]:
 def _without_options(opened: ev.Opened) -> ev.Opened:
     setup = {key: value for key, value in opened.setup.items() if key not in MODES[opened.mode].typed_setup}
     return opened.model_copy(update={"language": None, "setup": setup})
-
-
-def amending(log: Sequence[Event], texts: Mapping[int, str]) -> Erasure:
-    """People edited the messages that became these events. Deleting one is editing it to nothing."""
-    if not (amendments := list(_amendments(log, texts))):
-        return Erasure([], [])
-    words = {amended.target: amended.text for amended in amendments}
-    changed, removed = [], set[str]()
-    for event in log:
-        if (about := event.target if isinstance(event, ev.Amended) else event.seq) in words:
-            changed.append(_reading(event, words[about]))
-            removed |= keywords(event.text) - keywords(words[about])
-    first = min(words)
-    if first == FIRST_OF_BRIEF and (lender := lender_of_premise(log)):
-        changed.append(log[0].model_copy(update={"text": premise_from(words[first]), "premise_by": lender}))
-    # A world took a whole scene to make, so it outlasts a change to words that it doesn't repeat.
-    worlds = (event for event in log if isinstance(event, WorldBuilt))
-    untouched = {world.seq for world in worlds if removed.isdisjoint(keywords(world.whole_text))}
-    changed += (event for event in _without_sources(log, first) if event.seq not in untouched)
-    return Erasure([*amendments], changed)
-
-
-def _amendments(log: Sequence[Event], texts: Mapping[int, str]) -> Iterator[ev.Amended]:
-    events = {event.seq: event for event in log}
-    reposted = {event.original for event in log if isinstance(event, ev.Reposted)}
-    amended = {event.target: event for event in log if isinstance(event, ev.Amended)}
-    erased_at = max((event.seq for event in log if isinstance(event, ev.Erased)), default=0)
-    digested = max((event.upto for event in log if isinstance(event, ev.Digested) and event.text), default=0)
-    for seq, typed in texts.items():
-        text = "" if is_table_talk(typed) else typed
-        if isinstance(repost := events.get(seq), ev.Reposted):
-            seq = repost.original
-        elif not typed and seq in reposted:
-            continue  # The proxy deleted it, and its repost stands.
-        if isinstance(said := events.get(seq), ev.Said | ev.Briefed):
-            latest = amended.get(seq, said)
-            # An edit can bring back a message that an edit had emptied, but not one that was forgotten.
-            if latest.text != text and (latest.text or latest.seq > erased_at):
-                yield ev.Amended(person=said.person, target=seq, text=text, voids_digest=seq <= digested)
-
-
-def _without_sources(log: Sequence[Event], first: int) -> Iterator[Event]:
-    """Emptied: all that a model made from a stretch of the story that has this event."""
-    for event in log:
-        if (event.is_derived or isinstance(event, WorldBuilt)) and event.text:
-            emptied = {"text": "", "gallery": ()} if isinstance(event, WorldBuilt) else {"text": ""}
-            if read_up_to(event) >= first:
-                yield event.model_copy(update=emptied)
-
-
-def _reading(event: Event, text: str) -> Event:
-    return event.model_copy(update={"text": text})

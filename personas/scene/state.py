@@ -288,7 +288,7 @@ class Scene:
                 )
             case ev.SecretGiven():
                 text = f"{self.seats[event.seat].persona.name}'s private brief: {text}"
-        if event.text and event.role is not ev.Role.REWRITE:
+        if audience and event.text and event.role is not ev.Role.REWRITE:
             is_brief, is_answer = isinstance(event, ev.SecretGiven), isinstance(event, ev.WhisperAnswered)
             owner = event.owner if isinstance(event, ev.SecretGiven) else None
             self.story.secrets.append(Secret(event.seq, text, audience, is_brief, is_answer, owner))

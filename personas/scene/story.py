@@ -1,4 +1,4 @@
-"""What a scene remembers: a digest of the older story, the lines since, and its secrets and notes."""
+"""What a scene remembers: digests of the older story, the lines since, and its secrets and notes."""
 
 from bisect import bisect_right
 from dataclasses import dataclass, field
@@ -49,7 +49,10 @@ class Story:
 
     # Only what everybody saw. Secrets are kept apart, so that nothing that reads lines can leak one.
     lines: list[Line] = field(default_factory=list)
-    digest: Digested | None = None
+    # Each covers its own stretch of the older story, the earliest first.
+    digests: list[Digested] = field(default_factory=list)
+    # Older lines that have lost their digest, because one beside them was changed.
+    gaps: list[Line] = field(default_factory=list)
     secrets: list[Secret] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     # The present text of each event that was changed later. Empty if it is gone.
@@ -70,8 +73,16 @@ class Story:
         return line
 
     def take_digest(self, digest: Digested) -> None:
-        self.digest = digest
-        del self.lines[: bisect_right(self.lines, digest.upto, key=lambda line: line.seq)]
+        """It takes the place of the lines and the digests that it covers."""
+        others = (each for each in self.digests if not digest.covers(each.upto))
+        self.digests = sorted([*others, digest], key=lambda each: each.upto)
+        older = bisect_right(self.lines, digest.upto, key=lambda line: line.seq)
+        self.gaps = [line for line in (*self.gaps, *self.lines[:older]) if not digest.covers(line.seq)]
+        del self.lines[:older]
+
+    @property
+    def digest(self) -> str:
+        return "\n\n".join(each.text for each in self.digests)
 
     def secrets_of(self, *listeners: str) -> list[Secret]:
         return [secret for secret in self.secrets if any(each in secret.audience for each in listeners)]

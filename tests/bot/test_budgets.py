@@ -111,7 +111,7 @@ async def test_two_processes_share_one_budget(terminal):
                 for core in (terminal.core, other)
             )
         )
-        await other.services.scheduler.at_rest(replies[1].started)
+        await other.scheduler.at_rest(replies[1].started)
         await terminal.rest()
 
     assert 0.002 < len(terminal.model.requests) * CALL <= 0.004

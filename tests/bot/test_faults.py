@@ -194,7 +194,7 @@ async def test_a_message_in_a_thread_that_its_scene_has_yet_to_hear_of_is_not_lo
 
 
 async def test_a_full_disk_pauses_a_scene_says_so_and_loses_nothing(chat, caplog):
-    writer = await chat.core.services.store._database.driver.writer()
+    writer = await chat.core.store._database.driver.writer()
     chat.model.responder = lambda _: " ".join(chat.model.sentence() for _ in range(25))
     draft = chat.model.hold()
     thread = await chat.start("/debate Tea? rounds:4")
@@ -226,7 +226,7 @@ async def test_no_model_is_called_while_nothing_can_be_written(terminal, monkeyp
         raise DiskFull("The disk is full.")
 
     with monkeypatch.context() as patch:
-        patch.setattr(terminal.core.services.store._database.driver, "commit", full)
+        patch.setattr(terminal.core.store._database.driver, "commit", full)
         draft.release()
         await eventually(lambda: len(refused) > 5)
         assert len(terminal.model.requests) == 1
@@ -238,7 +238,7 @@ async def test_no_model_is_called_while_nothing_can_be_written(terminal, monkeyp
 
 async def test_a_post_from_outside_the_log_is_not_taken_for_one_that_failed(discord):
     thread = await discord.play(DEBATE)
-    live = await discord.core.services.scenes.open(discord.rows("SELECT id FROM scenes")[0][0])
+    live = await discord.core.scenes.open(discord.rows("SELECT id FROM scenes")[0][0])
     await live.platform.send(live.place, Envelope("", "aside", notice("My disk is full.")))
     discord.bridge.faults.append(Fault(BOT_POST, 503))
 

@@ -206,7 +206,7 @@ async def test_the_prefix_is_stable_and_carries_each_providers_marker(terminal):
 async def test_a_snapshot_is_the_scene_and_goes_on_as_the_scene_does(terminal, mode):
     thread = await terminal.play(MIDWAY[mode])
     await thread.command("Ada", "/whisper s2 Psst.")
-    log = await (await terminal.core.services.scenes.open(thread.scene)).log()
+    log = await (await terminal.core.scenes.open(thread.scene)).log()
 
     middle = len(log) // 2
     assert (
@@ -256,7 +256,7 @@ async def test_no_secret_and_nothing_taken_back_turns_up_where_it_does_not_belon
                 )
             )
         else:
-            live = await terminal.core.services.scenes.open(thread.scene)
+            live = await terminal.core.scenes.open(thread.scene)
             before, since = markers(" ".join(line.text for line in await live.story())), len(model.requests)
             await thread.command("Host", "/summary" if command == "summary" else f"/scene {command}")
             gone = before - markers(" ".join(line.text for line in await live.story()))

@@ -109,4 +109,4 @@ async def test_a_mention_that_reaches_two_processes_starts_one_scene(model, post
             invention.release()
             await eventually(lambda: not (first.background.tasks or table.core.background.tasks))
 
-            assert len(await first.services.store.directory.listing()) == 1
+            assert len(await first.store.directory.listing()) == 1

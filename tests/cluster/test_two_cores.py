@@ -25,7 +25,7 @@ async def test_a_worker_plays_what_another_process_hears(cluster):
     assert thread.speakers == ["Contrarian", "Peacemaker", "Ada"]
     assert "Between us, yes." in whispered
     assert thread.last.text.startswith("Summary")
-    assert cluster.core.services.scheduler.is_idle
+    assert cluster.core.scheduler.is_idle
 
 
 async def test_a_message_interrupts_a_draft_in_another_process_at_once(cluster):
@@ -56,7 +56,7 @@ async def test_a_stale_draft_cannot_land_even_if_the_notification_is_lost(cluste
 async def test_a_wake_whose_job_was_never_deferred_is_not_lost(cluster, monkeypatch):
     await cluster.restart(GREENROOM_FAILOVER_SECONDS="2")
     thread = await cluster.play(DEBATE)
-    monkeypatch.setattr(cluster.core.services.scheduler, "wake", lambda _: None)
+    monkeypatch.setattr(cluster.core.scheduler, "wake", lambda _: None)
 
     await thread.say("Ada", "Anybody?")
 
@@ -65,7 +65,7 @@ async def test_a_wake_whose_job_was_never_deferred_is_not_lost(cluster, monkeypa
 
 async def test_a_handover_in_good_order_costs_no_read_of_the_thread(cluster, monkeypatch):
     thread = await cluster.play(DEBATE)
-    monkeypatch.setattr(type(cluster.worker.services.scenes._platforms[cluster.name]), "find", None)
+    monkeypatch.setattr(type(cluster.worker.scenes._platforms[cluster.name]), "find", None)
 
     await thread.press("Host", "Continue")
 
@@ -87,7 +87,7 @@ async def test_an_erasure_reaches_a_draft_in_another_process(cluster, command):
 
 async def test_a_process_that_lost_its_scene_removes_its_late_post(cluster, monkeypatch):
     monkeypatch.setattr("bot.cluster.latecomers.SETTLING_SECONDS", 0.05)
-    platform = cluster.worker.services.scenes._platforms[cluster.name]
+    platform = cluster.worker.scenes._platforms[cluster.name]
     send, thaw, frozen = platform.send, asyncio.Event(), []
 
     async def freezing(place, envelope):
@@ -100,9 +100,9 @@ async def test_a_process_that_lost_its_scene_removes_its_late_post(cluster, monk
     thread = await cluster.start(DEBATE)
     await eventually(lambda: frozen)
     # What a successor does, while the first runner knows nothing.
-    successor = cluster.core.services.scheduler
+    successor = cluster.core.scheduler
     [(scene,)] = cluster.rows("SELECT id FROM scenes")
-    await successor._run_here(await cluster.core.services.scenes.open(scene))
+    await successor._run_here(await cluster.core.scenes.open(scene))
     story = thread.story
     if cluster.name == "discord":
         cluster.use_another_webhook(platform)
@@ -117,7 +117,7 @@ async def test_a_process_that_lost_its_scene_removes_its_late_post(cluster, monk
 
 async def test_a_scene_that_cannot_be_loaded_is_reported_once_and_left(cluster, monkeypatch, caplog):
     thread = await cluster.play(DEBATE)
-    monkeypatch.setattr(cluster.worker.services.scenes, "open", Mock(side_effect=KeyError))
+    monkeypatch.setattr(cluster.worker.scenes, "open", Mock(side_effect=KeyError))
 
     await thread.say("Ada", "Anybody?")
 
@@ -129,9 +129,7 @@ async def test_continues_in_two_processes_at_one_moment_keep_to_the_scene_limit(
     for _ in range(4):
         await cluster.play(DEBATE)
     cluster.model.responder = lambda _: Held()
-    scenes = [
-        await cluster.core.services.scenes.open(scene) for (scene,) in cluster.rows("SELECT id FROM scenes")
-    ]
+    scenes = [await cluster.core.scenes.open(scene) for (scene,) in cluster.rows("SELECT id FROM scenes")]
 
     awake_in = Directory.awake_in
 

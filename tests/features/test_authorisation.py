@@ -119,7 +119,7 @@ async def test_a_command_or_its_button_works_for_just_those_in_the_table_and_nev
     # By command, and then as each button that gives it.
     ways = [given, *({**given, **press.given} for press in presses if press.command == name)][:2]
     thread = await scene_for(terminal, name)
-    scenes = terminal.core.services.scenes
+    scenes = terminal.core.scenes
     place = (await scenes.open(thread.scene)).place
 
     async def attempt(who, options, where, by_button):
@@ -150,7 +150,7 @@ async def test_a_command_or_its_button_works_for_just_those_in_the_table_and_nev
 
 async def test_a_member_of_another_community_reaches_no_scene_or_persona_by_any_command(terminal):
     thread = await scene_for(terminal, "vote")
-    place = replace((await terminal.core.services.scenes.open(thread.scene)).place, community="other")
+    place = replace((await terminal.core.scenes.open(thread.scene)).place, community="other")
     log = terminal.rows("SELECT * FROM events")
     # The same person and the same ids, and a moderator there.
     person, told = Person(id="person:Host", name="Host"), []

@@ -91,7 +91,7 @@ async def test_a_message_that_is_deleted_while_a_scene_is_being_prepared_is_not_
     await invention.reached()
 
     deleting = asyncio.create_task(talk.delete(message_with(talk, "zqx")))
-    await eventually(lambda: any(changes for _, changes in chat.core.services.eraser._preparing))
+    await eventually(lambda: any(changes for _, changes in chat.core._arrivals.eraser._preparing))
     invention.release()
     await asyncio.gather(starting, deleting)
 
@@ -118,6 +118,44 @@ async def test_a_world_goes_with_the_words_that_it_repeats_but_outlasts_any_othe
     await world.command("Host", "/scene undo")
     await world.press("Host", "Continue")
     assert world.last.text == "The world is built."
+
+
+async def test_a_game_loses_a_world_that_repeats_a_message_although_the_worlds_scene_is_gone(chat):
+    chat.model.responder = lambda request: (
+        "A land of zqxtowers." if "Describe that world" in request.text else None
+    )
+    world = await chat.play("/worldbuild A city rounds:1 paused:yes")
+    await world.say("Ada", "It hsa zqxtowers.")
+    await world.press("Host", "Continue")
+    await world.press("Bob", "Play D&D in this world")
+    await world.command("Host", "/scene delete")
+
+    await world.edit(message_with(world, "hsa"), "It has zqxtowers.")
+    assert ("briefed",) in stored(chat)
+    await world.delete(message_with(world, "It has"))
+
+    assert stored(chat) == []
+
+
+async def test_deleting_an_early_message_costs_only_the_digests_that_were_made_from_it(chat):
+    await chat.restart(GREENROOM_CONTEXT_TOKENS="2000")
+    thread = await chat.play(DEBATE)
+    await thread.say("Ada", "I live in zqxroad.")
+    for number in range(16):
+        await thread.say("Bob", f"Point {number} bears thinking about at length. " * 30)
+    stretches = "SELECT text FROM events WHERE kind = 'digested' AND json_extract(data, '$.since') > 0"
+    later, asked = chat.rows(stretches), len(chat.model.requests)
+
+    await thread.delete(message_with(thread, "zqx"))
+    await thread.press("Host", "Continue")
+
+    assert len(later) >= 3
+    assert chat.rows(stretches)[: len(later)] == later
+    read_again = " ".join(each.text for each in chat.model.requests[asked:] if "note-taker" in each.text)
+    assert "Point 0" in read_again
+    assert not any(word in read_again for word in ("zqx", "Point 5", "Point 7"))
+    story = (await chat.core.scenes.open(chat.rows("SELECT id FROM scenes")[0][0])).scene.story
+    assert (story.gaps, story.digests[0].since) == ([], 0)
 
 
 async def test_a_message_that_an_edit_made_table_talk_can_be_edited_back(chat):

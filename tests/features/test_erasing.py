@@ -231,7 +231,7 @@ async def test_a_scene_that_another_process_deleted_just_stops(terminal):
     await draft.reached()
     [(scene,)] = terminal.rows("SELECT id FROM scenes")
 
-    await terminal.core.services.store.erasures.delete(scene)
+    await terminal.core.store.erasures.delete(scene)
     draft.release()
     await terminal.rest()
 

@@ -36,7 +36,7 @@ async def test_export_then_import_gives_an_equal_scene(table, tmp_path, mode):
     copy = await table.play(f"/scene import file:{file}", by="Ada")
 
     ids = [scene for (scene,) in table.rows("SELECT id FROM scenes ORDER BY created_at")]
-    before, after = [(await table.core.services.scenes.open(scene)).scene for scene in ids]
+    before, after = [(await table.core.scenes.open(scene)).scene for scene in ids]
     if mode == "dnd":
         for play in (before.play, after.play):
             play.state = {

@@ -40,7 +40,7 @@ class Game:
         return f"zq{next(self._numbers)}x"
 
     async def live(self):
-        return await self.table.core.services.scenes.open(self.thread.scene)
+        return await self.table.core.scenes.open(self.thread.scene)
 
     async def make(self, move):
         table, thread, who = self.table, self.thread, self.random.choice(["Host", "Host", "Ada", "Bob"])

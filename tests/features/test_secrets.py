@@ -41,7 +41,7 @@ async def test_a_whisper_is_heard_by_one_seat_and_answered_in_private(table):
 async def test_the_operators_export_has_the_secrets_and_says_who_heard_them(terminal):
     thread = await terminal.play('/council Sell? paused:yes secrets:"Auditor: The okapi is gone."')
     await whisper(thread, "Ada", "Dreamer", "I own a zebra.")
-    log = await (await terminal.core.services.scenes.open(thread.scene)).log()
+    log = await (await terminal.core.scenes.open(thread.scene)).log()
 
     written = {name: form.write(log) for name, form in FORMATS.items()}
 

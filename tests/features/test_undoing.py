@@ -184,7 +184,7 @@ async def test_an_import_keeps_an_undos_pause_and_an_outdated_answers_privacy(te
     terminal.model.will("The password is okapi.")
     await whisper(thread, "Ada", "Contrarian", "Well?")
     await thread.command("Host", "/scene undo")
-    scenes = terminal.core.services.scenes
+    scenes = terminal.core.scenes
     archive = FORMATS["json"].write(await (await scenes.open(thread.scene)).log())
 
     copy = await terminal.play(f"/scene import file:{saved(tmp_path, archive)}")

@@ -227,7 +227,7 @@ READERS = {
     invention.wish_in: lambda words: invention.wish_in(
         SimpleNamespace(description=f"You play this part: {words}")
     ),
-    cast_erasure.without_cast_of: lambda words: cast_erasure._renamed(words, {"a": "b", "Vex": "c"}),
+    cast_erasure.with_plain_personas: lambda words: cast_erasure._renamed(words, {"a": "b", "Vex": "c"}),
     dice.read_roll: dice.read_roll,
     messages.hear_repost: lambda words: messages.hear_repost(replay(_log(words)), ADA, f"{words[9:]}!", 0),
     seating.addressed: lambda words: seating.addressed(words, SEATS),

@@ -62,7 +62,7 @@ async def _ask(core: Core, interaction: discord.Interaction, identifier: str) ->
     press = read_button(identifier)
     assert press
     await interaction.response.send_modal(
-        rendering.form(identifier, press.command, map(core.as_field, press.asks))
+        rendering.form(identifier, press.command, map(core.autocomplete.as_field, press.asks))
     )
 
 
@@ -84,7 +84,11 @@ async def _complete(core: Core, interaction: discord.Interaction, place: Place, 
     name, options = slash.invoked(data)
     focused = next(option for option in options if option.get("focused"))
     option = next(option for option in COMMANDS[name].options.declared() if option.name == focused["name"])
-    values = [v for v in await core.suggestions(place, option, focused["value"]) if len(v) <= _LONGEST_CHOICE]
+    values = [
+        v
+        for v in await core.autocomplete.suggest(place, option, focused["value"])
+        if len(v) <= _LONGEST_CHOICE
+    ]
     choices = [
         discord.app_commands.Choice(name=value, value=value) for value in values[: rendering.MOST_CHOICES]
     ]

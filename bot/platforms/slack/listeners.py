@@ -97,7 +97,9 @@ class Listeners:
         await ack()
         form = replace(Form.of(body["view"]), command=action["selected_option"]["value"])
         self.core.background.start(
-            self.api.call("views.update", view_id=body["view"]["id"], view=form.view(self.core.as_field))
+            self.api.call(
+                "views.update", view_id=body["view"]["id"], view=form.view(self.core.autocomplete.as_field)
+            )
         )
 
     async def submitted(self, ack: AsyncAck, body: dict[str, Any], view: dict[str, Any]) -> None:
@@ -116,11 +118,12 @@ class Listeners:
         if await self.core.may_hold(place, before["ts"]):
             # A thread's first message is not deleted, but changed into a tombstone.
             stored = "" if now.get("subtype") == "tombstone" else now.get("text", "")
-            await self.core.amended(place, before["ts"], (await self.reader.typed(stored))[0])
+            text, _ = await self.reader.typed(stored)
+            await self.core.amended(place, before["ts"], text, await self.reader.command_in(stored))
 
     def _open(self, form: Form, trigger: str) -> None:
         self.core.background.start(
-            self.api.call("views.open", trigger_id=trigger, view=form.view(self.core.as_field))
+            self.api.call("views.open", trigger_id=trigger, view=form.view(self.core.autocomplete.as_field))
         )
 
     async def _run_typed(self, form: Form, user: str, stored: str) -> None:

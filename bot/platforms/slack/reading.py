@@ -71,9 +71,7 @@ class Reader:
         author, (text, mentioned) = await asyncio.gather(
             self._author(raw, patience), self.typed(stored, patience)
         )
-        command = text[1:] if text.startswith("!") else None
-        if (lead := _USER.match(stored.lstrip())) and lead[1] == self.user:
-            command = (await self.typed(stored.lstrip()[lead.end() :], patience))[0].lstrip(" :,!/\xa0")
+        command = await self.command_in(stored, patience)
         files = (file for file in raw.get("files", ()) if "url_private" in file)
         return Message(
             raw["ts"],
@@ -92,6 +90,12 @@ class Reader:
             ),
             edited="edited" in raw,
         )
+
+    async def command_in(self, stored: str, patience: float | None = _LOOKUP_SECONDS) -> str | None:
+        """The text after a leading mention of us, or after "!"."""
+        if (lead := _USER.match(stored := stored.lstrip())) and lead[1] == self.user:
+            return (await self.typed(stored[lead.end() :], patience))[0].lstrip(" :,!/\xa0")
+        return (await self.typed(stored, patience))[0][1:] if stored.startswith("!") else None
 
     async def typed(
         self, stored: str, patience: float | None = _LOOKUP_SECONDS

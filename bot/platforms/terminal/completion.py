@@ -35,7 +35,7 @@ class Completer(Suggester):
             word = rest.rpartition(" ")[2]
             names = (f"{name}:" for name in list(options)[1:] if len(word) > 2 and name.startswith(word))
             return next((value + name[len(word) :] for name in names), None)
-        values = await self._table.core.suggestions(self._table.place, option, typed)
+        values = await self._table.core.autocomplete.suggest(self._table.place, option, typed)
         whole = next((whole for whole in values if typed and whole.lower().startswith(typed.lower())), None)
         return value + whole[len(typed) :] if whole else None
 

@@ -118,34 +118,33 @@ class Table:
 
     async def resume(self, scene_id: str) -> list[Post]:
         """Open a stored scene, and return its posts so far. It doesn't play until `wake` is called."""
-        services = self.core.services
         # Lock the scene before loading it, so that no other terminal can write to it afterwards.
         await self._take(scene_id := scene_id.strip().lower())
-        if (live := await services.scenes.open(scene_id)) is None:
+        if (live := await self.core.scenes.open(scene_id)) is None:
             raise Refusal(
                 f'No scene "{scene_id}" was played in this terminal: `greenroom scenes` lists them.'
             )
         self.live = live
-        return await services.scenes.posted(live)
+        return await self.core.scenes.posted(live)
 
     async def aclose(self) -> None:
         """Leave the scene, for this or another terminal to resume."""
         if self.live:
-            await self.core.services.scheduler.suspend(self.live.id)
+            await self.core.scheduler.suspend(self.live.id)
         await self._claim.aclose()
 
     async def _take(self, scene: str) -> None:
         await self.aclose()
-        if not await self._claim.enter_async_context(self.core.services.store.locks.trying(scene)):
+        if not await self._claim.enter_async_context(self.core.store.locks.trying(scene)):
             raise Refusal(f"The scene {scene} is open in another terminal. Close it there first.")
 
     def wake(self) -> None:
         if self.live:
-            self.core.services.scheduler.wake_if_due(self.live)
+            self.core.scheduler.wake_if_due(self.live)
 
     async def at_rest(self) -> None:
         if self.live:
-            await self.core.services.scheduler.at_rest(self.live.id)
+            await self.core.scheduler.at_rest(self.live.id)
 
     async def enter(self, line: str) -> None:
         """Act on a typed line, and show the answer."""
@@ -185,7 +184,7 @@ class Table:
         )
         reply = await self.core.command(invocation)
         if reply and reply.started:
-            started = await self.core.services.scenes.open(reply.started)
+            started = await self.core.scenes.open(reply.started)
             await self._take(reply.started)
             self.live = started
         return None if reply and reply.transient else reply

@@ -23,12 +23,12 @@ class Clustered:
         stack.push_async_callback(connection.close)
         self.worker = await stack.enter_async_context(assemble(settings, [connection.platform]))
         await connection.log_in()
-        self.worker.services.scheduler.serve(self.name)
+        self.worker.scheduler.serve(self.name)
         await eventually(lambda: self.rows("SELECT to_regclass('procrastinate_workers')") != [(None,)])
         work = Jobs._work
 
         async def only_in_the_worker(jobs):
-            await (work(jobs) if jobs._store is self.worker.services.store else asyncio.Event().wait())
+            await (work(jobs) if jobs._store is self.worker.store else asyncio.Event().wait())
 
         stack.enter_context(patch.object(Jobs, "_work", only_in_the_worker))
         await super()._boot(settings, stack)
@@ -36,7 +36,7 @@ class Clustered:
     async def rest(self):
         await self.heard()
         idle = "SELECT 1 FROM scenes WHERE woken > settled UNION SELECT 1 FROM procrastinate_jobs"
-        await eventually(lambda: not (self.core.services.scheduler._background.tasks or self.rows(idle)))
+        await eventually(lambda: not (self.core.scheduler._background.tasks or self.rows(idle)))
         await self.heard()
 
     def rows(self, query, *parameters):

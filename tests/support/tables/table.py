@@ -60,7 +60,7 @@ class Table:
 
     async def rest(self):
         await self.heard()
-        await eventually(lambda: self.core.services.scheduler.is_idle)
+        await eventually(lambda: self.core.scheduler.is_idle)
         await self.heard()
 
     async def play(self, command, by="Host"):

@@ -1,0 +1,112 @@
+"""Which words go when a message is edited or deleted, whether it was talk or gave a command."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from personas.actions.messages import is_table_talk
+from personas.keywords import keywords
+from personas.log import events as ev
+from personas.log.effective import FIRST_OF_BRIEF, lender_of_premise, premise_from
+from personas.log.events import DELETED, ERASED, Event
+from personas.modes.worldbuild import WorldBuilt
+from personas.rewrites.cast_erasure import typed_for
+from personas.rewrites.erasure import Erasure, Words, made_from, typed_options, with_text, without
+from personas.text import folded
+
+
+class Edit(NamedTuple):
+    """What a message says now. Deleting one is editing it to nothing."""
+
+    text: str = ""
+    # If it reads as a command: the text that it gives, such as a topic or a note, if that can be used.
+    argument: str | None = None
+
+    def has(self, words: str) -> bool:
+        return folded(words) in folded(self.text)
+
+
+def amending(log: Sequence[Event], edits: Mapping[int, Edit]) -> Erasure:
+    """`edits` are by the events that the messages became."""
+    talk = _of_talk(log, edits)
+    now = {event.seq: event for event in (*log, *talk.changed)}
+    words = Words()
+    for seq, edit in edits.items():
+        if seq in now and not isinstance(now[seq], ev.Said | ev.Briefed | ev.Reposted):
+            _of_command(now, now[seq], edit, words)
+    if not (changed := without(list(now.values()), words)):
+        return talk
+    erased = ev.Erased(why="edit" if any(edit.text for edit in edits.values()) else "deletion")
+    return Erasure([*talk.added, erased], list({e.seq: e for e in (*talk.changed, *changed)}.values()))
+
+
+def _of_talk(log: Sequence[Event], edits: Mapping[int, Edit]) -> Erasure:
+    if not (amendments := list(_amendments(log, edits))):
+        return Erasure([], [])
+    words = {amended.target: amended.text for amended in amendments}
+    changed, removed = [], set[str]()
+    for event in log:
+        if (about := event.target if isinstance(event, ev.Amended) else event.seq) in words:
+            changed.append(with_text(event, words[about]))
+            removed |= keywords(event.text) - keywords(words[about])
+    if FIRST_OF_BRIEF in words and (lender := lender_of_premise(log)):
+        premise = premise_from(words[FIRST_OF_BRIEF])
+        changed.append(log[0].model_copy(update={"text": premise, "premise_by": lender}))
+    # A world took a whole scene to make, so it outlasts a change to words that it doesn't repeat.
+    worlds = (event for event in log if isinstance(event, WorldBuilt))
+    untouched = {world.seq for world in worlds if removed.isdisjoint(keywords(world.whole_text))}
+    derived = made_from(log, [event for event in changed if not isinstance(event, ev.Amended)])
+    return Erasure([*amendments], [*changed, *(event for event in derived if event.seq not in untouched)])
+
+
+def _amendments(log: Sequence[Event], edits: Mapping[int, Edit]) -> Iterator[ev.Amended]:
+    events = {event.seq: event for event in log}
+    reposted = {event.original for event in log if isinstance(event, ev.Reposted)}
+    amended = {event.target: event for event in log if isinstance(event, ev.Amended)}
+    forgot_at = max((e.seq for e in log if isinstance(e, ev.Erased) and e.why == "forget"), default=0)
+    digested = max((event.upto for event in log if isinstance(event, ev.Digested) and event.text), default=0)
+    for seq, edit in edits.items():
+        text = "" if is_table_talk(edit.text) else edit.text if edit.argument is None else edit.argument
+        if isinstance(repost := events.get(seq), ev.Reposted):
+            seq = repost.original
+        elif not edit.text and seq in reposted:
+            continue  # The proxy deleted it, and its repost stands.
+        if isinstance(said := events.get(seq), ev.Said | ev.Briefed):
+            latest = amended.get(seq, said)
+            # An edit can bring back a message that an edit had emptied, but not one that was forgotten.
+            if latest.text != text and (latest.text or latest.seq > forgot_at):
+                yield ev.Amended(person=said.person, target=seq, text=text, voids_digest=seq <= digested)
+
+
+def _of_command(log: Mapping[int, Event], event: Event, edit: Edit, words: Words) -> None:
+    """The command is not given again, so only a topic and a note can follow an edit. Other words stay or go."""
+    match event:
+        case ev.Credited():
+            _of_opening(log, event, edit, words)
+        case ev.Noted() if event.text and (note := _following(event, edit)):
+            words.texts[event.seq] = note
+        case ev.SeatAdded() if (name := typed_for(event.seat)) and not edit.has(name):
+            words.seats.add((event.seq, event.seat.id))
+        case _ if event.author and not edit.has(event.text):
+            words.erase(event)
+
+
+def _of_opening(log: Mapping[int, Event], credit: ev.Credited, edit: Edit, words: Words) -> None:
+    opened = log[1]
+    assert isinstance(opened, ev.Opened)
+    if credit.premise and opened.text != ERASED:
+        words.premise = _following(opened, edit) or (None if edit.has(opened.text) else DELETED)
+    if credit.options and not all(map(edit.has, typed_options(opened))):
+        words.options = True
+    for seat in opened.seats:
+        if seat.id in credit.seats and (wish := typed_for(seat)) and not edit.has(wish):
+            words.seats.add((opened.seq, seat.id))
+    if not (edit.text and set(credit.text.split()) <= keywords(edit.text)):
+        for seq in (credit.seq, *credit.seqs):
+            if seq in log:
+                words.erase(log[seq])
+
+
+def _following(event: Event, edit: Edit) -> str | None:
+    """The event's new text, if the edit gives one."""
+    fits = edit.argument and len(edit.argument) <= event.longest
+    return edit.argument if fits and event.text != ERASED else None
