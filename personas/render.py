@@ -42,16 +42,7 @@ def render(scene: Scene, event: Event) -> list[Post]:
             opening = scene.play.opening(_unseated(scene) if event.inherited else scene)
             return [opening, *filter(None, [scene.play.status_panel(scene)])]
         case ev.Spoke():
-            persona = scene.seats[event.seat].persona
-            return [
-                Post(
-                    "speech",
-                    scene.play.display(event.text),
-                    persona.name,
-                    persona.emoji,
-                    picture=persona.picture,
-                )
-            ]
+            return scene.play.posts(scene, event) or [speech(scene.seats[event.seat], event.text)]
         case (
             ev.Said() | ev.Whispered() | ev.SecretGiven() | ev.WhisperAnswered() | ev.Reported() | ev.Filed()
         ) if not event.text:
@@ -74,6 +65,11 @@ def render(scene: Scene, event: Event) -> list[Post]:
             return [Post("file", f"📄 {event.name}", file=File(event.name, event.text.encode()))]
         case _:
             return _tell_news(scene, event)
+
+
+def speech(seat: Seat, text: str) -> Post:
+    persona = seat.persona
+    return Post("speech", text, persona.name, persona.emoji, picture=persona.picture)
 
 
 def _unseated(scene: Scene) -> Scene:
@@ -184,12 +180,12 @@ def _arrival(scene: Scene, who: str, carried: ev.Carried) -> Post:
     lines = [f"{who} {carried.how}ed this scene.{' It left off with:' if latest else ''}", *latest]
     first = {seat.id for seat in scene.opened.seats}
     lines += (introduce(scene, seat) for seat in scene.seats.values() if seat.holder or seat.id not in first)
-    if scene.over:
+    if scene.status.over:
         lines.append("It has ended. `/scene undo` goes back to before the end.")
     other_host = scene.host if scene.host.id != carried.person.id else None
     if other_host:
         lines.append(f"It holds secrets, so its host is still {literal(scene.label(other_host))}.")
-    buttons = [CONTINUE] if scene.activity in ("paused", "resting") else []
+    buttons = [CONTINUE] if scene.status.activity in ("paused", "resting") else []
     return notice("\n".join(lines), *buttons, mention=other_host)
 
 
@@ -205,20 +201,20 @@ def refusal_text(message: str) -> str:
 
 
 def status(scene: Scene) -> str:
-    activity = scene.activity
+    activity = scene.status.activity
     if activity == "waiting":
         activity = f"waiting for {literal(awaited(scene))}"
-    rounds = f"{counted(scene.rounds_played, 'round')} played"
-    if not scene.rounds_played and scene.rounds_left is None:
+    rounds = f"{counted(scene.rounds.played, 'round')} played"
+    if not scene.rounds.played and scene.rounds.left is None:
         rounds = ""
-    elif scene.rounds_left and not scene.over:
-        rounds = f"Round {scene.rounds_played + 1} of {scene.rounds_played + scene.rounds_left}"
+    elif scene.rounds.left and not scene.status.over:
+        rounds = f"Round {scene.rounds.played + 1} of {scene.rounds.played + scene.rounds.left}"
     status_panel = scene.play.status_panel(scene)
     return "\n".join(
         [
             f"**{literal(shorten(scene.premise, 200))}**",
             f"{rounds} · {activity}" if rounds else activity[0].upper() + activity[1:],
-            *([f"⚠️ {refusal_text(scene.trouble)}"] if scene.trouble else []),
+            *([f"⚠️ {refusal_text(scene.status.trouble)}"] if scene.status.trouble else []),
             f"Hosted by {literal(scene.label(scene.host))}",
             "",
             *([status_panel.text, ""] if status_panel else []),

@@ -18,7 +18,7 @@ from bot.transcripts.importing import read_transcript
 from personas.llm.replies import check_reply, is_near_copy
 from personas.log import events as ev
 from personas.modes import replay
-from personas.modes.chat import Chat
+from personas.modes.chat import with_italics
 from personas.modes.dnd.engine.heroes import new_hero
 from personas.modes.dnd.gm.prompts import without_mechanics
 from personas.modes.dnd.gm.rulings import plain_reading
@@ -88,7 +88,7 @@ ONCE_QUADRATIC = {
     "potion": lambda: plain_reading(WIZARD, "use " * LONG, fighting=False) is None,
     "gold": lambda: plain_reading(WIZARD, "I give " * 100_000, fighting=False) is None,
     "digits": lambda: without_mechanics("1" * LONG) == "1" * LONG,
-    "braces": lambda: Chat.display(None, "{" * LONG) == "{" * LONG,
+    "braces": lambda: with_italics("{" * LONG) == "{" * LONG,
     "accents": lambda: len(folded("x" + "\u0301\u0316" * LONG)) > LONG,
     "paraphrase": lambda: (
         is_near_copy(among_others("a b " * LONG, 1), [among_others("a c " * LONG, 2)]) is False

@@ -110,7 +110,7 @@ class Quotas:
         awake = await self.store.directory.awake_in(invocation.place.platform, invocation.place.community)
         others = [record for record in awake if live is None or record.id != live.id]
         # One that is awake only to post its last notice has no place of its own.
-        if live and live.scene.activity == "playing" and len(others) < len(awake):
+        if live and live.scene.status.activity == "playing" and len(others) < len(awake):
             return
         if len(others) >= self.scenes_a_community:
             raise Refusal(

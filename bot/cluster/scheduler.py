@@ -102,7 +102,7 @@ class JobScheduler(Scheduler):
 
     async def _run_here(self, live: LiveScene) -> None:
         # A runner that ends in good order leaves some other activity.
-        was_cut_short = await self._store.mark_playing(live.id) or bool(live.scene.trouble)
+        was_cut_short = await self._store.mark_playing(live.id) or bool(live.scene.status.trouble)
         # It may have been loaded while the last runner was still posting.
         await live.refresh()
         live.is_run_here = True

@@ -107,7 +107,7 @@ class Call:
                 raise self.unreadable
             return
         scene = self.live.scene
-        if scene.over and self.access not in (Access.READER, Access.KEEPER):
+        if scene.status.over and self.access not in (Access.READER, Access.KEEPER):
             raise Refusal("This scene is over. `/summary` still works, and `/debate` starts another.")
         if self.access in (Access.HOST, Access.KEEPER) and not self.is_in_charge(scene):
             raise Refusal(only_in_charge(scene))

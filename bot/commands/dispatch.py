@@ -126,7 +126,7 @@ async def _given(command: Command[Any], invocation: Invocation, live: LiveScene 
 def _person_called(name: str, invocation: Invocation, live: LiveScene | None) -> Person | None:
     known = [(person.name, person) for person in invocation.mentioned]
     if live:
-        known += [(live.scene.label(person), person) for person in live.scene.people.values()]
+        known += [(live.scene.label(person), person) for person in live.scene.people.by_id.values()]
     return next((person for label, person in known if folded(label) == folded(name).lstrip("@")), None)
 
 

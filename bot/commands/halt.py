@@ -32,7 +32,7 @@ async def _in_play_in_channel(call: Call) -> list[LiveScene]:
     return [
         live
         for scene in found
-        if (live := await services.scenes.open_if_readable(scene)) and not live.scene.over
+        if (live := await services.scenes.open_if_readable(scene)) and not live.scene.status.over
     ]
 
 

@@ -17,7 +17,7 @@ class RollOptions(Options):
 
 
 async def _roll(call: Call, options: RollOptions) -> Reply | None:
-    if call.found is None or call.found.scene.over or call.found.place != call.invocation.place:
+    if call.found is None or call.found.scene.status.over or call.found.place != call.invocation.place:
         return Reply(literal(roll_line(call.person.name, roll(None, call.person, options.dice, Random()))))
     await call.append(lambda scene: [roll(scene, call.person, options.dice, call.live.random())])
     return None

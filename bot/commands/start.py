@@ -150,7 +150,7 @@ async def _dismiss_earlier_cast(call: Call, place: Place) -> None:
         return
     if not earlier.scene.away:
         raise Refusal("A scene is being played in this thread. `/scene stop` ends it.")
-    await earlier.append(lambda scene: [] if scene.over else [Stopped(person=call.person)])
+    await earlier.append(lambda scene: [] if scene.status.over else [Stopped(person=call.person)])
     call.services.scheduler.wake(earlier)
     await call.services.scheduler.at_rest(earlier.id)
 
@@ -163,7 +163,7 @@ def _handed_over(call: Call, next_mode: str) -> list[Briefed]:
         return []
     scene = call.live.scene
     # The premise stays its author's, so that `/forget` finds it.
-    author = scene.people.get(scene.opened.premise_by or "", scene.opened.person)
+    author = scene.people.by_id.get(scene.opened.premise_by or "", scene.opened.person)
     parts = (Briefed(person=call.person, text=part) for part in split(handover, _LINE_OF_A_BRIEF))
     return [Briefed(person=author, text=scene.premise), *parts]
 

@@ -47,7 +47,7 @@ def _line(scope: str, balance: Balance, spendings: Sequence[Spending]) -> str:
 async def _extend(call: Call, options: ExtendOptions) -> Reply:
     live = call.live
     scene, budgets = live.scene, call.services.writers.meter.budgets
-    shortfall = scene.shortfall if scene.trouble and not scene.over else 0
+    shortfall = scene.status.shortfall if scene.status.trouble and not scene.status.over else 0
     balances = await budgets.extend(call.writer("", live.id).account, options.dollars, shortfall)
     own = balances["scene"]
     told = f"This scene may spend ${own.limit:g} today."

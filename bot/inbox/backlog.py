@@ -64,9 +64,9 @@ class Backlog:
 
     async def catch_up(self, live: LiveScene, *, recalled: bool) -> None:
         async with live.reading:
-            if live.place.thread is None or (not recalled and (live.caught_up or live.scene.over)):
+            if live.place.thread is None or (not recalled and (live.caught_up or live.scene.status.over)):
                 return
-            if live.scene.over and await self.scenes.id_at(live.place) != live.id:
+            if live.scene.status.over and await self.scenes.id_at(live.place) != live.id:
                 return  # The thread has a later cast, whose messages these are.
             now, since = time.time(), live.read_at - CLOCK_SKEW_SECONDS
             logged = await self._logged_between(

@@ -25,12 +25,12 @@ class Digests:
     _next_try: WeakKeyDictionary[LiveScene, int] = field(default_factory=WeakKeyDictionary)
 
     def is_due(self, live: LiveScene) -> bool:
-        is_spending = live.scene.activity == "playing" and not live.outbox.blocked
+        is_spending = live.scene.status.activity == "playing" and not live.outbox.blocked
         return is_spending and live.scene.head >= self._next_try.get(live, 0) and bool(self._lines(live))
 
     async def do(self, live: LiveScene) -> None:
         scene, lines = live.scene, self._lines(live)
-        revision = scene.revision
+        revision = scene.changes.revision
         payers = scene.payers.of_digest(lines, max(scene.opened.prelude, scene.opened.inherited), scene.head)
         try:
             written = await self.writers.at(live.place, live.id, "digest", payers).fitting(
@@ -42,7 +42,7 @@ class Digests:
             self._next_try[live] = live.scene.head + _EVENTS_BEFORE_ANOTHER_TRY
             return
         # If the story was revised meanwhile, the digest may hold what is gone.
-        await live.append(lambda now: written if now.revision == revision else [], wake=False)
+        await live.append(lambda now: written if now.changes.revision == revision else [], wake=False)
 
     def _lines(self, live: LiveScene) -> list[Line]:
         models = (seat.persona.model for seat in live.scene.seats.values())

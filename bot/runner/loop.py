@@ -69,7 +69,7 @@ class Runner:
                         break
                     await live.changed()
             head = live.scene.head
-            await live.store.settle(live.id, head, live.scene.activity, live.scene.active_at)
+            await live.store.settle(live.id, head, live.scene.status.activity, live.scene.active_at)
             if live.scene.head == head and not self.is_due(live):
                 return
 

@@ -29,7 +29,7 @@ class Reports:
         return bool(live.scene.pending.first(ReportAsked)) and not live.outbox.blocked
 
     async def do(self, live: LiveScene) -> None:
-        asked, revision = live.scene.pending.of(ReportAsked)[0], live.scene.revision
+        asked, revision = live.scene.pending.of(ReportAsked)[0], live.scene.changes.revision
         writer = self.writers.at(live.place, live.id, asked.observer, [asked.person.id])
         try:
             transcript, ids = await transcript_of(live)
@@ -43,7 +43,8 @@ class Reports:
             )
         # If the story was revised meanwhile, the report may tell of what is gone, and is written again.
         await live.append(
-            lambda now: [report] if now.revision == revision and asked.seq in now.pending else [], wake=False
+            lambda now: [report] if now.changes.revision == revision and asked.seq in now.pending else [],
+            wake=False,
         )
 
 

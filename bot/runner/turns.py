@@ -45,9 +45,9 @@ class Attempt:
     unheeded: set[str] = field(default_factory=set)
 
     def again(self, scene: Scene) -> "Attempt":
-        if scene.last_change > self.basis:
+        if scene.changes.last_change > self.basis:
             return Attempt(scene.head)
-        return Attempt(scene.head, self.discards + 1, self.editors | scene.editors_since(self.basis))
+        return Attempt(scene.head, self.discards + 1, self.editors | scene.changes.editors_since(self.basis))
 
 
 @dataclass(frozen=True)
@@ -78,11 +78,13 @@ class Turns:
 
         def is_interrupted() -> bool:
             scene = live.scene
-            is_edited = heeds_edits and scene.editors_since(basis) - attempt.unheeded
-            return basis < max(scene.last_change, heeds_chatter * scene.last_chatter) or bool(is_edited)
+            is_edited = heeds_edits and scene.changes.editors_since(basis) - attempt.unheeded
+            return basis < max(scene.changes.last_change, heeds_chatter * scene.changes.last_chatter) or bool(
+                is_edited
+            )
 
         beat = min(_BEAT_SECONDS, _BEAT_SECONDS if self.pace is None else self.pace)
-        if beat and isinstance(work, Act) and work.paced and not live.scene.stepping:
+        if beat and isinstance(work, Act) and work.paced and not live.scene.status.stepping:
             with suppress(TimeoutError):
                 await asyncio.wait_for(live.until(is_interrupted), beat)
         if isinstance(work, Act):
@@ -109,7 +111,7 @@ class Turns:
 
     async def _excuses_editors(self, live: LiveScene, attempt: Attempt) -> bool:
         """An edit by somebody who can't pay for another draft doesn't spoil this one."""
-        editors = live.scene.editors_since(attempt.basis) - attempt.unheeded
+        editors = live.scene.changes.editors_since(attempt.basis) - attempt.unheeded
         spent = [each for each in editors if await self.writers.spent_budget(live.place, each)]
         attempt.unheeded.update(spent)
         return bool(spent)
@@ -126,7 +128,7 @@ class Turns:
         if any(isinstance(event, Spoke) for event in events):
             await live.until(lambda: not outbox.pending)
             loop = asyncio.get_running_loop()
-            if not (scene.unanswered or scene.stepping) and outbox.read_by > loop.time():
+            if not (scene.unanswered or scene.status.stepping) and outbox.read_by > loop.time():
                 await asyncio.sleep(outbox.read_by - loop.time())
         return [
             event.model_copy(update={"heard": attempt.basis}) if isinstance(event, Spoke) else event
@@ -159,6 +161,6 @@ class Turns:
 
 
 def _left_out(scene: Scene, editors: set[str]) -> list[Event]:
-    names = listing(sorted(scene.label(scene.people[each]) for each in editors)) if editors else ""
+    names = listing(sorted(scene.label(scene.people.by_id[each]) for each in editors)) if editors else ""
     told = f"📝 The closing papers leave out the messages of {names}, which kept changing while they were written"
     return [Announced(text=told)] if editors else []

@@ -23,7 +23,7 @@ class Whispers:
 
     async def do(self, live: LiveScene) -> None:
         scene, whispered = live.scene, live.scene.pending.of(Whispered)[0]
-        revision = scene.revision
+        revision = scene.changes.revision
         reply, payers = WhisperAnswered(seat=whispered.to, asked=whispered.seq), [whispered.person.id]
         try:
             play = None if whispered.seq in scene.pending.begun else scene.play
@@ -35,7 +35,7 @@ class Whispers:
             )
         except Refusal as failure:
             reply = reply.model_copy(update={"text": str(failure), "failed": True})
-        if live.scene.revision == revision:
+        if live.scene.changes.revision == revision:
             await self._add(live, whispered, reply)
 
     async def _add(self, live: LiveScene, whispered: Whispered, *events: Event) -> None:

@@ -157,7 +157,7 @@ class LiveScene:
         if self.store.is_shared and not self.is_run_here:
             self.follow(stored)
             is_stuck = self.outbox.pending and stored.record.settled >= self.scene.head
-            self.outbox.block((self.scene.trouble or None) if is_stuck else None)
+            self.outbox.block((self.scene.status.trouble or None) if is_stuck else None)
         return bool(stored.events)
 
     async def _append(self, decide: Decision, source: Source | None, wake: bool) -> list[Event]:

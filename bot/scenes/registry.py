@@ -80,7 +80,7 @@ class Scenes:
         await self._store.erasures.delete(scene_id)
         if live := self._live.pop(scene_id, None):
             # For whoever still holds it, or waits on it.
-            live.scene.over = True
+            live.scene.status.over = True
             live.scene.pending.close_all(Whispered)
             live.outbox.clear()
             live.notify()

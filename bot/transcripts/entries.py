@@ -34,5 +34,5 @@ def entries_of(log: Sequence[Event]) -> tuple[Scene, list[Entry]]:
 
 def _names(scene: Scene, audience: Sequence[str]) -> tuple[str, ...]:
     names = {seat.id: scene.name_at(seat) for seat in scene.seats.values()}
-    names |= {person_key(person): scene.label(person) for person in scene.people.values()}
+    names |= {person_key(person): scene.label(person) for person in scene.people.by_id.values()}
     return tuple(dict.fromkeys(names.get(listener, "somebody") for listener in audience))

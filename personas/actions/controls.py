@@ -22,35 +22,36 @@ PATIENCE_SECONDS = 600
 
 
 def pause(scene: Scene, person: Person) -> list[Event]:
-    if scene.activity == "paused":
+    if scene.status.activity == "paused":
         raise Refusal("The scene is paused already. `/scene resume` continues it.")
     return [Paused(person=person)]
 
 
 def halt(scene: Scene) -> list[Event]:
     # A paused scene gets one too: the table should hear that somebody wants it to stop.
-    return [] if scene.halted else [Halted()]
+    return [] if scene.status.halted else [Halted()]
 
 
 def stall(scene: Scene, cause: str, shortfall: float = 0) -> list[Event]:
     return (
         []
-        if scene.over or (scene.trouble == cause and not (scene.stepping or scene.pending.first(RetryAsked)))
+        if scene.status.over
+        or (scene.status.trouble == cause and not (scene.status.stepping or scene.pending.first(RetryAsked)))
         else [Stalled(text=cause, shortfall=shortfall)]
     )
 
 
 def resume(scene: Scene, person: Person) -> list[Event]:
-    if scene.paused or scene.resting:
-        extra_rounds = scene.rounds_at_a_time if scene.rounds_left == 0 else 0
+    if scene.status.paused or scene.status.resting:
+        extra_rounds = scene.rounds.at_a_time if scene.rounds.left == 0 else 0
         return [Resumed(person=person, extra_rounds=extra_rounds or 0)]
-    if scene.waiting:
+    if scene.status.waiting:
         raise Refusal(f"The scene is waiting for {awaited(scene)}. `/scene skip` passes the turn.")
     raise Refusal("The scene is playing already.")
 
 
 def step(scene: Scene, person: Person) -> list[Event]:
-    return [Stepped(person=person, extra_rounds=int(scene.rounds_left == 0))]
+    return [Stepped(person=person, extra_rounds=int(scene.rounds.left == 0))]
 
 
 def stop(_scene: Scene, person: Person) -> list[Event]:
@@ -79,13 +80,13 @@ def only_in_charge(scene: Scene) -> str:
 
 
 def awaited(scene: Scene) -> str:
-    seats = scene.waiting.seats if scene.waiting else ()
+    seats = scene.status.waiting.seats if scene.status.waiting else ()
     return listing([scene.name_at(scene.seats[seat]) for seat in seats], "or") or "somebody"
 
 
 def _require_patience(scene: Scene, now: float) -> None:
-    if scene.waiting is None:
+    if scene.status.waiting is None:
         raise Refusal("Only the host or a moderator can skip a persona's turn.")
-    if (seconds := scene.waiting.at + PATIENCE_SECONDS - now) > 0:
+    if (seconds := scene.status.waiting.at + PATIENCE_SECONDS - now) > 0:
         minutes = counted(int(-(-seconds // 60)), "more minute")
         raise Refusal(f"Give {awaited(scene)} {minutes}, or ask the host to skip the turn.")

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from personas.log.events import Briefed, Event, Person, Reposted, Said, SaidPastLimit
+from personas.scene.play import PlayWithHeroes
 from personas.scene.state import Scene
 
 _REPOST_SECONDS = 30
@@ -16,14 +17,15 @@ def is_table_talk(text: str) -> bool:
 
 def hear(scene: Scene, person: Person, text: str) -> list[Event]:
     seat = scene.seat_of(person)
-    if scene.over or not text or is_table_talk(text):
+    if scene.status.over or not text or is_table_talk(text):
         return []
     said = Said(person=person, text=text, seat=seat.id if seat else None)
-    return scene.play.hear(scene, person, [said] if seat or scene.opened.guests else [])
+    heard: list[Event] = [said] if seat or scene.opened.guests else []
+    return scene.play.hear(scene, person, heard) if isinstance(scene.play, PlayWithHeroes) else heard
 
 
 def without_answer(scene: Scene, said: Said, limit: Literal["rate", "budget"], now: float) -> SaidPastLimit:
-    tells = now - scene.told_of_limit.get(said.person.id, 0) > _TELL_AGAIN_SECONDS
+    tells = now - scene.people.told_of_limit.get(said.person.id, 0) > _TELL_AGAIN_SECONDS
     return SaidPastLimit(person=said.person, text=said.text, limit=limit, tells=tells)
 
 
@@ -36,6 +38,6 @@ def hear_repost(scene: Scene, alias: Person, text: str, sent_at: float) -> list[
     for line in reversed(scene.story.lines[-_REPOST_LINES:]):
         is_original = line.author not in (None, alias.id) and text and text in line.text
         if is_original and line.author and abs(sent_at - line.at) < _REPOST_SECONDS:
-            return [Reposted(person=scene.people[line.author], original=line.seq, alias=alias.id)]
+            return [Reposted(person=scene.people.by_id[line.author], original=line.seq, alias=alias.id)]
     # The original came and went while we were away.
-    return hear(scene, scene.people.get(scene.aliases.get(alias.id, ""), alias), text)
+    return hear(scene, scene.people.by_id.get(scene.people.aliases.get(alias.id, ""), alias), text)

@@ -84,7 +84,7 @@ def approver(scene: Scene, asked: SeatRequested) -> Person | None:
     """Who can grant a request besides the moderators, if one member can."""
     match list(approvers(scene, asked.person, asked.seat) or {scene.host.id}):
         case [owner] if owner:
-            return scene.people.get(owner) or Person(id=owner, name="The scenario's author")
+            return scene.people.by_id.get(owner) or Person(id=owner, name="The scenario's author")
     return None
 
 

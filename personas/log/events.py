@@ -95,6 +95,8 @@ class Event(Frozen):
     role: ClassVar[Role] = Role.STORY
     # A model made it from the story, so it goes when the words that it was made from change.
     is_derived: ClassVar[bool] = False
+    # It is private, but changes the mode's state, which must then show each reader only what they may know.
+    is_hidden_state: ClassVar[bool] = False
     interrupts: ClassVar[Interrupts] = Interrupts.ALWAYS
     # What its text becomes when its author is forgotten. None if the words are not theirs.
     erased_as: ClassVar[str | None] = ""
@@ -117,6 +119,11 @@ class Event(Frozen):
         """The id of the person who did this, if a person did."""
         person: Person | None = self.__dict__.get("person")
         return person.id if person else None
+
+    @property
+    def is_folded_by_mode(self) -> bool:
+        """A mode sees no secret but its own, so it can't let a whisper slip."""
+        return self.audience is None or self.is_hidden_state
 
     def __init_subclass__(cls, kind: str | None = None, **options: Any) -> None:
         super().__init_subclass__(**options)

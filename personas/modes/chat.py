@@ -15,7 +15,9 @@ from personas.modes.conversation import (
     last_other_speaker,
 )
 from personas.modes.mode import Mode, OpeningContext
+from personas.render import speech
 from personas.scene.options import Option
+from personas.scene.posts import Post
 from personas.scene.state import Scene
 from personas.scene.steps import Step, Wait
 from personas.text import folded, literal, one_line, shorten
@@ -52,18 +54,22 @@ class Chat(Conversation):
         return _SETTING.format(others=company(scene, seat))
 
     def task(self, scene: Scene, seat: Seat) -> str:
-        return _TASKS[scene.rounds_played % len(_TASKS)].format(
+        return _TASKS[scene.rounds.played % len(_TASKS)].format(
             other=last_other_speaker(scene, seat) or "them"
         )
 
     def next_step(self, scene: Scene) -> Step:
-        is_up = scene.unanswered or scene.stepping or not (self.spoken or scene.rounds_played)
-        if len(self.order) == 1 and not (is_up or scene.rounds_left == 0):
+        is_up = scene.unanswered or scene.status.stepping or not (self.spoken or scene.rounds.played)
+        if len(self.order) == 1 and not (is_up or scene.rounds.left == 0):
             return Wait(())
         return super().next_step(scene)
 
-    def display(self, speech: str) -> str:
-        return _DESCRIPTION.sub(lambda description: f"*{literal(description[1])}*", speech)
+    def posts(self, scene: Scene, event: Event) -> list[Post]:
+        return [speech(scene.seats[event.seat], with_italics(event.text))] if isinstance(event, Spoke) else []
+
+
+def with_italics(turn: str) -> str:
+    return _DESCRIPTION.sub(lambda description: f"*{literal(description[1])}*", turn)
 
 
 async def _prepare(options: ChatOptions, context: OpeningContext) -> list[Event]:

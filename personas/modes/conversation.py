@@ -66,7 +66,7 @@ class Conversation(Play):
         """The one thing that the speaker is to do, when no person awaits an answer."""
 
     def when_rounds_end(self, scene: Scene) -> Step:
-        played = counted(scene.rounds_played, "round")
+        played = counted(scene.rounds.played, "round")
         if scene.venue.belongs_to_people:
             return Rest(
                 f"That's {played}. The cast stays out of this thread until you mention me or press Continue."
@@ -90,7 +90,7 @@ class Conversation(Play):
                 self.take_turn(scene, self.in_turn, event)
 
     def next_step(self, scene: Scene) -> Step:
-        if scene.rounds_left == 0:
+        if scene.rounds.left == 0:
             return self.when_rounds_end(scene)
         seat = called_on(scene) or scene.seats[self.in_turn]
         return Speak(seat.id, cue(seat, answering(scene) or self.task(scene, seat), self.length))
@@ -120,7 +120,7 @@ class Conversation(Play):
             self.spoken.clear()
             scene.end_round()
         if self.setup.natural:
-            random = Random(f"{self.setup.seed}:{scene.rounds_played}:{len(self.spoken)}")
+            random = Random(f"{self.setup.seed}:{scene.rounds.played}:{len(self.spoken)}")
             self.in_turn = next_naturally(scene, self.order, seat, event.text, random)
         else:
             self.in_turn = next_in_order(self.order, self.spoken, seat)

@@ -14,7 +14,7 @@ from personas.observers.judge import judge, sides_of
 from personas.observers.reading import Transcript
 from personas.refusal import Refusal
 from personas.scene.options import Option
-from personas.scene.play import Play
+from personas.scene.play import Play, PlayWithSides
 from personas.scene.state import Scene
 from personas.scene.steps import Compose, Speak, Step
 from personas.scene.story import Line
@@ -83,12 +83,12 @@ class Debate(Conversation):
 
     def task(self, scene: Scene, seat: Seat) -> str:
         if other := last_other_speaker(scene, seat):
-            return _REPLY.format(other=other, angle=_ANGLES[scene.rounds_played % len(_ANGLES)])
+            return _REPLY.format(other=other, angle=_ANGLES[scene.rounds.played % len(_ANGLES)])
         return _OPEN.format(topic=scene.subject)
 
 
 @dataclass
-class FormalDebate(Debate):
+class FormalDebate(Debate, PlayWithSides):
     """A debate with assigned sides and a fixed programme."""
 
     title = "Formal debate"

@@ -98,7 +98,7 @@ class Worldbuild(Conversation, Worldbuilder):
         return _SETTING.format(others=company(scene, seat), premise=scene.subject)
 
     def task(self, scene: Scene, seat: Seat) -> str:
-        turn = scene.rounds_played * len(self.order) + len(self.spoken)
+        turn = scene.rounds.played * len(self.order) + len(self.spoken)
         return f"Invent {_FACETS[turn % len(_FACETS)]}."
 
     def fold(self, scene: Scene, event: Event) -> None:

@@ -8,7 +8,8 @@ from typing import Self
 from personas.llm.answers import Writer
 from personas.llm.prompt import Prompt, attribute, language_rule
 from personas.log.events import Briefed
-from personas.scene.names import Labels
+from personas.scene.people import Labels
+from personas.scene.play import PlayWithSides
 from personas.scene.state import Scene
 from personas.scene.story import Line
 from personas.text import clip, tokens
@@ -40,7 +41,8 @@ class Transcript:
 
     @classmethod
     def of(cls, scene: Scene, story: Iterable[Line]) -> Self:
-        return cls(scene.subject, scene.opened.language, list(story), tuple(scene.play.sides().items()))
+        sides = scene.play.sides() if isinstance(scene.play, PlayWithSides) else {}
+        return cls(scene.subject, scene.opened.language, list(story), tuple(sides.items()))
 
     @classmethod
     def of_talk(cls, said: Sequence[Briefed]) -> Self:

@@ -30,7 +30,7 @@ def check_scene(scene: Scene) -> None:
     counts = {
         "notes": (len(scene.story.notes), MOST_NOTES),
         "seats": (len(scene.seats), _MOST_ITEMS),
-        "rounds left": (scene.rounds_left or 0, _MOST_ROUNDS),
+        "rounds left": (scene.rounds.left or 0, _MOST_ROUNDS),
     }
     for name, (count, most) in counts.items():
         if count > most:

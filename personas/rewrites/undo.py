@@ -50,7 +50,7 @@ def undo(scene: Scene, log: Sequence[Event], person: Person, *, in_charge: bool)
     later = [e for e in later if e.role not in (Role.CONTROL, Role.BACKGROUND) and e.seq not in owed]
     seqs = retractable(later, keeps_secrets=True)
     # Left to itself, a scene would at once play again the turn that was taken back.
-    pauses = first.author is None or scene.paused
+    pauses = first.author is None or scene.status.paused
     told = _described(scene, [event for event in story if event.seq >= first.seq], later)
     return [ev.Retracted(person=person, seqs=seqs, why="undo", pauses=pauses, text=told)]
 
@@ -117,7 +117,7 @@ def _described(scene: Scene, step: Sequence[Event], later: Sequence[Event]) -> s
     reports = sum(isinstance(event, ev.Reported) for event in later)
     if isinstance(step[-1], ev.Ended):
         return f"the ending and {counted(reports, 'report')}" if reports else "the ending"
-    person = scene.people.get(step[0].author or "")
+    person = scene.people.by_id.get(step[0].author or "")
     deed = "message, which the cast no longer sees" if isinstance(step[0], ev.Said) else "move"
     counts = {
         "turn": sum(isinstance(event, ev.Spoke) for event in step),

@@ -14,10 +14,13 @@ def next_work(scene: Scene) -> Work | None:
     """The next thing to do, or None when the scene is at rest."""
     if retry := scene.pending.first(RetryAsked):
         return retry
-    if scene.activity in ("over", "paused", "resting"):
+    if scene.status.activity in ("over", "paused", "resting"):
         return None
     match step := next_step(scene):
-        case Wait() if scene.waiting and (scene.waiting.seats, scene.waiting.text) == (step.seats, step.call):
+        case Wait() if scene.status.waiting and (scene.status.waiting.seats, scene.status.waiting.text) == (
+            step.seats,
+            step.call,
+        ):
             return None
         case Wait():
             holder = scene.seats[step.seats[0]].holder if step.call else None

@@ -1,5 +1,6 @@
 """What people have asked for and not yet had: reports, whispers' answers, retries and seats."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TypeVar
 
@@ -26,8 +27,28 @@ class Pending:
     def first(self, kind: type[R]) -> R | None:
         return next(iter(self.of(kind)), None) if self.requests else None
 
-    def add(self, request: Request) -> None:
-        self.requests[request.seq] = request
+    def follow(self, event: ev.Event, seats: Mapping[str, ev.Seat]) -> None:
+        match event:
+            case ev.Whispered() if seats[event.to].holder:
+                pass  # A person answers if they like.
+            case ev.ReportAsked() | ev.Whispered() | ev.RetryAsked() | ev.SeatRequested():
+                self.requests[event.seq] = event
+            case ev.Reported() | ev.WhisperAnswered():
+                self.close(event.asked)
+            case ev.Announced(audience=tuple()) if whispered := self.first(ev.Whispered):
+                self.begun.add(whispered.seq)
+            case ev.Joined() | ev.Left():
+                self.close(*(each.seq for each in self.of(ev.SeatRequested) if each.seat == event.seat))
+            case (
+                ev.Reworded()
+                | ev.Retracted(audience=None)
+                | ev.Paused()
+                | ev.Halted()
+                | ev.Stalled()
+                | ev.Stopped()
+                | ev.Ended()
+            ):
+                self.close_all(ev.RetryAsked)
 
     def close(self, *seqs: int | None) -> None:
         for seq in filter(None, seqs):

@@ -38,27 +38,27 @@ class Play(ABC):
         )
 
     def posts(self, scene: "Scene", event: Event) -> list[Post]:
-        """What the thread is shown of one of the mode's own events."""
+        """What the thread is shown of one of the mode's own events, or of a turn in place of its plain text."""
         return []
-
-    def display(self, speech: str) -> str:
-        return speech
-
-    def sides(self) -> dict[str, str]:
-        """The side that each seat must argue, if the mode assigns them."""
-        return {}
 
     def status_panel(self, scene: "Scene") -> Post | None:
         """The status panel, which is kept up to date in place. A mode has one always or never."""
         return None
 
-    def hear(self, scene: "Scene", person: Person, heard: list[Event]) -> list[Event]:
-        """What a person's message adds to the log, given what it would in any mode."""
-        return heard
+
+class PlayWithSides(Play):
+    """A play that assigns each seat a side to argue."""
+
+    @abstractmethod
+    def sides(self) -> dict[str, str]: ...
 
 
 class PlayWithHeroes(Play):
     """A play in which people bring characters of their own, whose sheets the rules read."""
+
+    @abstractmethod
+    def hear(self, scene: "Scene", person: Person, heard: list[Event]) -> list[Event]:
+        """What a person's message adds to the log, given what it would in any mode."""
 
     @abstractmethod
     def join(

@@ -47,9 +47,9 @@ async def test_export_then_import_gives_an_equal_scene(table, tmp_path, mode):
         (line.speaker, line.text) for line in before.story.lines
     ]
     assert [seat.persona for seat in after.seats.values()] == [seat.persona for seat in before.seats.values()]
-    assert (after.activity, after.rounds_left, after.host.name) == (
-        before.activity,
-        before.rounds_left,
+    assert (after.status.activity, after.rounds.left, after.host.name) == (
+        before.status.activity,
+        before.rounds.left,
         "Ada",
     )
     assert copy.story == []

@@ -100,7 +100,7 @@ async def test_no_order_of_commands_leaks_revives_sticks_or_runs_away(terminal, 
         live = await game.live()
         log, scene = await live.log(), live.scene
         assert replay(log) == scene
-        assert (scene.trouble, scene.pending.of(Whispered)) == ("", []), move
+        assert (scene.status.trouble, scene.pending.of(Whispered)) == ("", []), move
         assert next_work(scene) is None or move == "forget", move
         assert len(model.requests) < 40
         if move in ("halt", "stop", "forget", "reboot"):

@@ -1,4 +1,5 @@
 import asyncio
+import re
 
 import pytest
 
@@ -122,14 +123,52 @@ async def test_a_secret_roll_stands_although_its_answer_is_written_again(termina
     assert (secrets.count("🎲"), secrets.count("whispered back")) == (1, 1)
 
 
-async def test_what_would_change_the_card_cannot_be_done_in_secret(terminal):
+async def test_what_would_change_the_status_panel_cannot_be_done_in_secret(terminal):
     terminal.model.responder = DungeonMaster()
     thread = await terminal.play("/dnd start")
-    terminal.model.will({"kind": "pay", "number": 5})
+    terminal.model.will({"kind": "attack", "target": "guard"})
 
-    reply = await whisper(thread, "Host", "dm", "I slip the guard 5 gold.")
+    reply = await whisper(thread, "Host", "dm", "I stab the guard.")
 
-    assert ("can't fight, cast or spend in secret" in reply, "🎲" in reply) == (True, False)
+    assert ("can't fight, cast or heal in secret" in reply, "🎲" in reply) == (True, False)
+
+
+async def gold_of(thread, hero, seen_by):
+    return int(re.search(r"(\d+) gold", await thread.command(seen_by, f"/sheet {hero}"))[1])
+
+
+async def test_a_secret_bribe_costs_gold_that_only_its_hero_knows_of(chat):
+    chat.model.responder = DungeonMaster()
+    thread = await chat.play("/dnd start name:Mira class:rogue")
+    await thread.command("Bob", "/join name:Bram class:fighter")
+    gold, seen = await gold_of(thread, "Mira", "Host"), thread.messages
+    chat.model.will({"kind": "pay", "number": 7})
+
+    reply = await whisper(thread, "Host", "dm", "I slip the guard 7 gold.")
+    await chat.restart()
+
+    assert f"pays 7 gold · {gold - 7} left" in reply
+    assert [await gold_of(thread, "Mira", who) for who in ("Host", "Bob", "Eve")] == [gold - 7, gold, gold]
+    assert [each.text for each in thread.messages] == [each.text for each in seen]
+    assert "secret" not in await thread.export("Bob", "json")
+
+
+async def test_the_rules_count_a_secret_payment_and_an_undo_of_an_earlier_one_leaves_it(terminal):
+    terminal.model.responder = DungeonMaster()
+    thread = await terminal.play("/dnd start name:Mira class:rogue")
+    gold = await gold_of(thread, "Mira", "Host")
+    terminal.model.will({"kind": "pay", "number": 2})
+    await thread.say("Host", "I pay 2 gold for a room.")
+    terminal.model.will({"kind": "pay", "number": 3})
+    await whisper(thread, "Host", "dm", "I slip the guard 3 gold.")
+    terminal.model.will({"kind": "pay", "number": gold - 2})
+    await thread.say("Host", "I buy the horse.")
+    assert any(f"has {gold - 5} gold, not {gold - 2}" in notice for notice in thread.notices)
+
+    for _ in range(2):
+        await thread.command("Mod", "/scene undo")
+
+    assert [await gold_of(thread, "Mira", who) for who in ("Host", "Bob")] == [gold - 3, gold]
 
 
 async def test_one_persons_many_whispers_do_not_crowd_out_anothers(terminal):

@@ -56,7 +56,9 @@ MOST_STEPS = 600
 def somebody_acts(game):
     random, scene = game.random, game.scene
     holders = [seat.holder for seat in scene.seats.values() if seat.holder]
-    awaited = [scene.seats[seat].holder for seat in scene.waiting.seats] if scene.waiting else holders
+    awaited = (
+        [scene.seats[seat].holder for seat in scene.status.waiting.seats] if scene.status.waiting else holders
+    )
     person, chance = random.choice(awaited or PEOPLE), random.random()
     if chance < 0.08:
         given = {
@@ -68,7 +70,7 @@ def somebody_acts(game):
         return seating.leave(scene, person)
     if chance < 0.17:
         return controls.skip(scene, person, in_charge=True, now=0)
-    if scene.resting:
+    if scene.status.resting:
         return controls.resume(scene, person)
     if (dm := scene.seats["dm"].holder) and chance < 0.6:
         move = random.choice(MOVES)
@@ -105,13 +107,17 @@ async def play(seed):
         while random.random() > 0.03 and game.work():
             check_ranges(scene.play.world)
             assert (steps := steps + 1) < MOST_STEPS, seed
-        if scene.over:
+        if scene.status.over:
             break
         with suppress(Refusal):
             game.append(somebody_acts(game))
     while game.work():
         assert (steps := steps + 1) < MOST_STEPS, seed
-    assert scene.over or scene.resting or all(scene.seats[seat].holder for seat in scene.waiting.seats), seed
+    assert (
+        scene.status.over
+        or scene.status.resting
+        or all(scene.seats[seat].holder for seat in scene.status.waiting.seats)
+    ), seed
     return game
 
 

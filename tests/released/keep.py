@@ -48,7 +48,7 @@ async def contents(address):
             scene = replay(log)
             scenes[record.id] = {
                 "events": [event.kind for event in log],
-                "state": [scene.opened.mode, scene.premise, scene.activity, scene.rounds_played],
+                "state": [scene.opened.mode, scene.premise, scene.status.activity, scene.rounds.played],
                 "seats": [scene.name_at(seat) for seat in scene.seats.values()],
                 "said": [[line.speaker, line.text] for line in whole_story(log) if line.speaker],
                 "notes": scene.story.notes,

@@ -39,7 +39,7 @@ from personas.llm import answers, repetition, replies
 from personas.llm.content_rules import ContentRules
 from personas.log import events as ev
 from personas.modes import replay
-from personas.modes.chat import Chat
+from personas.modes.chat import with_italics
 from personas.modes.dnd import dm_input as dungeon_master
 from personas.modes.dnd import joining
 from personas.modes.dnd.engine import encounters
@@ -242,7 +242,7 @@ READERS = {
     replies.draft_so_far: lambda words: replies.draft_so_far(words, VOICES),
     repetition.is_stale: lambda words: repetition.is_stale(words, [words], words),
     answers.read_answer: lambda words: answers.read_answer(words, invention.Face),
-    Chat.display: lambda words: Chat.display(None, words),
+    with_italics: with_italics,
     summary.sources: lambda words: summary.sources(words, _transcript(words).lines),
     judge: _judged,
     reading.Transcript.condensed: lambda words: list(reading._pack([f"({words})"], 600)),

@@ -162,5 +162,5 @@ async def play_on_screen(table: Table, command: str, scene: str | None) -> None:
     screen = TableScreen(table, command, [*(notice(literal(note)) for note in table.core.notes), *earlier])
     with held_logs():
         await screen.run_async()
-    if table.live and not table.live.scene.over:
+    if table.live and not table.live.scene.status.over:
         print(f"To go on: greenroom play --scene {table.live.id}", file=sys.stderr)

@@ -192,7 +192,7 @@ class Table:
     async def _say(self, text: str) -> None:
         if self.live is None:
             raise Refusal("No scene is open. Start one with `/debate TOPIC`, or see `/help`.")
-        if self.live.scene.over:
+        if self.live.scene.status.over:
             raise Refusal("This scene is over. `/debate TOPIC` starts another.")
         if len(text) > LONGEST_MESSAGE:
             raise Refusal(f"A message can have {LONGEST_MESSAGE:,} characters at most.")

@@ -46,7 +46,7 @@ class Council(Conversation):
         if self.draft is None:
             return prompts.OPEN.format(document=_document(scene))
         task = prompts.DISCUSS.format(number=self.draft.number, draft=self.draft.text)
-        return task + prompts.LAST_ROUND * (scene.rounds_left == 1)
+        return task + prompts.LAST_ROUND * (scene.rounds.left == 1)
 
     def introduce(self, scene: Scene, seat: Seat) -> str:
         model = f" · on {literal(seat.persona.model)}" if seat.persona.model and not seat.holder else ""
@@ -74,7 +74,7 @@ class Council(Conversation):
 
     def posts(self, scene: Scene, event: Event) -> list[Post]:
         is_erased = self.drafts and self.draft is None
-        if is_erased and isinstance(event, Erased) and not scene.over:
+        if is_erased and isinstance(event, Erased) and not scene.status.over:
             return [
                 notice(f"Draft {self.drafts} was erased, so the council needs a new one.", *self._buttons())
             ]
@@ -121,14 +121,14 @@ class Council(Conversation):
             scene.announce(motion, f"{name} {_did(motion, self.draft.number)}. {motion.text}".rstrip())
         if self.deciding == motion.seat:
             self.deciding = None
-        elif motion.person and motion.seat == self.in_turn and scene.rounds_left:
+        elif motion.person and motion.seat == self.in_turn and scene.rounds.left:
             # A person may let their vote speak for them.
             self.take_turn(scene, motion.seat, motion)
-        scene.stop_waiting_for(motion.seat)
+        scene.status.stop_waiting_for(motion.seat)
 
     def _awaited_vote(self, scene: Scene) -> str | None:
         """When the rounds end, every seat that hasn't yet gets to vote on the last draft."""
-        if self.deciding or not (self.draft and scene.rounds_left == 0):
+        if self.deciding or not (self.draft and scene.rounds.left == 0):
             return self.deciding
         return next((seat for seat in self.order if seat not in self.draft.votes), None)
 

@@ -169,8 +169,8 @@ def _milestone(referee: Referee, _options: Options) -> None:
 
 
 async def _sheet(scene: Scene, person: Person, options: SheetOptions, _writer: Writer) -> str:
-    party = list(_game(scene).world.heroes.values())
     seat = scene.seat_of(person)
+    party = list(_game(scene).seen_from(seat).heroes.values())
     if options.hero:
         return sheets.sheet(_one_of(party, options.hero))
     return "\n\n".join(map(sheets.sheet, [hero for hero in party if seat and hero.id == seat.id] or party))

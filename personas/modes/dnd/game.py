@@ -12,10 +12,12 @@ from personas.log.events import Button, Event, Person, Seat
 from personas.modes.dnd import joining, sheets
 from personas.modes.dnd.engine import combat
 from personas.modes.dnd.engine.referee import Referee
+from personas.modes.dnd.engine.secrets import CommonKnowledge, TradedInSecret
 from personas.modes.dnd.engine.world import DM, Hero, Ruled, World, patched
 from personas.modes.dnd.gm import prompts
-from personas.modes.dnd.gm.actions import EASIEST, HARDEST, Action
+from personas.modes.dnd.gm.actions import Action
 from personas.modes.dnd.gm.rulings import Ruling, plain_reading
+from personas.modes.dnd.gm.secret_actions import resolve_in_secret
 from personas.modes.dnd.srd.rulebook import ABILITIES, skill_named
 from personas.render import introduce
 from personas.scene.options import Options
@@ -31,7 +33,6 @@ SHEET = Button(label="Sheet", command="sheet")
 _UNATTENDED_ROUNDS = 3
 _COMPANION_EVERY = 2
 _RESULTS_KEPT = 24
-_NOT_IN_SECRET = "🚫 {name} can't fight, cast or spend in secret, so nothing happens. Say it in the thread."
 
 
 @dataclass(frozen=True)
@@ -48,9 +49,10 @@ class Declared:
 class Game(PlayWithHeroes):
     """A game of D&D as a scene plays it."""
 
-    # The World, as the log's patches left it.
+    # The World, as the log's patches left it, secrets included.
     state: dict[str, Any]
     watched: bool
+    known: CommonKnowledge = field(default_factory=CommonKnowledge)
     declared: list[Declared] = field(default_factory=list)
     # What has happened since the dungeon master last spoke. None if there is nothing to tell.
     untold: list[str] | None = None
@@ -71,6 +73,11 @@ class Game(PlayWithHeroes):
     def world(self) -> World:
         return World.model_validate(self.state)
 
+    def seen_from(self, seat: Seat | None) -> World:
+        if not self.known.heroes:
+            return self.world
+        return World.model_validate(self.known.view(self.state, [seat.id] if seat else []))
+
     def rule(self, rules: Callable[[Referee], object], random: Random, **fields: Any) -> list[Event]:
         """The event that records what `rules` does to the world."""
         rules(referee := Referee(self.state, random))
@@ -80,6 +87,9 @@ class Game(PlayWithHeroes):
         match event:
             case Ruled():
                 self._fold_ruling(event)
+            case TradedInSecret():
+                self.known.keep(self.state, event.hero)
+                self._patch(event.changes_to(self.world.heroes[event.hero]))
             case ev.Said() | ev.Spoke() if event.seat == DM:
                 self._fold_narration(scene, event)
             case ev.Said() | ev.Spoke() if event.seat:
@@ -87,7 +97,7 @@ class Game(PlayWithHeroes):
             case ev.Skipped():
                 self._fold_skip(scene, event)
             case ev.Joined() | ev.SeatAdded():
-                scene.end_rest()
+                scene.status.end_rest()
                 self.to_speak = {
                     seat: part for seat, part in self.to_speak.items() if not scene.seats[seat].holder
                 }
@@ -105,8 +115,8 @@ class Game(PlayWithHeroes):
             return record(ended) if self.untold is None else self._narration(scene)
         if declared := self._next_declared():
             return self._ruling(scene, declared)
-        if scene.rounds_left == 0 and self.untold is None:
-            return Rest(f"That's {counted(scene.rounds_played, 'round')}. Press Continue for more.")
+        if scene.rounds.left == 0 and self.untold is None:
+            return Rest(f"That's {counted(scene.rounds.played, 'round')}. Press Continue for more.")
         if not (self.watched or self.unattended or self.untold is not None or self._anybody_plays(scene)):
             return Rest(
                 "Nobody is playing now. `/join` takes a hero, and Continue lets the party go on alone."
@@ -133,9 +143,11 @@ class Game(PlayWithHeroes):
         return notice("\n".join(lines), JOIN, SHEET, PAUSE, CONTINUE, SUMMARY, STOP, *IN_PRIVATE)
 
     def status_panel(self, scene: Scene) -> Post:
-        world = self.world
+        world = self.seen_from(None)
         turn = f"It is {world.in_turn.name}'s turn." if world.in_turn else "Anybody may act."
-        return Post.of("status", sheets.status_panel(world, "The game is over." if scene.over else turn))
+        return Post.of(
+            "status", sheets.status_panel(world, "The game is over." if scene.status.over else turn)
+        )
 
     def hear(self, scene: Scene, person: Person, heard: list[Event]) -> list[Event]:
         seat, in_turn = scene.seat_of(person), self.world.in_turn
@@ -162,14 +174,7 @@ class Game(PlayWithHeroes):
             return None
 
         def resolve(ruling: Ruling | None, random: Random) -> list[Event]:
-            if ruling is None or ruling.kind == "none":
-                return []
-            # Anything but a check would change the status panel, which everybody sees.
-            if ruling.kind not in ("check", "save"):
-                return [ev.Announced(text=_NOT_IN_SECRET.format(name=hero.name))]
-            referee = Referee(self.state, random)
-            referee.check(hero, ruling.skill, min(max(ruling.difficulty, EASIEST), HARDEST))
-            return [ev.Announced(text=referee.ruled().text)]
+            return resolve_in_secret(Referee(self.state, random), self.world.heroes[hero.id], ruling)
 
         return Ask(
             DM,
@@ -190,10 +195,14 @@ class Game(PlayWithHeroes):
             else hero.check_bonus(skill)
         )
 
+    def _patch(self, changes: dict[str, Any]) -> None:
+        self.state = patched(self.state, changes)
+        vars(self).pop("world", None)
+
     def _fold_ruling(self, event: Ruled) -> None:
         was_fighting = "fight" in self.state
-        self.state = patched(self.state, event.changes)
-        vars(self).pop("world", None)
+        self._patch(event.changes)
+        self.known.follow(event.changes)
         if settled := next((action for action in self.declared if action.seq == event.settles), None):
             self.declared.remove(settled)
             name = self.state["heroes"][settled.seat]["name"]
@@ -222,8 +231,8 @@ class Game(PlayWithHeroes):
             self.to_speak = {
                 seat.id: "asked" if called else "lead" for seat in ([called] if called else personas)
             }
-        elif self._players(scene) and personas and was_owed and scene.rounds_played % _COMPANION_EVERY == 0:
-            self.to_speak = {personas[scene.rounds_played // _COMPANION_EVERY % len(personas)].id: "support"}
+        elif self._players(scene) and personas and was_owed and scene.rounds.played % _COMPANION_EVERY == 0:
+            self.to_speak = {personas[scene.rounds.played // _COMPANION_EVERY % len(personas)].id: "support"}
 
     def _fold_action(self, scene: Scene, seat: str, event: ev.Said | ev.Spoke) -> None:
         world, by_person = self.world, isinstance(event, ev.Said)
@@ -275,7 +284,7 @@ class Game(PlayWithHeroes):
             return self._narration(scene)
         if players:
             return Wait(tuple(hero.id for hero in players))
-        return self._hero_speaks(scene, world.party[scene.rounds_played % len(world.party)], "lead")
+        return self._hero_speaks(scene, world.party[scene.rounds.played % len(world.party)], "lead")
 
     def _in_a_fight(self, scene: Scene) -> Step:
         world, creature = self.world, self.world.in_turn

@@ -50,7 +50,7 @@ def _move(scene: Scene, person: Person, options: MoveOptions, _random: Random) -
         raise Refusal("That works in a scene that was started with `/island`.")
     if scene.seat_of(person) is None:
         raise Refusal("Only the castaway can move. `/join` takes its seat, and anybody can shout advice.")
-    if scene.activity == "paused" or island.walk.steps >= island.walk.setup.steps:
+    if scene.status.activity == "paused" or island.walk.steps >= island.walk.setup.steps:
         raise Refusal("The castaway can't move while the scene is paused or its steps are used up.")
     return [island.walk.attempt(options.action, person=person)]
 

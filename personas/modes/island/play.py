@@ -48,7 +48,7 @@ class Island(Play):
             # A walk has no rounds, so whoever called out pays for one answer.
             scene.end_exchange()
             if not isinstance(event, Aimed):
-                scene.end_step()
+                scene.status.end_step()
         elif isinstance(event, Spoke):
             self.walk.thought = one_line(event.text)
         elif isinstance(event, Joined):
@@ -99,7 +99,7 @@ class Island(Play):
         return notice(text, JOIN, PAUSE, CONTINUE, STEP, STOP, *IN_PRIVATE)
 
     def status_panel(self, scene: Scene) -> Post:
-        steered = scene.seats[CASTAWAY].holder and not scene.over
+        steered = scene.seats[CASTAWAY].holder and not scene.status.over
         return Post.of("status", pictures.status_panel(self.walk), buttons=ARROWS if steered else ())
 
     def posts(self, scene: Scene, event: Event) -> list[Post]:
@@ -110,7 +110,7 @@ class Island(Play):
 
     def hear(self, scene: Scene, person: Person, heard: list[Event]) -> list[Event]:
         action = folded(heard[0].text) if heard and scene.seat_of(person) else None
-        can_move = scene.activity != "paused" and self.walk.steps < self.walk.setup.steps
+        can_move = scene.status.activity != "paused" and self.walk.steps < self.walk.setup.steps
         return (
             [self.walk.attempt(action, person=person)]
             if can_move and action in (*DIRECTIONS, "collect")

@@ -134,7 +134,7 @@ class Action:
                 if "long" in ruling.name.lower():
                     referee.add("there is no time for another long one before the next objective")
             case "pay":
-                self._pay(ruling)
+                pay(referee, self.hero, ruling)
             case "attack" if creature_named(world.party, ruling.target):
                 raise Refusal("The party doesn't fight among itself")
             case "attack" | "fight" if is_violent(self.text) or world.since_fight > _SOONEST_FIGHT:
@@ -228,16 +228,17 @@ class Action:
         elif self.model_leads and not owned:
             self._test(ruling.model_copy(update={"kind": "check"}))
 
-    def _pay(self, ruling: Ruling) -> None:
-        hero, buys_potion = self.hero, "potion" in ruling.name.lower()
-        price = _POTION_PRICE if buys_potion else ruling.number
-        if price > hero.gold:
-            raise Refusal(f"{hero.name} has {hero.gold} gold, not {price}")
-        hero.gold -= price
-        self.referee.say(f"💰 {hero.name} pays {price} gold · {hero.gold} left")
-        if buys_potion:
-            magic.give(hero, POTION, 1)
-            self.referee.add(f"gains a {POTION}")
+
+def pay(referee: Referee, hero: Hero, ruling: Ruling) -> None:
+    buys_potion = "potion" in ruling.name.lower()
+    price = _POTION_PRICE if buys_potion else ruling.number
+    if price > hero.gold:
+        raise Refusal(f"{hero.name} has {hero.gold} gold, not {price}")
+    hero.gold -= price
+    referee.say(f"💰 {hero.name} pays {price} gold · {hero.gold} left")
+    if buys_potion:
+        magic.give(hero, POTION, 1)
+        referee.add(f"gains a {POTION}")
 
 
 def _overrules(plain: Ruling, proposed: Ruling) -> bool:
