@@ -4,7 +4,7 @@ import logging
 import random
 from collections.abc import Awaitable, Callable, Iterator
 from itertools import count
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, stop_after_attempt, stop_never
 
@@ -23,12 +23,15 @@ async def retrying(
     unless: tuple[type[Exception], ...] = (),
     tries: int | None = None,
     longest: float = _LONGEST_SECONDS,
+    describe: Callable[[Any], object] = str,
 ) -> T:
     """Do the work again after each of these faults. After the last try, the fault is raised."""
 
     def warn(state: RetryCallState) -> None:
         log.warning(
-            "%s failed, and will be tried again: %s", doing, state.outcome and state.outcome.exception()
+            "%s failed, and will be tried again: %s",
+            doing,
+            describe(state.outcome and state.outcome.exception()),
         )
 
     # tenacity awaits only a function that is declared async, which a lambda is not.

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple, TypeVar
 
 from sqlalchemy import Connection, bindparam, column, func, insert, select, update
 
-from storage import allowances, caches, erasures, library, posts, spending
+from storage import caches, erasures, library, posts, spending, usage_counters
 from storage.database import Database, Statement
-from storage.directory import Directory
 from storage.locks import Locks
 from storage.records import EventRecord, PostRecord, Receipt, Rewrite, SceneRecord, Snapshot
+from storage.scene_directory import Directory
 from storage.tables import events, receipts, scenes, snapshots
 
 T = TypeVar("T")
@@ -71,7 +71,7 @@ class Store:
         self.posts = posts.Posts(self._database)
         self.caches = caches.Caches(self._database)
         self.spending = spending.Spendings(self._database)
-        self.allowances = allowances.Allowances(self._database)
+        self.allowances = usage_counters.Allowances(self._database)
         self.erasures = erasures.Erasures(self._database)
         self.locks = Locks(self._database)
         dialect = self._database.dialect

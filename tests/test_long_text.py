@@ -22,7 +22,7 @@ from personas.modes.chat import with_italics
 from personas.modes.dnd.engine.heroes import new_hero
 from personas.modes.dnd.gm.prompts import without_mechanics
 from personas.modes.dnd.gm.rulings import plain_reading
-from personas.observers.reading import Transcript
+from personas.observers.transcript import Transcript
 from personas.refusal import Refusal
 from personas.scene.options import Upload
 from personas.text import folded

@@ -12,16 +12,16 @@ from bot.models.budgets import today
 from bot.scenes.live import LiveScene
 from personas.refusal import Refusal
 from personas.text import counted
-from storage.allowances import Allowance
 from storage.errors import Conflict
 from storage.store import Store
+from storage.usage_counters import Allowance
 
 # Above the largest import.
 BYTES_A_DAY = 40_000_000
 _FORGETS_AN_HOUR = 3
-_TRIES_FOR_A_TURN, _SECONDS_BETWEEN_TRIES = 400, 0.025
+_TRIES_FOR_THE_LOCK, _SECONDS_BETWEEN_TRIES = 400, 0.025
 _MOST_COUNTS = 10_000
-_MAKE_ROOM = "Wait until one rests, or pause one."
+_ADVICE = "Wait until one rests, or pause one."
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Quotas:
     commands_a_minute: int
     scenes_a_person: int
     scenes_a_community: int
-    _turns: WeakValueDictionary[str, asyncio.Lock] = field(default_factory=WeakValueDictionary)
+    _locks: WeakValueDictionary[str, asyncio.Lock] = field(default_factory=WeakValueDictionary)
     # The least recently used first.
     _counts: dict[tuple[str, str, str, float], int] = field(default_factory=dict)
 
@@ -94,8 +94,8 @@ class Quotas:
     @asynccontextmanager
     async def community_lock(self, community: str) -> AsyncIterator[None]:
         """One holder at a time for a community, in all processes together."""
-        async with self._turns.setdefault(community, asyncio.Lock()):
-            for _ in range(_TRIES_FOR_A_TURN):
+        async with self._locks.setdefault(community, asyncio.Lock()):
+            for _ in range(_TRIES_FOR_THE_LOCK):
                 async with self.store.locks.trying(
                     f"scenes of {community}", everywhere=self.store.is_shared
                 ) as is_ours:
@@ -113,12 +113,10 @@ class Quotas:
         if live and live.scene.status.activity == "playing" and len(others) < len(awake):
             return
         if len(others) >= self.scenes_a_community:
-            raise Refusal(
-                f"This community has {counted(len(others), 'scene')} playing, its limit. {_MAKE_ROOM}"
-            )
+            raise Refusal(f"This community has {counted(len(others), 'scene')} playing, its limit. {_ADVICE}")
         own = sum(record.started_by == invocation.person.id for record in others)
         if own >= self.scenes_a_person and not invocation.moderator:
-            raise Refusal(f"You have {counted(own, 'scene')} playing, the limit for one person. {_MAKE_ROOM}")
+            raise Refusal(f"You have {counted(own, 'scene')} playing, the limit for one person. {_ADVICE}")
 
 
 def _key(invocation: Invocation) -> str:

@@ -49,7 +49,7 @@ async def serve(settings: Settings, *, listening: bool = True) -> None:
         for connection in connections:
             stack.push_async_callback(connection.close)
         platforms = [connection.platform for connection in connections]
-        core = await stack.enter_async_context(assemble(settings, platforms))
+        core = await stack.enter_async_context(assemble(settings, platforms, loads_models=True))
         # So that nothing new arrives while the database is being closed.
         for connection in connections:
             stack.push_async_callback(connection.close)

@@ -18,7 +18,7 @@ from bot.inbox.core import Core
 from bot.inbox.edits import Edits
 from bot.inbox.messages import Messages
 from bot.inbox.typed_commands import TypedCommands
-from bot.library.community import Libraries
+from bot.library.community_library import Libraries
 from bot.library.files import load_stock
 from bot.models.budgets import Budgets
 from bot.models.catalog import Catalog
@@ -50,7 +50,10 @@ TRIAL_NOTE = "This is the small embedded model. A key such as OPENAI_API_KEY in 
 
 
 @asynccontextmanager
-async def assemble(settings: Settings, platforms: Sequence[Platform]) -> AsyncIterator[Core]:
+async def assemble(
+    settings: Settings, platforms: Sequence[Platform], *, loads_models: bool = False
+) -> AsyncIterator[Core]:
+    """`loads_models` imports the SDKs in the background, so that the first turn doesn't wait for that."""
     async with AsyncExitStack() as stack:
         allowed = configured_models(settings.models, settings.variables, settings.deadline)
         store = Store(settings.database_url)
@@ -96,6 +99,8 @@ async def assemble(settings: Settings, platforms: Sequence[Platform]) -> AsyncIt
         stack.push_async_callback(core.close)
         housekeeping = Background()
         housekeeping.start(clear_expired(store, eraser, settings.retention_days))
+        if loads_models:
+            housekeeping.start(catalog.load())
         stack.push_async_callback(housekeeping.close)
         yield core
 

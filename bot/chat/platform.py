@@ -14,6 +14,8 @@ from personas.scene.posts import File, Post
 
 @dataclass(frozen=True)
 class Place:
+    """A channel, or a thread in it."""
+
     platform: str
     community: str
     channel: str

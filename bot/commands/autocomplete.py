@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from bot.chat.platform import Place
-from bot.library.community import Libraries
+from bot.library.community_library import Libraries
 from bot.scenes.registry import Scenes
 from personas.scene.options import Option
 from personas.text import folded

@@ -9,7 +9,7 @@ from typing import Generic, TypeVar
 
 from bot.chat.platform import Invocation, Place, Reply
 from bot.commands.services import Services
-from bot.library.community import Library
+from bot.library.community_library import Library
 from bot.models.writer import MeteredWriter
 from bot.scenes.live import Decision, LiveScene, Revision, Source
 from bot.scenes.registry import Unreadable

@@ -9,8 +9,8 @@ from bot.commands import COMMANDS
 from bot.commands.command import Call, Command
 from bot.commands.parsing import parse, refuse_stray_option
 from bot.commands.services import Services
-from bot.library.documents import LARGEST_FILE
-from bot.runner.outages import trouble
+from bot.library.json_and_toml import LARGEST_FILE
+from bot.runner.database_outage import trouble
 from bot.scenes.live import LiveScene
 from bot.scenes.registry import Unreadable
 from personas.log.events import Person

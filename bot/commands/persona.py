@@ -10,8 +10,8 @@ from typing import Annotated, Any
 from bot.chat.platform import Reply
 from bot.commands.command import Access, Call, Command
 from bot.library.card import Card, Reading
-from bot.library.documents import Fields
 from bot.library.files import LooseLore, read_file
+from bot.library.json_and_toml import Fields
 from bot.models.budgets import OverBudget
 from bot.models.protocol import ModelError
 from personas.cast.invention import Invention, as_persona, castable, fitting_emoji, invention_of

@@ -47,7 +47,7 @@ async def _scenario(call: Call, options: ScenarioOptions) -> Reply:
     if options.seat and "seat" not in scenario.mode.options.model_fields:
         raise Refusal("This scenario has no `seat` to choose beforehand. `/join` works once it has begun.")
     filled = scenario.options(**options.model_dump(include={"seat"}, exclude_none=True))
-    # Whoever wrote a seat into the scenario means its player to read that brief.
+    # Whoever wrote a seat into the scenario means its player to read that secret.
     may_choose = moderator or not options.seat or scenario.author in (None, call.person.id)
     mode = replace(scenario.mode, prepare=partial(_prepare, scenario, may_choose))
     return await start(mode, call, filled, scenario)
@@ -86,16 +86,16 @@ async def _prepare(
     opened = events[0]
     assert isinstance(opened, Opened)
     seats = {seat.id: seat for seat in opened.seats}
-    # A mode's own options can hold briefs too.
-    briefed = [(seats[event.seat], event.text) for event in events if isinstance(event, SecretGiven)]
-    briefed += [(find_seat(part.name, opened.seats), part.brief) for part in scenario.cast if part.brief]
-    if not may_choose and any(seat.holder for seat, _ in briefed):
+    # A mode's own options can hold secrets too.
+    told = [(seats[event.seat], event.text) for event in events if isinstance(event, SecretGiven)]
+    told += [(find_seat(part.name, opened.seats), part.brief) for part in scenario.cast if part.brief]
+    if not may_choose and any(seat.holder for seat, _ in told):
         raise Refusal(
-            "That seat has a private brief, which belongs to the scenario's author. "
+            "That seat has a secret, which belongs to the scenario's author. "
             "Start without `seat`, and `/join` asks for it."
         )
-    briefs = (secrets.give_secret(context.host, seat, brief, scenario.author) for seat, brief in briefed)
-    return [*(event for event in events if not isinstance(event, SecretGiven)), *briefs]
+    given = (secrets.give_secret(context.host, seat, text, scenario.author) for seat, text in told)
+    return [*(event for event in events if not isinstance(event, SecretGiven)), *given]
 
 
 def _persona(part: Part, known: Persona | None) -> Persona:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from bot.access.allowlist import Allowlist
 from bot.access.quotas import Quotas
-from bot.library.community import Libraries
+from bot.library.community_library import Libraries
 from bot.models.writer import Writers
 from bot.privacy.eraser import Eraser
 from bot.runner.scheduler import Scheduler

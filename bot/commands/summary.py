@@ -11,7 +11,7 @@ from bot.commands.thread_history import read_discussion
 from bot.runner.reports import MessageIds, observe, transcript_of
 from bot.scenes.outbox import pieces
 from personas.observers import OBSERVERS, ask_for_report
-from personas.observers.reading import Transcript
+from personas.observers.transcript import Transcript
 from personas.refusal import Refusal
 from personas.scene.options import Option, Options
 from personas.scene.posts import Post

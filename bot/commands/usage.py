@@ -10,8 +10,8 @@ from bot.models.prices import UNKNOWN_PRICE
 from personas.refusal import Refusal
 from personas.scene.options import Option, Options
 from personas.text import counted
-from storage.allowances import Balance
 from storage.spending import Spending
+from storage.usage_counters import Balance
 
 
 class ExtendOptions(Options):

@@ -13,7 +13,7 @@ from bot.chat.platform import Message, Place, Rejected, Unreachable
 from bot.inbox.backlog import Backlog
 from bot.inbox.edits import Edits
 from bot.inbox.messages import Messages
-from bot.inbox.persistence import PATIENCE_SECONDS, persist
+from bot.inbox.retries import PATIENCE_SECONDS, persist
 from bot.inbox.typed_commands import TypedCommands, holds_command
 from bot.privacy.eraser import Eraser
 from bot.scenes.registry import Scenes
@@ -62,7 +62,7 @@ class Arrivals:
         if live and (message.mentions_us or not live.scene.away) and await self.allowlist.still_serves(live):
             # Earlier messages go first. If we die while we wait for them, the next read finds this one too.
             with suppress(Unreachable, Rejected):
-                await self.backlog.catch_up(live, recalled=message.mentions_us and live.scene.away)
+                await self.backlog.catch_up(live, cast_returns=message.mentions_us and live.scene.away)
             is_late = time.time() - message.at > PATIENCE_SECONDS
             if not is_late or await self.eraser.without_forgotten(message.place, [message]):
                 await self.messages.log(live, message)

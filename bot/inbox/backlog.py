@@ -11,7 +11,7 @@ from bot.access.allowlist import Allowlist
 from bot.chat.platform import CLOCK_SKEW_SECONDS, Message, Platform
 from bot.inbox.edits import Edits
 from bot.inbox.messages import Messages, is_repost
-from bot.inbox.persistence import PATIENCE_SECONDS, persist
+from bot.inbox.retries import PATIENCE_SECONDS, persist
 from bot.inbox.typed_commands import TypedCommands, brings_cast_back, holds_command
 from bot.privacy.eraser import Eraser
 from bot.runner.scheduler import Scheduler
@@ -56,15 +56,15 @@ class Backlog:
     async def before_command(self, live: LiveScene, brings_cast_back: bool) -> None:
         if brings_cast_back and live.scene.away:
             # A failure is the command's, since the cast would otherwise act on half the discussion.
-            await self.catch_up(live, recalled=True)
+            await self.catch_up(live, cast_returns=True)
         else:
             await self._try_to_catch_up(live, PATIENCE_SECONDS)
             # A worker hears nothing, so it can't do this as it posts.
             await live.keep_up()
 
-    async def catch_up(self, live: LiveScene, *, recalled: bool) -> None:
+    async def catch_up(self, live: LiveScene, *, cast_returns: bool) -> None:
         async with live.reading:
-            if live.place.thread is None or (not recalled and (live.caught_up or live.scene.status.over)):
+            if live.place.thread is None or (not cast_returns and (live.caught_up or live.scene.status.over)):
                 return
             if live.scene.status.over and await self.scenes.id_at(live.place) != live.id:
                 return  # The thread has a later cast, whose messages these are.
@@ -79,7 +79,7 @@ class Backlog:
                 if is_repost(live.scene, message):
                     await self.messages.log(live, message)
             await self._log_changes(live, logged, messages)
-            left_alone = live.scene.away and not recalled and not any(map(brings_cast_back, missed))
+            left_alone = live.scene.away and not cast_returns and not any(map(brings_cast_back, missed))
             for message in missed:
                 if holds_command(message):
                     await self.typed.obey(message, None)
@@ -111,7 +111,7 @@ class Backlog:
 
         async def read() -> None:
             try:
-                await self.catch_up(live, recalled=False)
+                await self.catch_up(live, cast_returns=False)
             finally:
                 tried.set()
 

@@ -8,7 +8,7 @@ from functools import partial
 from bot.access.quotas import Quotas
 from bot.chat.platform import Place
 from bot.commands.parsing import argument_of, is_command
-from bot.inbox.persistence import persist
+from bot.inbox.retries import persist
 from bot.privacy.eraser import Eraser
 from bot.tasks import Background
 from personas.llm.content_rules import ContentRules

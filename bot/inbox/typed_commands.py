@@ -10,7 +10,7 @@ from bot.chat.platform import Invocation, Message
 from bot.commands import COMMANDS
 from bot.commands.dispatch import CatchUp, Dispatch, invocation_in, refused
 from bot.commands.parsing import command_named, is_command
-from bot.inbox.persistence import PATIENCE_SECONDS, persist
+from bot.inbox.retries import PATIENCE_SECONDS, persist
 from bot.scenes.live import Source
 from bot.scenes.registry import Scenes
 from bot.tasks import Background

@@ -5,8 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from bot.library import containers
-from bot.library.documents import Fields, as_fields, as_number, as_text, json_bytes, validated
+from bot.library import png_and_charx
+from bot.library.json_and_toml import Fields, as_fields, as_number, as_text, json_bytes, validated
 from bot.library.lorebooks import entries_of, read_lorebook
 from bot.library.macros import Macros
 from personas.cast.invention import castable
@@ -144,13 +144,13 @@ class Card:
 
     def portrait(self) -> bytes | None:
         with suppress(Refusal):
-            return containers.portrait(self.container, self.data.get("assets")) if self.container else None
+            return png_and_charx.portrait(self.container, self.data.get("assets")) if self.container else None
         return None
 
     def exported(self) -> tuple[str, bytes]:
         """A file's extension and content."""
         if self.container:
-            return containers.repack(self.container, self.document)
+            return png_and_charx.repack(self.container, self.document)
         return "json", json_bytes(self.document)
 
     def _with(self, changes: Fields) -> "Card":

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
-from bot.library import containers
+from bot.library import png_and_charx
 from bot.library.card import Card
-from bot.library.documents import LARGEST_FILE, Fields, json_object, toml_table, validated
+from bot.library.json_and_toml import LARGEST_FILE, Fields, json_object, toml_table, validated
 from bot.library.lorebooks import book_in
 from bot.library.scenario import Scenario, read_scenario
 from personas.cast.persona import Persona, Profile
@@ -26,8 +26,8 @@ class LooseLore(NamedTuple):
 
 def read_file(name: str, content: bytes) -> Card | LooseLore | Scenario:
     """Its content decides, since a name may have been changed. A refusal starts with "it"."""
-    if containers.is_container(content):
-        return Card.of(containers.unpack(content), content)
+    if png_and_charx.is_container(content):
+        return Card.of(png_and_charx.unpack(content), content)
     if content.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{") or name.lower().endswith(".json"):
         document = json_object(content)
         return Card.of(document) if (book := book_in(document)) is None else LooseLore(book)

@@ -3,7 +3,7 @@
 import re
 from typing import get_args
 
-from bot.library.documents import Fields, as_fields, as_flag, as_number, as_text, validated
+from bot.library.json_and_toml import Fields, as_fields, as_flag, as_number, as_text, validated
 from bot.library.macros import Macros
 from personas.cast.lorebook import (
     DEFAULT_DEPTH,

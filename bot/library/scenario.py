@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import Field
 
-from bot.library.documents import Fields, as_text, validated
+from bot.library.json_and_toml import Fields, as_text, validated
 from personas.cast.invention import LARGEST_CAST, castable, split_names
 from personas.cast.persona import LONGEST_TEXT, Profile
 from personas.log.events import SecretGiven
@@ -37,7 +37,7 @@ class Scenario:
     given: Fields
     cast: list[Part]
     source: bytes
-    # The id of the member whose words and briefs these are. Empty for the operator; None if it is built in.
+    # The id of the member whose words and secrets these are. Empty for the operator; None if it is built in.
     author: str | None = None
 
     def options(self, **more: object) -> SceneOptions:

@@ -13,10 +13,10 @@ from dataclasses import dataclass
 from bot.models.prices import against_budgets
 from bot.settings import Settings
 from personas.refusal import Refusal
-from storage.allowances import Allowance, Balance, correction
 from storage.errors import Conflict
 from storage.records import CallRecord
 from storage.store import Store
+from storage.usage_counters import Allowance, Balance, correction
 
 log = logging.getLogger(__name__)
 
@@ -45,7 +45,7 @@ class Account:
     community: str
     scene: str
     purpose: str
-    # The ids of the people who caused it. The first with room in their budget pays.
+    # The ids of the people who caused it. The first with enough in their budget pays.
     payers: Sequence[str] = ()
     is_moderator: Callable[[str], Awaitable[bool]] = _nobody
 
@@ -209,7 +209,7 @@ class Budgets:
                 if used + bill.held > limit:
                     raise OverBudget(scope, limit, bill.held)
             if self._under_way:
-                # Calls cost far less than is held for them, so there may be room once one ends.
+                # Calls cost far less than is held for them, so there may be enough once one ends.
                 await released.wait()
 
     def _charge(self, bill: Bill) -> None:

@@ -71,6 +71,10 @@ class Catalog:
         """A name that isn't allowed counts as the default."""
         return min(self._models.get(name or "", self.get()).room for name in names)
 
+    async def load(self) -> None:
+        for backend in self._backends.values():
+            await backend.load()
+
     async def close(self) -> None:
         for backend in self._backends.values():
             await backend.close()

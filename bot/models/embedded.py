@@ -35,6 +35,9 @@ class EmbeddedBackend:
         # One at a time: a Runner fails on two requests at once, and on a batch of equally long prompts.
         self._threads = ThreadPoolExecutor(1, "embedded-model")
 
+    async def load(self) -> None:
+        """It was loaded at once, since loading stops the event loop."""
+
     async def close(self) -> None:
         await asyncio.to_thread(self._threads.shutdown, cancel_futures=True)
 

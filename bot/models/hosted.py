@@ -16,8 +16,8 @@ import aiohttp
 from pydantic_core import to_json
 from yarl import URL
 
-from bot.models.failures import failure, unreachable
 from bot.models.protocol import Completion
+from bot.models.provider_errors import failure, unreachable
 from bot.models.providers import Provider
 from bot.network import Connector, tls_context
 from personas.llm.prompt import Prompt

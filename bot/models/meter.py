@@ -1,19 +1,18 @@
-"""The one function through which every model call goes: a budget, retries, and a record of the cost."""
+"""The one function through which every model call goes: it holds a budget, and records the cost."""
 
 import asyncio
 import logging
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from itertools import islice
 from typing import Any
 
-from bot.backoff import backoff
 from bot.models import prices
 from bot.models.budgets import Account, Budgets
 from bot.models.catalog import Model
-from bot.models.protocol import Completion, ModelError, Overflow, Transient, Usage
+from bot.models.protocol import Completion, ModelError, Transient, Usage
 from bot.models.providers import quirks_of
+from bot.models.retries import Retries
 from bot.models.trace import Trace
 from personas.llm.prompt import Prompt
 from personas.text import tokens
@@ -21,12 +20,10 @@ from storage.records import CallRecord
 
 log = logging.getLogger(__name__)
 
-_RETRIES = 3
-
 
 @dataclass(frozen=True)
 class Meter:
-    """The gateway for model calls, which budgets, retries and records each."""
+    """The gateway for model calls, which budgets and records each try."""
 
     budgets: Budgets
     trace: Trace | None = None
@@ -41,7 +38,7 @@ class Meter:
         watcher: Callable[[str], None] | None = None,
     ) -> Completion:
         """Call the model with `build(room)`, a prompt of at most `room` tokens, by a time on the loop's clock."""
-        waits = islice(backoff(), _RETRIES)
+        retries = Retries(model, build, deadline)
         try:
             async with asyncio.timeout_at(deadline):
                 while True:
@@ -50,9 +47,7 @@ class Meter:
                         return await self._call(account, model, prompt, schema, Completion(watcher))
                     except ModelError as error:
                         log.warning("%s failed: %s", model.name, error.detail or error)
-                        if not (
-                            _shrank(error, model, prompt, build) or await _waited(error, waits, deadline)
-                        ):
+                        if not await retries.prepare_for_another(error, prompt):
                             raise
         except TimeoutError:
             log.warning("%s missed its deadline", model.name)
@@ -104,18 +99,3 @@ def _record(account: Account, model: Model, size: int, completion: Completion) -
         purpose=account.purpose,
         **vars(usage),
     )
-
-
-def _shrank(error: ModelError, model: Model, prompt: Prompt, build: Callable[[int], Prompt]) -> bool:
-    size = prompt.size()
-    return isinstance(error, Overflow) and model.shrink_below(size) and build(model.room).size() < size
-
-
-async def _waited(error: ModelError, waits: Iterator[float], deadline: float) -> bool:
-    if not isinstance(error, Transient) or (wait := next(waits, None)) is None:
-        return False
-    wait = max(wait, error.retry_after)
-    if asyncio.get_running_loop().time() + wait >= deadline:
-        return False
-    await asyncio.sleep(wait)
-    return True

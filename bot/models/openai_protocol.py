@@ -4,9 +4,9 @@ from base64 import b64encode
 from hashlib import blake2s
 from typing import Any
 
-from bot.models.failures import declined
 from bot.models.hosted import HostedBackend
 from bot.models.protocol import Completion, Usage, messages
+from bot.models.provider_errors import declined
 from bot.models.providers import cache_marker, quirks_of
 from personas.llm.prompt import Picture, Prompt
 

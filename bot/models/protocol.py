@@ -45,6 +45,9 @@ class Completion:
 class Backend(Protocol):
     """A way to call one provider's models."""
 
+    async def load(self) -> None:
+        """Do now whatever would slow the first call."""
+
     async def stream(
         self, model: str, prompt: Prompt, schema: dict[str, Any] | None, into: Completion
     ) -> None:
@@ -84,27 +87,27 @@ def messages(
     marker = marker if prompt.history else None
     if marker is None and not prompt.pictures:
         return text_messages(prompt)
-    turns: list[dict[str, Any]] = [
+    messages: list[dict[str, Any]] = [
         {"role": role, "content": text} for role, text in (("system", prompt.system), *prompt.history)
     ]
     if marker is not None:
         # Both protocols write four markers at most. The system prompt has one, since a digest doesn't change it.
-        for turn in (turns[0], *turns[1::2][-3:]):
+        for turn in (messages[0], *messages[1::2][-3:]):
             turn["content"] = [_text_part(turn["content"]) | dict(marker)]
     elif prompt.history:
-        turns[-1]["content"] = [_text_part(turns[-1]["content"])]
+        messages[-1]["content"] = [_text_part(messages[-1]["content"])]
     else:
-        turns.append({"role": "user", "content": []})
-    turns[-1]["content"] += (
+        messages.append({"role": "user", "content": []})
+    messages[-1]["content"] += (
         _text_part(part.text) if isinstance(part, Text) else picture_part(part) for part in prompt.closing()
     )
-    return turns
+    return messages
 
 
 def text_messages(prompt: Prompt) -> list[dict[str, Any]]:
     """The system prompt and the turns as plain strings, with a note in place of each picture."""
-    turns = prompt.without_pictures().turns()
-    return [{"role": role, "content": text} for role, text in (("system", prompt.system), *turns)]
+    messages = prompt.without_pictures().messages()
+    return [{"role": role, "content": text} for role, text in (("system", prompt.system), *messages)]
 
 
 def _text_part(text: str) -> dict[str, Any]:

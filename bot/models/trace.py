@@ -25,7 +25,7 @@ class Trace:
     def add(self, call: CallRecord, prompt: Prompt, reply: Completion, seconds: float) -> None:
         words = {
             "system": prompt.system,
-            "turns": prompt.without_pictures().turns(),
+            "turns": prompt.without_pictures().messages(),
             "reply": reply.text,
             "finish": reply.finish,
         }

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
-from bot.library.community import Library
+from bot.library.community_library import Library
 from personas.cast.persona import Persona
 from personas.keywords import keywords
 from personas.log.effective import FIRST_OF_BRIEF

@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Protocol
 
 from bot.logs import current_scene
-from bot.runner.outages import Outage
+from bot.runner.database_outage import DatabaseOutage
 from bot.scenes.live import Deleted, LiveScene
 from personas.actions.controls import stall
 from storage.errors import Conflict, StorageError
@@ -37,7 +37,7 @@ class Runner:
     async def run(self, live: LiveScene) -> None:
         """Return when there is nothing left to do, the scene is deleted or taken over, or a bug has struck twice."""
         current_scene.set(live.id)
-        outage, bugs, is_ours = Outage(live), 0, True
+        outage, bugs, is_ours = DatabaseOutage(live), 0, True
         while is_ours and bugs < 2:
             try:
                 if bugs:

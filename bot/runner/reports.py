@@ -9,8 +9,8 @@ from bot.models.writer import MeteredWriter, Writers
 from bot.scenes.live import LiveScene
 from personas.log.events import ReportAsked, Reported
 from personas.observers import OBSERVERS
-from personas.observers.reading import Transcript
 from personas.observers.summary import cited, sources
+from personas.observers.transcript import Transcript
 from personas.refusal import Refusal
 from personas.scene.story import Line
 from personas.text import literal

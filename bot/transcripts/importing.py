@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import Any
 
-from bot.library.documents import as_flag, json_values
+from bot.library.json_and_toml import as_flag, json_values
 from bot.transcripts import json_archive
 from personas.log.events import LONGEST_MESSAGE, Event, Person
 from personas.refusal import Refusal

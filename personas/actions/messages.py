@@ -3,7 +3,6 @@
 from typing import Literal
 
 from personas.log.events import Briefed, Event, Person, Reposted, Said, SaidPastLimit
-from personas.scene.play import PlayWithHeroes
 from personas.scene.state import Scene
 
 _REPOST_SECONDS = 30
@@ -20,8 +19,7 @@ def hear(scene: Scene, person: Person, text: str) -> list[Event]:
     if scene.status.over or not text or is_table_talk(text):
         return []
     said = Said(person=person, text=text, seat=seat.id if seat else None)
-    heard: list[Event] = [said] if seat or scene.opened.guests else []
-    return scene.play.hear(scene, person, heard) if isinstance(scene.play, PlayWithHeroes) else heard
+    return scene.play.hear(scene, person, [said] if seat or scene.opened.guests else [])
 
 
 def without_answer(scene: Scene, said: Said, limit: Literal["rate", "budget"], now: float) -> SaidPastLimit:

@@ -1,4 +1,4 @@
-"""Whispers, private briefs, and who may come to know them."""
+"""Whispers, the secrets that seats start with, and who may come to know them."""
 
 import re
 from collections.abc import Sequence
@@ -37,15 +37,15 @@ def answer_to(scene: Scene, whispered: Whispered) -> Speak:
     return Speak(whispered.to, _ANSWER.format(name=name, asker=scene.name_of(whispered), words=words))
 
 
-def briefs(typed: str, host: Person, seats: Sequence[Seat]) -> list[Event]:
+def read_secrets(typed: str, host: Person, seats: Sequence[Seat]) -> list[Event]:
     """From "Auditor: the money is gone; Dreamer: you own the land"."""
-    entrusted: list[Event] = []
+    given: list[Event] = []
     for part in filter(str.strip, re.split(r"[;\n](?=[^:;\n]{1,60}:)", typed)):
         name, colon, text = part.partition(":")
         if not (colon and text.strip()):
-            raise Refusal('Write private briefs as "SEAT: text; SEAT: text".')
-        entrusted.append(give_secret(host, seating.find_seat(name, seats), text))
-    return entrusted
+            raise Refusal('Write secrets as "SEAT: text; SEAT: text".')
+        given.append(give_secret(host, seating.find_seat(name, seats), text))
+    return given
 
 
 def give_secret(host: Person, seat: Seat, text: str, owner: str | None = None) -> SecretGiven:

@@ -8,7 +8,7 @@ from bisect import bisect_left
 
 from personas.llm.answers import Writer
 from personas.log.events import Digested
-from personas.observers.reading import Transcript
+from personas.observers.transcript import Transcript
 from personas.scene.state import Scene
 from personas.scene.story import Line
 from personas.text import clip, tokens

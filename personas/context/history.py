@@ -15,9 +15,9 @@ _YOUR_TURN = "Nobody else has spoken since."
 
 
 class History(NamedTuple):
-    """The story from one seat's side, as alternating turns."""
+    """The story from one seat's side, as alternating messages."""
 
-    turns: tuple[tuple[Role, str], ...]
+    messages: tuple[tuple[Role, str], ...]
     # The tokens of the digest and the lines shown.
     size: int
     # Lines that are too old to be shown, and that no digest covers yet.
@@ -30,19 +30,19 @@ def history_for(scene: Scene, seat: str, room: int) -> History:
     room -= tokens(digest)
     first = _window_start(scene, room)
     lines, texts, size = _clipped_to_fit(story.lines[first:], room)
-    turns: list[tuple[Role, str]] = []
-    # The texts of the turn being built: the seat's own lines, or everybody else's.
+    messages: list[tuple[Role, str]] = []
+    # The texts of the message being built: the seat's own lines, or everybody else's.
     run, is_own = [digest or (_LATER if first else _BEGINNING)], False
     for line, text in zip(lines, texts, strict=True):
         if (line.seat == seat) != is_own:
-            turns.append(("assistant" if is_own else "user", "\n\n".join(run)))
+            messages.append(("assistant" if is_own else "user", "\n\n".join(run)))
             run, is_own = [], not is_own
         run.append(text if is_own else attribute(line.speaker, text))
     if is_own:
-        turns.append(("assistant", "\n\n".join(run)))
+        messages.append(("assistant", "\n\n".join(run)))
         run = [_YOUR_TURN]
-    turns.append(("user", "\n\n".join(run)))
-    return History(tuple(turns), tokens(digest) + size, story.lines[:first])
+    messages.append(("user", "\n\n".join(run)))
+    return History(tuple(messages), tokens(digest) + size, story.lines[:first])
 
 
 def recent_story(scene: Scene, room: int, before: int | None = None) -> str:

@@ -52,7 +52,7 @@ def turn_prompt(
     closing.grow(left - history.size - tokens(recall) - closing.size - _FRAME_TOKENS)
     cue = "\n\n".join(filter(None, (recall, closing.text)))
     # Several tokens to the word, so that other scripts than Latin are not cut short.
-    return Prompt(system, cue, history.turns, step.most_words * 5, seat.persona.temperature)
+    return Prompt(system, cue, history.messages, step.most_words * 5, seat.persona.temperature)
 
 
 def _system_sections(scene: Scene, seat: Seat, room: int) -> list[Section]:
@@ -97,7 +97,8 @@ def secrets_of(scene: Scene, seat: str, about: Set[str], room: int) -> str:
 def _secrets(scene: Scene, seat: str, about: Set[str], room: int) -> Callable[[int], str]:
     """A writer of the seat's secrets, oldest first.
 
-    If they exceed `room`: its brief, each person's latest whisper, those that bear on the question, then the latest.
+    If they exceed `room`: the one that it started with, each person's latest whisper, those that bear on the
+    question, then the latest.
     """
     if not (scene.story.secrets and (known := scene.story.secrets_of(seat))):
         return _nothing

@@ -39,7 +39,7 @@ class Prompt:
     system: str
     # What to do now. It comes last, because all that precedes it can be cached.
     cue: str
-    # Alternating, from a user turn to a user turn.
+    # Alternating, from a user's message to a user's message.
     history: tuple[tuple[Role, str], ...] = ()
     reply_tokens: int = 400
     temperature: float | None = None
@@ -47,7 +47,7 @@ class Prompt:
     pictures: tuple[Picture, ...] = ()
 
     def closing(self) -> list[Part]:
-        """The parts that end the last user message, after the history's last turn if there is one."""
+        """The parts that end the last user message, after the history's last text if there is one."""
         return [*self.pictures, Text(f"\n\n{self.cue}" if self.history else self.cue)]
 
     def without_pictures(self) -> "Prompt":
@@ -56,14 +56,14 @@ class Prompt:
             return self
         return replace(self, cue=f"{_PICTURE_NOTE}\n\n" * len(self.pictures) + self.cue, pictures=())
 
-    def turns(self) -> list[tuple[Role, str]]:
+    def messages(self) -> list[tuple[Role, str]]:
         """The text of each message after the system prompt."""
         if not self.history:
             return [("user", self.cue)]
         return [*self.history[:-1], ("user", f"{self.history[-1][1]}\n\n{self.cue}")]
 
     def size(self) -> int:
-        words = tokens(self.system) + sum(tokens(text) + 4 for _, text in self.turns())
+        words = tokens(self.system) + sum(tokens(text) + 4 for _, text in self.messages())
         return words + PICTURE_TOKENS * len(self.pictures)
 
     def adding(self, sentence: str) -> "Prompt":

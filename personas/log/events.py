@@ -269,7 +269,7 @@ class WhisperAnswered(Event, kind="confided"):
 
 
 class SecretGiven(ByPerson, kind="entrusted"):
-    """A seat's private brief."""
+    """A secret that one seat is told at the opening."""
 
     role = Role.TABLE
     longest = 2000

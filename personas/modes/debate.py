@@ -11,7 +11,7 @@ from personas.modes import conversation
 from personas.modes.conversation import Conversation, ConversationOptions, company, cue, last_other_speaker
 from personas.modes.mode import Mode, OpeningContext
 from personas.observers.judge import judge, sides_of
-from personas.observers.reading import Transcript
+from personas.observers.transcript import Transcript
 from personas.refusal import Refusal
 from personas.scene.options import Option
 from personas.scene.play import Play, PlayWithSides

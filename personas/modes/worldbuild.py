@@ -11,7 +11,7 @@ from personas.log.events import Button, Ended, Event, Opened, Seat
 from personas.modes import conversation
 from personas.modes.conversation import CastOption, Conversation, ConversationOptions, OrderOption, company
 from personas.modes.mode import Mode, OpeningContext
-from personas.observers.reading import Transcript
+from personas.observers.transcript import Transcript
 from personas.refusal import Refusal
 from personas.scene.options import Option
 from personas.scene.play import Worldbuilder

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 from personas.llm.answers import Writer
 from personas.log.events import Event, Person, ReportAsked
+from personas.observers.critique import critique
 from personas.observers.judge import judge
-from personas.observers.reading import Transcript
-from personas.observers.summary import critique, summarise
+from personas.observers.summary import summarise
+from personas.observers.transcript import Transcript
 from personas.refusal import Refusal
 from personas.scene.state import Scene
 

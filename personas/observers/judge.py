@@ -12,7 +12,7 @@ from pydantic import Field, create_model
 
 from personas.llm.answers import Answer, Writer, describe
 from personas.llm.prompt import attribute
-from personas.observers.reading import INSTRUCTION_TOKENS, Transcript
+from personas.observers.transcript import INSTRUCTION_TOKENS, Transcript
 from personas.refusal import Refusal
 from personas.scene.story import Line
 from personas.text import UNSPACED, folded, listing, literal, one_line, short_names, tokens

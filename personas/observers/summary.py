@@ -1,4 +1,4 @@
-"""The summary and the critique."""
+"""The summary, and the lines that its sentences come from."""
 
 import math
 import re
@@ -8,7 +8,7 @@ from itertools import islice
 
 from personas.keywords import keywords
 from personas.llm.answers import Writer
-from personas.observers.reading import Transcript
+from personas.observers.transcript import Transcript
 from personas.scene.story import Line
 
 _SUMMARY = """\
@@ -19,14 +19,6 @@ Here is a conversation{about}.
 Summarize the text above in one paragraph of at most eight sentences, without quoting it. Cover the main \
 points and any disagreement, even one person's."""
 
-_CRITIQUE = """\
-Here is a conversation{about}.
-
-{material}
-
-Review the conversation above, without quoting it. First say in a sentence what kind of character each speaker \
-seems to be, judging only by what they said. Then say critically how it flowed: where it moved forward, where it \
-circled or dodged, and what nobody raised."""
 
 _SENTENCE = re.compile(r"""\S.*?(?:[.!?]["”’)]*(?=\s)|[。！？]|$)""", re.MULTILINE)
 _FEWEST_SHARED = 2
@@ -35,11 +27,6 @@ _MOST_CITED = 12
 
 async def summarise(transcript: Transcript, writer: Writer) -> str:
     return await writer.write(transcript.prompt(_SUMMARY, await transcript.condensed(writer), 700))
-
-
-async def critique(transcript: Transcript, writer: Writer) -> str:
-    material = await transcript.condensed(writer)
-    return await writer.write(transcript.prompt(_CRITIQUE, material, 900, "a frank critic"))
 
 
 def sources(summary: str, lines: Sequence[Line]) -> list[tuple[int, Line]]:

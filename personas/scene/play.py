@@ -45,6 +45,10 @@ class Play(ABC):
         """The status panel, which is kept up to date in place. A mode has one always or never."""
         return None
 
+    def hear(self, scene: "Scene", person: Person, heard: list[Event]) -> list[Event]:
+        """What a person's message adds to the log, given what it would in any mode."""
+        return heard
+
 
 class PlayWithSides(Play):
     """A play that assigns each seat a side to argue."""
@@ -55,10 +59,6 @@ class PlayWithSides(Play):
 
 class PlayWithHeroes(Play):
     """A play in which people bring characters of their own, whose sheets the rules read."""
-
-    @abstractmethod
-    def hear(self, scene: "Scene", person: Person, heard: list[Event]) -> list[Event]:
-        """What a person's message adds to the log, given what it would in any mode."""
 
     @abstractmethod
     def join(

@@ -197,11 +197,11 @@ class Scene:
                     f"{name} couldn't answer. {text}" if event.failed else f'{name} whispered back, "{text}"'
                 )
             case ev.SecretGiven():
-                text = f"{self.seats[event.seat].persona.name}'s private brief: {text}"
+                text = f"{self.seats[event.seat].persona.name}'s secret: {text}"
         if audience and event.text and event.role is not ev.Role.REWRITE:
-            is_brief, is_answer = isinstance(event, ev.SecretGiven), isinstance(event, ev.WhisperAnswered)
+            is_given, is_answer = isinstance(event, ev.SecretGiven), isinstance(event, ev.WhisperAnswered)
             owner = event.owner if isinstance(event, ev.SecretGiven) else None
-            self.story.secrets.append(Secret(event.seq, text, audience, is_brief, is_answer, owner))
+            self.story.secrets.append(Secret(event.seq, text, audience, is_given, is_answer, owner))
 
     def _follow_seats(self, event: Event) -> None:
         match event:

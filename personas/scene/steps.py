@@ -35,7 +35,7 @@ class Ask(Generic[A]):
     resolve: Callable[[A | None, Random], Sequence[Event]]
     # Whether a person's message makes the answer worthless.
     interruptible: bool = True
-    # The id of the person whose act it settles, if that may not be the last one to speak.
+    # The id of the person whose act it rules on, if that may not be the last one to speak.
     asked_by: str | None = None
 
 

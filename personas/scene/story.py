@@ -30,7 +30,7 @@ class Line:
 
 @dataclass(frozen=True, slots=True)
 class Secret:
-    """A whisper, its answer or a private brief, as its audience is told it."""
+    """A whisper, its answer or a seat's opening secret, as its audience is told it."""
 
     seq: int
     text: str

@@ -161,10 +161,10 @@ async def test_the_thread_is_told_of_a_models_untrusted_certificate(hosted, term
 
 async def test_the_log_names_a_platforms_untrusted_certificate(remote, caplog):
     booting = asyncio.create_task(remote.boot())
-    await eventually(lambda: "can't be reached" in caplog.text)
+    await eventually(lambda: "tried again" in caplog.text)
     booting.cancel()
 
-    assert "can't be reached (its certificate isn't trusted" in caplog.text
+    assert "its certificate isn't trusted" in caplog.text
 
 
 async def test_doctor_names_untrusted_certificates(remote, hosted, greenroom):

@@ -213,7 +213,7 @@ async def test_forks_and_imports_store_only_so_much_a_day(chat, monkeypatch):
 
 
 async def test_one_member_can_fill_only_a_fifth_of_the_library(terminal, monkeypatch):
-    monkeypatch.setattr("bot.library.community.MOST_ITEMS", 10)
+    monkeypatch.setattr("bot.library.community_library.MOST_ITEMS", 10)
 
     replies = [
         await terminal.command(who, f"/persona create Name{number} description:Dry")

@@ -6,7 +6,7 @@ from unittest.mock import Mock
 import pytest
 
 from bot.chat.platform import Invocation
-from storage.directory import Directory
+from storage.scene_directory import Directory
 from tests.bot.test_faults import expecting_errors
 from tests.support.standins.model import Held
 from tests.support.standins.serving import eventually

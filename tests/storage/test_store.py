@@ -8,7 +8,6 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import text, update
 
-from storage.allowances import Allowance
 from storage.dialects import open_dialect
 from storage.errors import Conflict, DiskFull, StorageError
 from storage.library import Item, Label
@@ -16,6 +15,7 @@ from storage.migrations import HEAD, _upgrade
 from storage.records import CallRecord, EventRecord, PostRecord, Receipt, Rewrite, SceneRecord, Snapshot
 from storage.store import Store
 from storage.tables import metadata, scenes
+from storage.usage_counters import Allowance
 from tests.support.systems import PRIVATE_MODE, mode_of, needs_user_lookup
 
 

@@ -13,12 +13,12 @@ from bot.chat import markdown as chat_markdown
 from bot.chat import splitting
 from bot.commands import parsing as typed
 from bot.commands.persona import _file_name
-from bot.library import documents, lorebooks
+from bot.library import json_and_toml, lorebooks
 from bot.library.card import Card
 from bot.library.files import read_file
 from bot.library.macros import Macros
 from bot.logs import Redacting
-from bot.models.failures import failure
+from bot.models.provider_errors import failure
 from bot.models.providers import Provider
 from bot.platforms.discord import reading as from_discord
 from bot.platforms.discord import rendering as to_discord
@@ -47,7 +47,7 @@ from personas.modes.dnd.engine.heroes import new_hero
 from personas.modes.dnd.gm import prompts, rulings
 from personas.modes.dnd.srd import rulebook
 from personas.numbers import with_leading_digits
-from personas.observers import reading, summary
+from personas.observers import summary, transcript
 from personas.observers.judge import _QUOTATION, Side, _hider, judge
 from personas.refusal import Refusal
 from personas.rewrites import cast_erasure
@@ -144,7 +144,7 @@ def _log(words):
 
 def _transcript(words):
     scene = replay(_log(words))
-    return reading.Transcript.of(scene, scene.story.lines)
+    return transcript.Transcript.of(scene, scene.story.lines)
 
 
 def _turn(words):
@@ -212,8 +212,8 @@ READERS = {
     read_transcript: lambda words: read_transcript(
         Upload(name="chat", content=json.dumps([{"name": words, "text": words}]).encode()), ADA, []
     ),
-    documents.json_object: lambda words: documents.json_object(f'{{"a": {words}}}'.encode()),
-    documents.toml_table: lambda words: documents.toml_table(f"{words}a = 1".encode()),
+    json_and_toml.json_object: lambda words: json_and_toml.json_object(f'{{"a": {words}}}'.encode()),
+    json_and_toml.toml_table: lambda words: json_and_toml.toml_table(f"{words}a = 1".encode()),
     read_file: lambda words: read_file("a.toml", f"name = 'a'\ndescription = '''{words}'''".encode()),
     Card.read: _card,
     Macros.expand: Macros("Vex").expand,
@@ -231,7 +231,7 @@ READERS = {
     dice.read_roll: dice.read_roll,
     messages.hear_repost: lambda words: messages.hear_repost(replay(_log(words)), ADA, f"{words[9:]}!", 0),
     seating.addressed: lambda words: seating.addressed(words, SEATS),
-    secrets.briefs: lambda words: secrets.briefs(words, ADA, SEATS),
+    secrets.read_secrets: lambda words: secrets.read_secrets(words, ADA, SEATS),
     ContentRules.forbid: ContentRules(banned=("aa", "a b")).forbid,
     recall.without_questions: lambda words: recall.without_questions(f"{words}?"),
     turn_prompt: _turn,
@@ -245,7 +245,7 @@ READERS = {
     with_italics: with_italics,
     summary.sources: lambda words: summary.sources(words, _transcript(words).lines),
     judge: _judged,
-    reading.Transcript.condensed: lambda words: list(reading._pack([f"({words})"], 600)),
+    transcript.Transcript.condensed: lambda words: list(transcript._pack([f"({words})"], 600)),
     rulings.plain_reading: lambda words: rulings.plain_reading(_wizard(), words, fighting=True),
     rulings.as_mundane: lambda words: rulings.as_mundane(rulings.Ruling(kind="item"), words),
     rulings.creature_named: lambda words: rulings.creature_named([_wizard()], words),

@@ -12,7 +12,7 @@ from typing import Any
 import aiohttp
 import discord
 
-from bot.backoff import backoff
+from bot.backoff import retrying
 from bot.chat.platform import Finding, Message, Place
 from bot.commands import COMMANDS
 from bot.inbox.core import Core
@@ -169,10 +169,5 @@ def gateway_for(settings: Settings) -> DiscordGateway:
 
 
 async def _persistently(attempt: Callable[[], Awaitable[None]]) -> None:
-    for wait in backoff():
-        try:
-            await attempt()
-            return
-        except (aiohttp.ClientError, OSError, TimeoutError, discord.DiscordServerError) as error:
-            log.warning("Discord can't be reached (%s), and will be tried again", cause(error))
-            await asyncio.sleep(wait)
+    faults = aiohttp.ClientError, OSError, TimeoutError, discord.DiscordServerError
+    await retrying(attempt, *faults, doing="Connecting to Discord", describe=cause)

@@ -28,11 +28,11 @@ from bot.chat.platform import (
 from bot.platforms.buttons import read_button
 from bot.platforms.discord import embeds, internals, rendering
 from bot.platforms.discord.failures import failure, translated
-from bot.platforms.discord.once import Once
+from bot.platforms.discord.no_retries import Once
 from bot.platforms.discord.reading import NAME, TYPED, is_ours, message_of, shows
 from bot.platforms.discord.servers import Servers
 from bot.platforms.discord.webhooks import NoWebhook, Webhooks
-from bot.platforms.lanes import Lane
+from bot.platforms.rate_limit import Lane
 from personas.cast.persona import Persona
 from personas.log.events import Person
 from personas.scene.posts import Post, notice

@@ -10,8 +10,8 @@ import discord
 from bot.chat.platform import Place, Unsure
 from bot.platforms.discord import internals, rendering
 from bot.platforms.discord.failures import failure, translated
-from bot.platforms.discord.once import Once
-from bot.platforms.lanes import Lane
+from bot.platforms.discord.no_retries import Once
+from bot.platforms.rate_limit import Lane
 from personas.scene.posts import Post
 
 _GONE = (10015, 50027)
@@ -62,7 +62,7 @@ class Webhooks:
             "allowed_mentions": {"parse": []},
         }
         while True:
-            async with channel.lane.turn:
+            async with channel.lane.lock:
                 webhook, token = await self._webhook(place, channel)
                 path = f"/webhooks/{webhook}/{token}?wait=true&thread_id={place.thread}"
                 status, answer = await self._once.post(channel.lane, path, body)

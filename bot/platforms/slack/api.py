@@ -12,7 +12,7 @@ from yarl import URL
 
 from bot.chat.platform import Rejected, Unreachable, Unsure
 from bot.network import cause, new_session
-from bot.platforms.lanes import Lane
+from bot.platforms.rate_limit import Lane
 
 _INVITE = "I'm not in this channel. Invite me with `/invite @Greenroom`, then try again."
 _UNREACHABLE = {
@@ -70,7 +70,7 @@ class SlackApi:
         posting = method == "chat.postMessage"
         lane = self._lanes[method, arguments["channel"] if posting else ""]
         while True:
-            async with lane.turn if posting else nullcontext():
+            async with lane.lock if posting else nullcontext():
                 await lane.clear()
                 answer = await self._once(lane, method, arguments)
             if answer.get("ok"):

@@ -4,7 +4,7 @@ from itertools import cycle
 from random import Random
 from typing import Annotated, Literal
 
-from personas.actions.secrets import briefs
+from personas.actions.secrets import read_secrets
 from personas.log.events import Event, Opened, Person, Seat, SecretGiven
 from personas.modes import conversation
 from personas.modes.conversation import CastOption, ConversationOptions, RoundsOption
@@ -31,7 +31,8 @@ class CouncilOptions(ConversationOptions):
         "decision memo"
     )
     secrets: Annotated[
-        str, Option('Private briefs: "SEAT: text; SEAT: text"', most=SecretGiven.longest, secret=True)
+        str,
+        Option('What one seat alone knows: "SEAT: text; SEAT: text"', most=SecretGiven.longest, secret=True),
     ] = ""
     cast: CastOption = "Auditor, Organizer, Dreamer"
     rounds: RoundsOption = 4
@@ -60,7 +61,7 @@ async def _prepare(options: CouncilOptions, context: OpeningContext) -> list[Eve
     opened = conversation.open_conversation(
         options, context, options.scenario, seats, wishes, document=options.document
     )
-    return [opened, *briefs(options.secrets, context.host, seats)]
+    return [opened, *read_secrets(options.secrets, context.host, seats)]
 
 
 def _vote(scene: Scene, person: Person, options: VoteOptions, _random: Random) -> list[Event]:

@@ -13,8 +13,8 @@ from personas.modes.conversation import Conversation, company
 from personas.modes.council import prompts
 from personas.modes.council.prompts import Decision, FinalVote, Proposal
 from personas.modes.council.voting import Draft, Motion, Proposed, Voted
-from personas.observers.reading import Transcript
 from personas.observers.summary import summarise
+from personas.observers.transcript import Transcript
 from personas.scene.posts import Post, notice
 from personas.scene.state import Scene
 from personas.scene.steps import Ask, Compose, Speak, Step, Wait

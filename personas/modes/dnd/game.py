@@ -203,10 +203,10 @@ class Game(PlayWithHeroes):
         was_fighting = "fight" in self.state
         self._patch(event.changes)
         self.known.follow(event.changes)
-        if settled := next((action for action in self.declared if action.seq == event.settles), None):
-            self.declared.remove(settled)
-            name = self.state["heroes"][settled.seat]["name"]
-            self._note(f'{name} tried this: "{shorten(one_line(settled.text), 200)}"')
+        if ruled_on := next((each for each in self.declared if each.seq == event.action), None):
+            self.declared.remove(ruled_on)
+            name = self.state["heroes"][ruled_on.seat]["name"]
+            self._note(f'{name} tried this: "{shorten(one_line(ruled_on.text), 200)}"')
         self.skipped = False
         if event.needs_telling:
             self._note(*event.text.splitlines())
@@ -326,7 +326,7 @@ class Game(PlayWithHeroes):
                 if not actor.helpless:
                     Action(referee, actor, declared.text, declared.by_person, model_leads).resolve(ruling)
 
-            return self.rule(rules, random, settles=declared.seq)
+            return self.rule(rules, random, action=declared.seq)
 
         if hero.helpless or not (model_leads or world.fight):
             # A person who is dungeon master rules for themselves, and code only spends the slots and potions.

@@ -209,12 +209,14 @@ class World(Mutable):
 class Ruled(Announced, kind="dnd_ruled"):
     """Code applied the rules. The text is what it rolled and what came of it."""
 
+    model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
+
     # A JSON merge patch of the World.
     changes: dict[str, Any]
     # The dungeon master, if it was their command.
     person: Person | None = None
-    # The sequence number of the action that this settles.
-    settles: int | None = None
+    # The sequence number of the action that this rules on.
+    action: int | None = Field(default=None, alias="settles")
     # Whether the story has something new to tell.
     needs_telling: bool = True
 

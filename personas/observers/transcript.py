@@ -79,10 +79,10 @@ class Transcript:
         """The passages as one text. While it exceeds the room, the model replaces it with notes, part by part."""
         widest = writer.room - INSTRUCTION_TOKENS
         room = room or widest
-        turn = asyncio.Semaphore(_AT_ONCE)
+        slots = asyncio.Semaphore(_AT_ONCE)
 
         async def take_notes(part: str) -> str:
-            async with turn:
+            async with slots:
                 return clip(await writer.write(self.prompt(_NOTES, part, min(room // 4, 600))), room // 3)
 
         texts = self.passages if passages is None else passages

@@ -8,8 +8,8 @@ class Lane:
     """A queue for the requests that share one rate limit."""
 
     def __init__(self) -> None:
-        # The lock is first in, first out, so scenes that share the limit take turns.
-        self.turn = asyncio.Lock()
+        # The lock is first in, first out, so no scene that shares the limit is starved.
+        self.lock = asyncio.Lock()
         self._free_at = 0.0
 
     def hold(self, seconds: float) -> None:

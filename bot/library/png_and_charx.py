@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from io import BytesIO
 from typing import TYPE_CHECKING
 
-from bot.library.documents import LARGEST_FILE, Fields, as_fields, as_text, json_bytes, json_object
+from bot.library.json_and_toml import LARGEST_FILE, Fields, as_fields, as_text, json_bytes, json_object
 from personas.refusal import Refusal
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ import discord
 from bot.network import new_session
 from bot.platforms.discord import internals
 from bot.platforms.discord.failures import translated
-from bot.platforms.lanes import Lane
+from bot.platforms.rate_limit import Lane
 
 
 class Once:

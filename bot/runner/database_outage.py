@@ -23,7 +23,7 @@ def trouble(error: BaseException) -> str:
     return "My disk is full" if isinstance(error, DiskFull) else "I can't use my database just now"
 
 
-class Outage:
+class DatabaseOutage:
     """One scene's wait for a database that is failing."""
 
     _told: bool

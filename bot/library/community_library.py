@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from bot.library.card import Card
-from bot.library.documents import json_bytes
 from bot.library.files import Stock, read_file, read_path
+from bot.library.json_and_toml import json_bytes
 from bot.library.scenario import Scenario
 from personas.cast.persona import Persona
 from personas.log.events import Person
@@ -74,7 +74,7 @@ class Library:
         )
         old = await self._changeable(kind, name, by, moderator)
         size = len(content) + len(container or b"")
-        # A scenario is replaced whole, and its briefs must not pass to whoever wrote the last version.
+        # A scenario is replaced whole, and its secrets must not pass to whoever wrote the last version.
         label = Label(kind, folded(name), name, old.creator if old and kind == "persona" else by.id, size)
         kept = [label, *(each for each in await self.items.labels(self.community) if each != old)]
         _require_space("A community", kept, MOST_ITEMS, MOST_BYTES)

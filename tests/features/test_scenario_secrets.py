@@ -1,4 +1,4 @@
-"""A scenario's private briefs belong to its author, whoever plays it."""
+"""A scenario's secrets belong to its author, whoever plays it."""
 
 import pytest
 
