@@ -2,16 +2,13 @@
 
 from typing import Literal
 
+from personas.actions.table_talk import is_table_talk
 from personas.log.events import Briefed, Event, Person, Reposted, Said, SaidPastLimit
 from personas.scene.state import Scene
 
 _REPOST_SECONDS = 30
 _REPOST_LINES = 12
 _TELL_AGAIN_SECONDS = 60
-
-
-def is_table_talk(text: str) -> bool:
-    return text.startswith("//") or (text.startswith("((") and text.endswith("))"))
 
 
 def hear(scene: Scene, person: Person, text: str) -> list[Event]:

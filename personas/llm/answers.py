@@ -46,7 +46,7 @@ class InvalidAnswer(Exception):
 def json_schema(schema: type[Answer]) -> dict[str, Any]:
     """The schema in the strict form: every field required, and no others."""
     properties = {
-        name: {key: value for key, value in field.items() if key not in ("title", "default")}
+        name: {key: value for key, value in field.items() if key not in ("title", "default", "pattern")}
         for name, field in schema.model_json_schema()["properties"].items()
     }
     required = list(properties)

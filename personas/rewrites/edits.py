@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from personas.actions.messages import is_table_talk
+from personas.actions.table_talk import is_table_talk
 from personas.keywords import keywords
 from personas.log import events as ev
 from personas.log.effective import FIRST_OF_BRIEF, lender_of_premise, premise_from

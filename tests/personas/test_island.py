@@ -4,8 +4,8 @@ import pytest
 
 from personas.modes.island import ISLAND
 from personas.modes.island.prompts import GoalChoice, MoveChoice
+from personas.modes.island.rules import Aimed, Setup, Walked
 from personas.modes.island.terrain import WATER, Terrain
-from personas.modes.island.walk import Aimed, Setup, Walked
 from personas.render import posts_for
 from personas.scene.due_work import next_work
 from tests.personas.rehearsal import Rehearsal

@@ -20,6 +20,7 @@ from bot.network import cause
 from bot.platforms.buttons import read_button
 from bot.platforms.slack import forms
 from bot.platforms.slack.api import SlackApi
+from bot.platforms.slack.command_prefix import PREFIX
 from bot.platforms.slack.forms import Form
 from bot.platforms.slack.manifest import SHORTCUT
 from bot.platforms.slack.platform import SlackPlatform
@@ -129,7 +130,7 @@ class Listeners:
     async def _run_typed(self, form: Form, user: str, stored: str) -> None:
         text, mentioned = await self.reader.typed(stored, patience=None)
         try:
-            name, given = parse(text.lstrip("/!"))
+            name, given = parse(text.lstrip(f"/{PREFIX}"))
         except Refusal as refusal:
             await self._answer(form, user, refused(refusal))
         else:

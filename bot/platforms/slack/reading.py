@@ -14,6 +14,7 @@ import emoji_data_python
 
 from bot.chat.platform import Attachment, Message, Place, Rejected, Unreachable, Unsure
 from bot.platforms.slack.api import SlackApi
+from bot.platforms.slack.command_prefix import after_mention, after_prefix
 from personas.log.events import Person
 from personas.text import one_line
 
@@ -92,10 +93,10 @@ class Reader:
         )
 
     async def command_in(self, stored: str, patience: float | None = _LOOKUP_SECONDS) -> str | None:
-        """The text after a leading mention of us, or after "!"."""
+        """The text after a leading mention of us, or after the prefix."""
         if (lead := _USER.match(stored := stored.lstrip())) and lead[1] == self.user:
-            return (await self.typed(stored[lead.end() :], patience))[0].lstrip(" :,!/\xa0")
-        return (await self.typed(stored, patience))[0][1:] if stored.startswith("!") else None
+            return after_mention((await self.typed(stored[lead.end() :], patience))[0])
+        return after_prefix((await self.typed(stored, patience))[0])
 
     async def typed(
         self, stored: str, patience: float | None = _LOOKUP_SECONDS

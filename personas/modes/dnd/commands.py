@@ -8,7 +8,7 @@ from personas.llm.answers import Writer
 from personas.llm.prompt import language_rule
 from personas.log.events import Event, Person
 from personas.modes.dnd import dm_input, sheets
-from personas.modes.dnd.engine import combat, encounters, heroes, magic, quest
+from personas.modes.dnd.engine import combat, encounters, magic, quest, rests
 from personas.modes.dnd.engine.referee import Referee
 from personas.modes.dnd.engine.world import DM, Combatant, Hero
 from personas.modes.dnd.game import Game
@@ -160,7 +160,7 @@ def _hand_to(referee: Referee, hero: Hero, item: str, count: int) -> None:
 
 def _rest(referee: Referee, options: RestOptions) -> None:
     _require_peace(referee)
-    (heroes.long_rest if options.length == "long" else heroes.short_rest)(referee)
+    (rests.long_rest if options.length == "long" else rests.short_rest)(referee)
 
 
 def _milestone(referee: Referee, _options: Options) -> None:

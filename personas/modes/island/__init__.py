@@ -7,7 +7,7 @@ from personas.actions.seating import find_seat
 from personas.cast.persona import Persona
 from personas.log.events import Event, Person, Seat
 from personas.modes.island.play import Island
-from personas.modes.island.walk import CASTAWAY, MOST_STEPS, Setup
+from personas.modes.island.rules import CASTAWAY, MOST_STEPS, Setup
 from personas.modes.mode import Mode, ModeCommand, OpeningContext
 from personas.modes.start_options import SceneOptions
 from personas.refusal import Refusal

@@ -2,8 +2,8 @@
 
 from io import BytesIO
 
+from personas.modes.island.rules import Walk
 from personas.modes.island.terrain import SAND, TREE, WATER, Cell
-from personas.modes.island.walk import Walk
 from personas.scene.posts import Heading, Monospace, Part, Text
 from personas.text import counted
 

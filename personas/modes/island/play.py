@@ -9,8 +9,8 @@ from personas.llm.replies import check_reply
 from personas.log.events import Announced, Button, Ended, Event, Joined, Opened, Person, Seat, Skipped, Spoke
 from personas.modes.island import pictures, prompts
 from personas.modes.island.prompts import GoalChoice, MoveChoice
+from personas.modes.island.rules import CASTAWAY, Aimed, Setup, Thought, Walk
 from personas.modes.island.terrain import DIRECTIONS
-from personas.modes.island.walk import CASTAWAY, Aimed, Setup, Thought, Walk
 from personas.scene.play import Play
 from personas.scene.posts import CONTINUE, IN_PRIVATE, PAUSE, STEP, STOP, File, Post, notice
 from personas.scene.state import Scene

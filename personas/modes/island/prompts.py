@@ -1,14 +1,14 @@
 """All that the castaway is told, and what it may answer."""
 
-from typing import Literal
+from string import ascii_uppercase
 
 from pydantic import Field, field_validator
 
 from personas.context.turn_prompt import pinned_notes, secrets_of
 from personas.llm.answers import Answer
 from personas.llm.prompt import Prompt, attribute
+from personas.modes.island.rules import CASTAWAY, COINS, Walk
 from personas.modes.island.terrain import DIRECTIONS, Cell, beside
-from personas.modes.island.walk import CASTAWAY, Walk
 from personas.scene.state import Scene
 from personas.text import clip, counted
 
@@ -33,7 +33,7 @@ You are at {position}. {feedback}
 Think aloud, then choose one action."""
 
 _WARNING = "\nYou are going in circles. Try a direction that you have not tried from here."
-_LETTERS = "ABC"
+_LETTERS = ascii_uppercase[:COINS]
 
 
 class Thinking(Answer):
@@ -45,7 +45,9 @@ class Thinking(Answer):
 class GoalChoice(Thinking):
     """The castaway's choice of a coin to walk to."""
 
-    coin: Literal["A", "B", "C"] = Field(description="The coin to walk to.")
+    coin: str = Field(
+        description="The coin to walk to.", pattern=f"^[{_LETTERS}]$", json_schema_extra={"enum": [*_LETTERS]}
+    )
 
     @property
     def index(self) -> int:

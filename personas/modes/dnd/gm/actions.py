@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from personas.modes.dnd.engine import combat, encounters, heroes, magic, quest
+from personas.modes.dnd.engine import combat, encounters, magic, quest, rests
 from personas.modes.dnd.engine.attacks import attack_with, weakest
 from personas.modes.dnd.engine.referee import Referee
 from personas.modes.dnd.engine.world import Combatant, Hero
@@ -127,12 +127,8 @@ class Action:
             case "spell" | "item" | "feature":
                 self._use(ruling)
                 return not self._bluffed
-            case "rest" if "long" in ruling.name.lower() and not world.long_rested:
-                heroes.long_rest(referee)
             case "rest":
-                heroes.short_rest(referee)
-                if "long" in ruling.name.lower():
-                    referee.add("there is no time for another long one before the next objective")
+                rests.rest_if_allowed(referee, is_long="long" in ruling.name.lower())
             case "pay":
                 pay(referee, self.hero, ruling)
             case "attack" if creature_named(world.party, ruling.target):
