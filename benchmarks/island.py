@@ -19,6 +19,7 @@ from bot.models.writer import MeteredWriter
 from bot.scenes.live import stamp
 from bot.settings import Settings
 from personas.llm.content_rules import ContentRules
+from personas.llm.settings import WritingSettings
 from personas.log.events import Person
 from personas.modes import replay
 from personas.modes.island import ISLAND, prompts
@@ -70,7 +71,9 @@ async def main(seeds: int = 2, steps: int = 50) -> None:
         async with aclosing(Store(f"sqlite:///{folder}/calls.db")) as store:
             meter = Meter(Budgets(store, settings))
             for way in ("planned", "stepwise", "one-step memory"):
-                writer = MeteredWriter(meter, Account(way, "", "benchmark"), catalog.get(), ContentRules())
+                writer = MeteredWriter(
+                    meter, Account(way, "", "benchmark"), catalog.get(), ContentRules(), WritingSettings()
+                )
                 walks = [(await play(way, seed, steps, writer)).walk for seed in range(1, seeds + 1)]
                 # After the last call's record, which nothing waits for.
                 await store.allowances.probe()

@@ -18,7 +18,7 @@ from random import Random
 from tempfile import TemporaryDirectory
 
 from benchmarks.measuring import megabytes, report
-from personas.llm.replies import check_reply
+from personas.llm.small_checks import cleaned
 from personas.log import events as ev
 from personas.modes import replay
 from tests.processes.program import Greenroom
@@ -89,7 +89,7 @@ def _crowd() -> float:
             ev.Said(seq=number + 2, person=ev.Person(id=str(number), name=f"Person {number}"), text="Hello.")
             for number in range(people)
         )
-        check_reply("Welcome, all of you.", "stop", replay([OPENED, *said]).voices("s1"))
+        cleaned("Welcome, all of you.", "stop", replay([OPENED, *said]).voices("s1"))
 
     pair = partial(join, 1000), partial(join, 10_000)
     (seconds, ratio), swelling = _growth(*pair), _swelling(*pair)

@@ -23,7 +23,7 @@ from pydantic_core import PydanticCustomError
 from bot.env_file import read_env_file
 from personas.refusal import Refusal
 
-_PERSONS_SHARE = 0.4
+PERSONS_SHARE = 0.4
 
 
 def _ids(typed: str) -> list[str]:
@@ -84,7 +84,8 @@ class Settings(BaseModel):
     slack_command: str = "/greenroom"
 
     models: str = ""
-    context_tokens: int = Field(default=8000, ge=1000)
+    small_models: str = ""
+    context_tokens: int = Field(default=16_000, ge=1000)
     database_url: str = Field(default_factory=lambda: f"sqlite:///{default_database()}", repr=False)
     pace: float | None = Field(default=None, ge=0)
     personas: _Path | None = None
@@ -115,12 +116,14 @@ class Settings(BaseModel):
 
     @property
     def dollars_a_person(self) -> float:
-        return self.community_budget * _PERSONS_SHARE if self.person_budget is None else self.person_budget
+        return self.community_budget * PERSONS_SHARE if self.person_budget is None else self.person_budget
 
     @property
     def secrets(self) -> list[str]:
         """What must never be logged."""
         keys = [value for name, value in self.variables.items() if name.endswith(("_KEY", "_TOKEN"))]
+        headers = (value for name, value in self.variables.items() if name.endswith("_HEADERS"))
+        keys += (word for value in headers for word in re.findall(r"[\w.+/=-]{16,}", value))
         return [*keys, *re.findall(r"://[^/@:\s]*:(\S+)@", "\n".join(self.variables.values()))]
 
     def unknown_names(self) -> dict[str, str | None]:

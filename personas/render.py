@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from personas.actions.controls import awaited
 from personas.actions.secrets import approver
+from personas.context.cuts import explained
 from personas.log import events as ev
 from personas.log.events import Button, Event, Seat
 from personas.observers import OBSERVERS
@@ -100,6 +101,16 @@ def _tell_news(scene: Scene, event: Event) -> list[Post]:
             ]
         case ev.Stalled():
             return [notice(f"⚠️ The scene is paused. {refusal_text(event.text)}", RETRY)]
+        case ev.PromptCut():
+            return [notice(explained(scene, event), mention=scene.host)]
+        case ev.TurnCut():
+            return [
+                notice(
+                    f"✂️ I left out lines that {literal(scene.seats[event.seat].persona.name)} wrote for others."
+                )
+            ]
+        case ev.Recast():
+            return [notice(f"{literal(event.seat.persona.name)} now plays as last edited.")]
         case ev.Erased() if event.why in _CHANGED_COMMAND:
             return [notice(_CHANGED_COMMAND[event.why]), *scene.play.posts(scene, event)]
         case ev.ByPerson() if told := _tell_deed(scene, event):
@@ -163,6 +174,10 @@ def _tell_control(scene: Scene, who: str, event: ev.ByPerson) -> Post | None:
             return notice(
                 f"📌 {who} pinned: {literal(event.text)}" if event.text else f"{who} dropped a note."
             )
+        case ev.Configured() if event.text:
+            return notice(f"⚙️ {who} set the {literal(event.setting)}: {literal(event.text)}")
+        case ev.Configured():
+            return notice(f"⚙️ {who} set the {literal(event.setting)} back to its default.")
         case ev.Carried():
             return _arrival(scene, who, event)
         case ev.HostChanged():

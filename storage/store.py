@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 from sqlalchemy import Connection, bindparam, column, func, insert, select, update
 
 from storage import caches, erasures, library, posts, spending, usage_counters
+from storage.community_settings import CommunitySettingRows
 from storage.database import Database, Statement
 from storage.locks import Locks
 from storage.records import EventRecord, PostRecord, Receipt, Rewrite, SceneRecord, Snapshot
@@ -73,6 +74,7 @@ class Store:
         self.spending = spending.Spendings(self._database)
         self.allowances = usage_counters.Allowances(self._database)
         self.erasures = erasures.Erasures(self._database)
+        self.community_settings = CommunitySettingRows(self._database)
         self.locks = Locks(self._database)
         dialect = self._database.dialect
         self.name, self.address, self.file = dialect.name, dialect.address, dialect.file

@@ -128,6 +128,16 @@ library_items = Table(
     Column("container", LargeBinary),
 )
 
+community_settings = Table(
+    "community_settings",
+    metadata,
+    Column("community", Text, primary_key=True),
+    Column("name", Text, primary_key=True),
+    Column("value", Text, nullable=False),
+    # The moderator who set it.
+    Column("person", Text, nullable=False),
+)
+
 # Every model call. No foreign key: money stays spent when its scene is gone.
 calls = Table(
     "calls",

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from bot.chat.markdown import plain
 from bot.library.files import read_file
 from bot.transcripts.importing import read_transcript
-from personas.llm.replies import check_reply, is_near_copy
+from personas.llm.small_checks import cleaned, is_near_copy
 from personas.log import events as ev
 from personas.modes import replay
 from personas.modes.chat import with_italics
@@ -34,6 +34,7 @@ BOUNDED = {
     "storage.migrations.versions.0003_copies_and_scrubs",
     "bot.settings",
     "bot.models.providers",
+    "bot.models.quirks",
     "bot.platforms.slack.listeners",
     "personas.cast.persona",
 }
@@ -109,7 +110,7 @@ def test_a_crowd_is_told_apart_and_nobody_in_it_is_spoken_for(name):
 
     with ending():
         scene, talk = replay([OPENED, *said]), Transcript.of_talk(said)
-        reply = check_reply(f"Welcome.\n{scene.label(crowd[0])}: Thanks.", "stop", scene.voices("s1"))
+        reply = cleaned(f"Welcome.\n{scene.label(crowd[0])}: Thanks.", "stop", scene.voices("s1"))
 
     assert reply == "Welcome."
     assert (

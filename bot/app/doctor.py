@@ -6,6 +6,8 @@ from contextlib import aclosing
 from functools import partial
 from importlib.util import find_spec
 
+from pydantic import Field
+
 from bot.app.serve import Connection, connections_for
 from bot.chat.platform import Finding, Rejected, Unreachable, Unsure
 from bot.library.files import load_stock
@@ -16,22 +18,39 @@ from bot.models.catalog import Catalog, require_among
 from bot.models.embedded import UNAVAILABLE
 from bot.models.meter import Meter
 from bot.models.protocol import Usage
-from bot.models.providers import Provider, configured_models
+from bot.models.providers import Provider, configured_models, small_models
 from bot.models.trace import Trace
 from bot.models.writer import MeteredWriter
 from bot.network import export_settings
 from bot.settings import Settings
+from personas.llm.answers import Answer
 from personas.llm.content_rules import ContentRules
 from personas.llm.prompt import Prompt
+from personas.llm.settings import WritingSettings
 from personas.refusal import Refusal
-from personas.text import one_line
+from personas.text import listing, one_line
 from storage.errors import StorageError
 from storage.store import Store
 
 _MARKS = {"ok": "ok      ", "note": "note    ", "problem": "PROBLEM "}
 _LOW_DISK = 200_000_000
-_SECONDS_FOR_A_WORD = 30
-_GREETING = Prompt("You are being tested.", "Say hello.", reply_tokens=50)
+_SECONDS_FOR_A_WORD = 60
+# With all that a real turn has, so that a server's refusal of any of it shows here.
+_TURN = Prompt(
+    "You are being tested.",
+    "Say goodbye.",
+    (("user", "Say hello."), ("assistant", "Hello."), ("user", "Thank you.")),
+    reply_tokens=50,
+    temperature=0.5,
+)
+_QUESTION = Prompt("You are being tested.", "What is two and two?", reply_tokens=50, deliberates=True)
+
+
+class _Sum(Answer):
+    """The answer to `_QUESTION`."""
+
+    total: int = Field(description="The sum.", ge=0, le=100)
+
 
 Check = Callable[[], AsyncIterator[Finding]]
 
@@ -96,16 +115,22 @@ async def _storage_and_models(settings: Settings) -> AsyncIterator[Finding]:
             yield Finding(
                 "problem", f"Its disk has only {free // 10**6} MB free. Make room: erasing needs a copy."
             )
-        allowed = configured_models(settings.models, settings.variables, _SECONDS_FOR_A_WORD)
-        meter = Meter(Budgets(store, settings))
-        async for finding in _findings_of(*(partial(_model, meter, *each) for each in allowed)):
+        allowed = configured_models(
+            settings.models, settings.variables, settings.deadline or _SECONDS_FOR_A_WORD
+        )
+        meter, small = Meter(Budgets(store, settings)), small_models(settings.small_models, allowed)
+        async for finding in _findings_of(
+            *(partial(_model, meter, settings, small, *each) for each in allowed)
+        ):
             yield finding
     names = [f"{provider.name}:{model}" for provider, model in allowed]
     for skipped in load_stock(settings.personas, partial(require_among, names))[1]:
         yield Finding("problem", skipped)
 
 
-async def _model(meter: Meter, provider: Provider, model: str) -> AsyncIterator[Finding]:
+async def _model(
+    meter: Meter, settings: Settings, small: list[str], provider: Provider, model: str
+) -> AsyncIterator[Finding]:
     name = f"{provider.name}:{model}"
     if provider.protocol == "embedded":
         if find_spec("mistralrs") is None:
@@ -114,14 +139,31 @@ async def _model(meter: Meter, provider: Provider, model: str) -> AsyncIterator[
             "note", f"{name} runs in this process. A key such as OPENAI_API_KEY gives far better scenes."
         )
         return
-    catalog = Catalog([(provider, model)], context_tokens=1000)
+    catalog = Catalog([(provider, model)], settings.context_tokens, small)
     try:
-        await MeteredWriter(meter, Account("operator", "", "doctor"), catalog.get(), ContentRules()).write(
-            _GREETING
+        await (tried := catalog.get()).prepare()
+        writer = MeteredWriter(
+            meter, Account("operator", "", "doctor"), tried, ContentRules(), WritingSettings()
         )
+        await writer.write(_TURN)
+        answer = await writer.answer(_QUESTION, _Sum)
     finally:
         await catalog.close()
-    yield Finding("ok", f"The model {name} answers.")
+    if answer is None:
+        raise Refusal(
+            f"{name} writes turns, but gave no valid structured answer. Councils and games need those."
+        )
+    profile = "small" if name in small else "capable"
+    yield Finding(
+        "ok",
+        f"The model {name} answers. It wrote a turn and filled in a schema.",
+    )
+    yield Finding(
+        "ok",
+        f"It is prompted as a {profile} model, with up to {tried.room:,} tokens.",
+    )
+    if refused := sorted(tried.adaptations.refused):
+        yield Finding("note", f"Its server refuses {listing(refused)}, so I do without.")
     if prices.dollars(provider, model, Usage(1, 1)) is None:
         price = f"${prices.UNKNOWN_PRICE * 1e6:g} a million tokens"
         yield Finding(

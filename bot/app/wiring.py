@@ -22,10 +22,11 @@ from bot.library.community_library import Libraries
 from bot.library.files import load_stock
 from bot.models.budgets import Budgets
 from bot.models.catalog import Catalog
+from bot.models.community_settings import Communities
 from bot.models.meter import Meter
-from bot.models.providers import configured_models
+from bot.models.providers import configured_models, small_models
 from bot.models.trace import Trace
-from bot.models.writer import Writers
+from bot.models.writers import Writers
 from bot.privacy.eraser import Eraser
 from bot.runner.delivery import Delivery
 from bot.runner.digests import Digests
@@ -61,7 +62,7 @@ async def assemble(
         for platform in platforms:
             if not (platform.is_the_operators or store.is_shared):
                 await _claim(stack, store, platform.name)
-        catalog = Catalog(allowed, settings.context_tokens)
+        catalog = Catalog(allowed, settings.context_tokens, small_models(settings.small_models, allowed))
         stack.push_async_callback(catalog.close)
         stock, skipped = load_stock(settings.personas, catalog.get)
         notes = [TRIAL_NOTE, *skipped] if catalog.is_trial else skipped
@@ -72,7 +73,7 @@ async def assemble(
             {each.name: each for each in platforms},
             ContentRules(settings.rules, settings.banned_words),
         )
-        writers = Writers(catalog, meter, rules, partial(is_moderator, by_name))
+        writers = Writers(catalog, meter, rules, Communities(store), partial(is_moderator, by_name))
         scenes = Scenes(store, by_name, settings.seed)
         chores: list[Chore] = [
             Delivery(settings.pace),

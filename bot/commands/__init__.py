@@ -15,6 +15,7 @@ from bot.commands import (
     retry,
     roll,
     scenario,
+    settings,
     start,
     summary,
     undo,
@@ -26,7 +27,7 @@ from bot.commands.help import help_command
 
 # In the order of /help.
 _MODULES = (
-    *(start, scenario, summary, join, roll, mode_commands, controls, whisper, note),
+    *(start, scenario, summary, join, roll, mode_commands, controls, whisper, note, settings),
     *(retry, undo, fork, export, persona, usage, halt, privacy),
 )
 COMMANDS: dict[str, Command[Any]] = {each.name: each for module in _MODULES for each in module.COMMANDS}

@@ -1,7 +1,7 @@
 """A command, declared once for every platform, and what its handler is given."""
 
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
@@ -79,9 +79,13 @@ class Call:
     def has_quotas(self) -> bool:
         return not self.services.scenes.platform(self.invocation.place).is_the_operators
 
-    def writer(self, purpose: str, scene: str = "") -> MeteredWriter:
-        """The default model, at this person's cost."""
-        return self.services.writers.at(self.invocation.place, scene, purpose, [self.person.id])
+    async def writer(
+        self, purpose: str, scene: str = "", settings: Mapping[str, str] | None = None
+    ) -> MeteredWriter:
+        """The default model, at this person's cost. `settings` are those of the scene that it is for."""
+        return await self.services.writers.at(
+            self.invocation.place, scene, purpose, [self.person.id], settings or {}
+        )
 
     async def require_free_slot(self, live: LiveScene | None = None) -> None:
         """For a new scene to play, or for this one."""

@@ -16,7 +16,7 @@ async def _move(move: ModeCommand[Any], call: Call, options: Options) -> None:
 
 async def _consult(query: ModeQuery[Any], call: Call, options: Options) -> Reply:
     live = call.live
-    writer = call.writer(query.name, live.id)
+    writer = await call.writer(query.name, live.id, live.scene.settings)
     return Reply(await query.answer(live.scene, call.person, options, writer))
 
 

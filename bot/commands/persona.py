@@ -61,10 +61,8 @@ async def _create(call: Call, options: CreateOptions) -> Reply:
             raise Refusal(f"{held[0]} exists. Give what is to change, such as `description` or `emoji`.")
         return _report("Changed", await _keep(call, held[0], held[1].edited(changes)))
     if not options.description:
-        writer = call.writer("casting")
-        invented = as_persona(
-            options.name, await invention_of(options.name, Invention, writer, options.name, None)
-        )
+        writer = await call.writer("casting")
+        invented = as_persona(options.name, await invention_of(options.name, Invention, writer, options.name))
         name, changes = castable(invented.name), invented.model_dump(exclude_defaults=True) | changes
     card = Card.of({"description": changes["description"]}).edited({**changes, "name": name})
     return _report("Added", await _add(call, name, card))
@@ -160,7 +158,7 @@ async def _add(call: Call, wanted: str, card: Card) -> Reading:
         ignored = [*ignored, f"the model {persona.model}, which isn't allowed here"]
     if persona.emoji == MASK and not card.ours.get("emoji"):
         with suppress(ModelError, OverBudget):
-            writer = call.writer("casting")
+            writer = await call.writer("casting")
             face = {"emoji": await fitting_emoji(persona, writer)}
             card, persona = card.edited(face), persona.model_copy(update=face)
     await call.library.keep(name, card, call.person, moderator=call.invocation.moderator)

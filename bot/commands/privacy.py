@@ -23,6 +23,12 @@ async def _forget(call: Call, _options: Options) -> Reply:
     told = _FORGOTTEN.format(scenes=counted(len(scenes), "scene"))
     if removed:
         told += f"\nThe personas and scenarios that you added are gone too: {literal(listing(removed))}."
+    if unset := await call.services.writers.communities.forget(
+        call.invocation.place.community_key, call.person.id
+    ):
+        told += (
+            f"\nWhat you wrote in `/settings` is gone too, so it may need setting again: {listing(unset)}."
+        )
     return await _scrubbed(call, told)
 
 

@@ -76,7 +76,7 @@ async def _prepare(
 ) -> list[Event]:
     undescribed = [part.name for part in scenario.cast if not part.description]
     premise = str(getattr(options, options.declared()[0].name) or scenario.name)
-    found = await cast(undescribed, context.library, context.writer, premise, options.language)
+    found = await cast(undescribed, context.library, context.writer, premise)
     known = dict(zip(undescribed, found, strict=True))
     written = {
         folded(part.name): _persona(part, known.get(part.name)).within(context.models)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from bot.access.allowlist import Allowlist
 from bot.access.quotas import Quotas
 from bot.library.community_library import Libraries
-from bot.models.writer import Writers
+from bot.models.writers import Writers
 from bot.privacy.eraser import Eraser
 from bot.runner.scheduler import Scheduler
 from bot.scenes.registry import Scenes

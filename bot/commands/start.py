@@ -16,7 +16,7 @@ from bot.scenes.live import LiveScene, stamp
 from bot.scenes.new_scene import FirstEvents, NewScene, Origins, new_scene_id
 from personas.cast.invention import split_names, split_wishes
 from personas.cast.persona import Persona
-from personas.context.digest import digest, lines_to_digest
+from personas.context.digest import digest
 from personas.llm.answers import Writer
 from personas.log.effective import FIRST_OF_BRIEF, premise_from
 from personas.log.events import Briefed, Event, Spoke, Stopped
@@ -53,7 +53,10 @@ async def _start(mode: Mode[Any], call: Call, given: SceneOptions, scenario: Sce
     if borrowed:
         options = options.model_copy(update={options.declared()[0].name: borrowed.text})
 
-    writer, personas = call.writer("opening", scene_id), await _personas_for(call, options)
+    writer = await call.writer(
+        "opening", scene_id, {"language": options.language} if options.language else {}
+    )
+    personas = await _personas_for(call, options)
     context = OpeningContext(
         mode.name,
         call.person,
@@ -66,13 +69,16 @@ async def _start(mode: Mode[Any], call: Call, given: SceneOptions, scenario: Sce
         lends_premise=borrowed is not None,
     )
     opened, *rest = await mode.prepare(options, context)
-    if any(isinstance(event, Spoke) and services.writers.rules.forbid(event.text) for event in rest):
-        raise Refusal("That opening line has a word that the operator bans. Give another.")
+    opened = authorship.with_library_names(opened, personas)
+    if any(isinstance(event, Spoke) and writer.rules.forbid(event.text) for event in rest):
+        raise Refusal(
+            "That opening line has a word that the operator bans, or a moderator does. Give another."
+        )
 
-    sources = dict(enumerate(discussion.sources, 2 + len(handed_over)))
+    sources = dict(enumerate(discussion.sources, FIRST_OF_BRIEF + len(handed_over)))
     opening = FirstEvents([opened, *brief, *rest], sources)
-    from_file = range(2 + len(brief) - len(filed), 2 + len(brief))
-    for credit in await authorship.for_personas(opening.events, personas, call.library):
+    from_file = range(FIRST_OF_BRIEF, FIRST_OF_BRIEF + len(brief))[len(brief) - len(filed) :]
+    for credit in await authorship.for_personas(opening.events, call.library):
         opening.add(credit)
     if scenario and scenario.author:
         opening.add(authorship.for_scenario(opening.events, scenario.author, personas, from_file))
@@ -175,7 +181,7 @@ async def _credit_handover(
     for credit in authorship.for_handover(handed_over, log):
         opening.add(credit)
     if takes_language:
-        opening.add(authorship.for_language(log))
+        opening.add(*authorship.for_language(log, messages))
     for message, credit in authorship.for_messages_repeated(handed_over, log, messages):
         opening.add(credit, message)
     if lent := authorship.message_of_premise(log, messages):
@@ -200,8 +206,7 @@ def _premise_from(brief: Sequence[Briefed], options: SceneOptions) -> Briefed | 
 async def _digest_long_brief(opening: FirstEvents, writer: Writer) -> None:
     """So that the first speaker knows all of a brief that is too long for a prompt."""
     scene = replay(stamp(opening.events, head=0))
-    if lines := lines_to_digest(scene, writer.room):
-        opening.events += await digest(scene, lines, writer)
+    opening.events += await digest(scene, writer.context.room, writer)
 
 
 COMMANDS = [

@@ -4,9 +4,9 @@ from typing import Any
 
 from bot.chat.platform import Reply
 from bot.commands.command import Access, Call, Command
-from personas.log.events import Event
+from personas.log.events import Event, Recast
 from personas.refusal import Refusal
-from personas.rewrites.restart import restart
+from personas.rewrites.restart import restart, with_newer_persona
 from personas.rewrites.undo import redo, undo
 from personas.scene.options import Options
 from personas.scene.state import Scene
@@ -33,8 +33,27 @@ async def _redo(call: Call, _options: Options) -> Reply | None:
 
 
 async def _restart(call: Call, _options: Options) -> None:
+    recast = await _edited_personas(call)
     async with call.setting_in_play(call.live):
-        await call.revise(lambda scene, log: restart(scene, log, call.person))
+        await call.services.quotas.count_storage(
+            call.invocation, sum(len(e.model_dump_json()) for e in recast)
+        )
+        await call.revise(lambda scene, log: restart(scene, log, call.person, recast))
+
+
+async def _edited_personas(call: Call) -> list[Recast]:
+    seats = list(call.live.scene.seats.values())
+    now, own = (
+        await call.library.personas(seat.library_name or "" for seat in seats),
+        await call.library.own("persona"),
+    )
+    allowed = call.services.writers.catalog.names
+    return [
+        Recast(seat=newer, creator=own[name].creator if name in own else None)
+        for seat in seats
+        if (name := seat.library_name or "") in now
+        and (newer := with_newer_persona(seat, now[name].within(allowed))).model_dump() != seat.model_dump()
+    ]
 
 
 COMMANDS: list[Command[Any]] = [
@@ -44,7 +63,7 @@ COMMANDS: list[Command[Any]] = [
     Command("scene redo", "Take back the last undo", Options, Access.READER, _redo),
     Command(
         "scene restart",
-        "Begin again from the opening, with the same cast",
+        "Begin again from the opening, with the cast as it is now edited",
         Options,
         Access.KEEPER,
         _restart,

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from bot.chat.platform import Reply
 from bot.commands.command import Access, Call, Command
-from bot.models.budgets import today
+from bot.models.budgets import Account, today
 from bot.models.prices import UNKNOWN_PRICE
 from personas.refusal import Refusal
 from personas.scene.options import Option, Options
@@ -21,7 +21,7 @@ class ExtendOptions(Options):
 async def _usage(call: Call, _options: Options) -> Reply:
     community, scene = call.invocation.place.community_key, call.found.id if call.found else ""
     spendings = await call.services.store.spending.spending(today(), community)
-    balances = await call.services.writers.meter.budgets.balances(call.writer("", scene).account)
+    balances = await call.services.writers.meter.budgets.balances(await _account(call, scene))
     lines = ["**Since 00:00 UTC**"]
     if scene:
         lines.append(_line("scene", balances["scene"], [each for each in spendings if each.scene == scene]))
@@ -31,6 +31,10 @@ async def _usage(call: Call, _options: Options) -> Reply:
     if any(each.priced_calls < each.calls for each in spendings):
         lines.append(f"A model of unknown price counts as ${UNKNOWN_PRICE * 1e6:g} for a million tokens.")
     return Reply("\n".join(lines))
+
+
+async def _account(call: Call, scene: str) -> Account:
+    return await call.services.writers.account(call.invocation.place, scene, call.person.id)
 
 
 def _line(scope: str, balance: Balance, spendings: Sequence[Spending]) -> str:
@@ -48,7 +52,7 @@ async def _extend(call: Call, options: ExtendOptions) -> Reply:
     live = call.live
     scene, budgets = live.scene, call.services.writers.meter.budgets
     shortfall = scene.status.shortfall if scene.status.trouble and not scene.status.over else 0
-    balances = await budgets.extend(call.writer("", live.id).account, options.dollars, shortfall)
+    balances = await budgets.extend(await _account(call, live.id), options.dollars, shortfall)
     own = balances["scene"]
     told = f"This scene may spend ${own.limit:g} today."
     if (left := min(limit - used for used, limit in balances.values())) < own.limit - own.used:

@@ -15,11 +15,9 @@ from bot.inbox.retries import PATIENCE_SECONDS, persist
 from bot.inbox.typed_commands import TypedCommands, brings_cast_back, holds_command
 from bot.privacy.eraser import Eraser
 from bot.runner.scheduler import Scheduler
-from bot.scenes.codec import from_record
 from bot.scenes.live import LiveScene
 from bot.scenes.registry import Scenes
 from bot.tasks import Background
-from personas.log.events import Briefed, Credited, Event, Reposted, Said
 from personas.rewrites.edits import Edit
 from storage.store import Store
 
@@ -133,12 +131,7 @@ class Backlog:
     async def _log_changes(
         self, live: LiveScene, logged: Mapping[str, int], shown: Sequence[Message]
     ) -> None:
-        missing = [logged[each] for each in logged.keys() - {message.id for message in shown}]
-        deleted = {
-            row.source: Edit()
-            for row in await live.store.events_at(live.id, missing)
-            if row.source and _was_typed_in_thread(from_record(row))
-        }
+        deleted = dict.fromkeys(logged.keys() - {message.id for message in shown}, Edit())
         edited = {
             each.id: self.edits.read(each.text, each.command)
             for each in shown
@@ -146,8 +139,3 @@ class Backlog:
         }
         if deleted or edited:
             await self.eraser.amend(live.place, deleted | edited)
-
-
-def _was_typed_in_thread(event: Event) -> bool:
-    """Databases of format 0002 don't say where a command was typed. Their events have no commit."""
-    return bool(event.commit) or isinstance(event, Said | Briefed | Reposted | Credited)

@@ -7,7 +7,7 @@ from functools import partial
 
 from bot.access.quotas import Quotas
 from bot.chat.platform import Place
-from bot.commands.parsing import argument_of, is_command
+from bot.commands.parsing import argument_of, command_named
 from bot.inbox.retries import persist
 from bot.privacy.eraser import Eraser
 from bot.tasks import Background
@@ -32,11 +32,11 @@ class Edits:
 
     def read(self, text: str, command: str | None) -> Edit:
         """`command` is the text after a prefix, as in `Message`."""
-        if not (command and is_command(command)):
+        if not (command and (named := command_named(command))):
             return Edit(printable(text).strip())
         argument = printable(argument_of(command)).strip()
         # A chat's topic is a persona's opening line.
-        return Edit(printable(text).strip(), "" if self.rules.forbid(argument) else argument)
+        return Edit(printable(text).strip(), named[0], "" if self.rules.forbid(argument) else argument)
 
     async def take(self, place: Place, message: str, edit: Edit) -> None:
         if (author := await self.eraser.author_of(place, message)) is None:

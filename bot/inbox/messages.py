@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from bot.access.allowlist import Allowlist
 from bot.access.quotas import Quotas
 from bot.chat.platform import Message
-from bot.models.writer import Writers
+from bot.models.writers import Writers
 from bot.runner.scheduler import Scheduler
 from bot.scenes.live import LiveScene, Source
 from personas.actions.messages import hear, hear_repost, overhear, without_answer

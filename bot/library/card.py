@@ -111,9 +111,10 @@ class Card:
         macros = Macros(castable(self.text("nickname")) or self.name(name))
 
         def prose(*parts: str) -> str:
-            # More than any prompt has room for. The card itself keeps it all.
-            text = "\n\n".join(filter(None, map(str.strip, parts)))[: 2 * LONGEST_TEXT]
-            return shorten(macros.expand(text), LONGEST_TEXT)
+            text = macros.expand("\n\n".join(filter(None, map(str.strip, parts)))[: 2 * LONGEST_TEXT])
+            if len(text) > LONGEST_TEXT:
+                ignored.add(f"a text's end, past {LONGEST_TEXT:,} characters")
+            return shorten(text, LONGEST_TEXT)
 
         described, personality, scenario = map(self.text, ("description", "personality", "scenario"))
         examples = "\n".join([*_EXAMPLE_CHAT.findall(described), self.text("mes_example")])

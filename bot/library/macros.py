@@ -3,11 +3,9 @@
 import re
 from random import Random
 
-# A card is written for one user, and a table has many.
-USER = "the guest"
+from personas.cast.persona import USER
 
 _NAME = re.compile(r"\{\{\s*(char|user)\s*\}\}|<(bot|char|user)>", re.IGNORECASE)
-_LABEL = re.compile(rf"^({_NAME.pattern}):[ ]*", re.IGNORECASE | re.MULTILINE)
 _MACRO = re.compile(r"\{\{[ ]?(//|\w{1,30})[ ]?:{0,2}([^{}]*)\}\}")
 _DICE = re.compile(r"(?:([1-9]?)d)?([1-9]\d{0,5})", re.IGNORECASE)
 _SILENT = ("//", "comment", "hidden_key", "original", "trim", "noop")
@@ -22,8 +20,7 @@ class Macros:
         self.unknown: set[str] = set()
 
     def expand(self, text: str) -> str:
-        # A script's "Name: text" would teach the model to write labels.
-        text = _NAME.sub(self._named, _LABEL.sub(r"\1 said, ", text))
+        text = _NAME.sub(self._named, text)
         # The same card always gives the same persona.
         random = Random(text) if "{{" in text else None
         return _MACRO.sub(lambda macro: self._value(macro, random), text).strip() if random else text

@@ -7,8 +7,8 @@ from typing import Any
 from bot.models.hosted import HostedBackend
 from bot.models.protocol import Completion, Usage, messages
 from bot.models.provider_errors import declined
-from bot.models.providers import quirks_of
-from personas.llm.prompt import Picture, Prompt
+from bot.models.request import Request
+from personas.llm.prompt import Picture
 from personas.llm.replies import Finish
 
 # Any other reason, such as schema_enforcement_failed, leaves a reply that must be discarded.
@@ -18,8 +18,6 @@ _FINISHES: dict[str, Finish] = {
     "max_tokens": "length",
     "model_context_window_exceeded": "length",
 }
-_CACHE_MARKER = {"cache_control": {"type": "ephemeral"}}
-_UNSUPPORTED_IN_SCHEMAS = ("minimum", "maximum", "minLength", "maxLength", "minItems", "maxItems")
 
 
 class AnthropicBackend(HostedBackend):
@@ -32,20 +30,19 @@ class AnthropicBackend(HostedBackend):
 
         return AsyncAnthropic(**options)
 
-    def body(self, model: str, prompt: Prompt, schema: dict[str, Any] | None) -> dict[str, Any]:
-        quirks = quirks_of(self.provider, model)
-        system, *turns = messages(prompt, _picture_part, _CACHE_MARKER)
+    def body(self, request: Request) -> dict[str, Any]:
+        system, *rest = messages(request.prompt, _picture_part, request.marker)
         # No temperature: the current models refuse every sampling setting.
         body = {
-            "model": model,
+            "model": request.model,
             "system": system["content"],
-            "messages": turns,
-            "max_tokens": quirks.most_output(prompt.reply_tokens),
+            "messages": rest,
+            "max_tokens": request.cap,
             "stream": True,
-            **quirks.parameters,
+            **request.thinking,
         }
-        if schema:
-            wanted = {"type": "json_schema", "schema": _without_bounds(schema)}
+        if "json_schema" in request.parts:
+            wanted = {"type": "json_schema", "schema": request.schema}
             body["output_config"] = {**body.get("output_config", {}), "format": wanted}
         return body
 
@@ -68,11 +65,3 @@ class AnthropicBackend(HostedBackend):
 def _picture_part(picture: Picture) -> dict[str, Any]:
     source = {"type": "base64", "media_type": picture.media_type, "data": b64encode(picture.data).decode()}
     return {"type": "image", "source": source}
-
-
-def _without_bounds(schema: dict[str, Any]) -> dict[str, Any]:
-    def relaxed(field: dict[str, Any]) -> dict[str, Any]:
-        kept = {key: value for key, value in field.items() if key not in _UNSUPPORTED_IN_SCHEMAS}
-        return {**kept, "items": relaxed(kept["items"])} if "items" in kept else kept
-
-    return {**schema, "properties": {name: relaxed(field) for name, field in schema["properties"].items()}}

@@ -5,13 +5,14 @@ So no crowd of calls or processes overshoots, and a call that a crash cuts short
 
 import asyncio
 import logging
+import math
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from bot.models.prices import against_budgets
-from bot.settings import Settings
+from bot.settings import PERSONS_SHARE, Settings
 from personas.refusal import Refusal
 from storage.errors import Conflict
 from storage.records import CallRecord
@@ -48,6 +49,8 @@ class Account:
     # The ids of the people who caused it. The first with enough in their budget pays.
     payers: Sequence[str] = ()
     is_moderator: Callable[[str], Awaitable[bool]] = _nobody
+    # By scope: the budgets that the community has set, which count if they are lower than the operator's.
+    lowered: Mapping[str, float] = field(default_factory=dict)
 
 
 class OverBudget(Refusal):
@@ -100,13 +103,24 @@ class Budgets:
         finally:
             self._charge(bill)
 
+    def limits(self, lowered: Mapping[str, float]) -> dict[str, float]:
+        """The dollars a day of a community, a person and a scene."""
+        settings = self._settings
+        community = min(settings.community_budget, lowered.get("community", math.inf))
+        person = community * PERSONS_SHARE if settings.person_budget is None else settings.person_budget
+        return {
+            "community": community,
+            "person": min(lowered.get("person", person), settings.dollars_a_person),
+            "scene": min(lowered.get("scene", math.inf), settings.scene_budget),
+        }
+
     async def refusal_of(self, account: Account) -> OverBudget | None:
         """If its first payer's own budget has been too small for a turn today."""
         person = account.payers[0]
         [refusals] = await self._store.allowances.balances([self._refusals(account, person)])
         if not refusals.used or await self._is_exempt(account, person):
             return None
-        return OverBudget("person", self._settings.dollars_a_person, 0)
+        return OverBudget("person", self.limits(account.lowered)["person"], 0)
 
     async def balances(self, account: Account) -> dict[str, Balance]:
         """By scope, the widest first. A moderator has no budget of their own."""
@@ -156,7 +170,7 @@ class Budgets:
     def _refusals(self, account: Account, person: str) -> Allowance:
         """Counts the turns that their budget has refused, so that every process knows. A new budget starts anew."""
         return Allowance(
-            today(), "refusals", f"{_key(account, person)}:{self._settings.dollars_a_person}", 2**53
+            today(), "refusals", f"{_key(account, person)}:{self.limits(account.lowered)['person']}", 2**53
         )
 
     async def _is_exempt(self, account: Account, person: str) -> bool:
@@ -180,12 +194,12 @@ class Budgets:
 
     def _allowances(self, account: Account, payer: str | None) -> list[Allowance]:
         """The widest first: so processes lock them in one order, and a refusal names the one that matters."""
-        day, settings = today(), self._settings
+        day, limits = today(), self.limits(account.lowered)
         return [
-            Allowance(day, "bot", "", settings.daily_budget),
-            Allowance(day, "community", account.community, settings.community_budget),
-            *([Allowance(day, "person", _key(account, payer), settings.dollars_a_person)] if payer else []),
-            *([Allowance(day, "scene", account.scene, settings.scene_budget)] if account.scene else []),
+            Allowance(day, "bot", "", self._settings.daily_budget),
+            Allowance(day, "community", account.community, limits["community"]),
+            *([Allowance(day, "person", _key(account, payer), limits["person"])] if payer else []),
+            *([Allowance(day, "scene", account.scene, limits["scene"])] if account.scene else []),
         ]
 
     async def _hold(self, bill: Bill) -> bool:

@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from bot.models.protocol import Completion, ModelError, Overflow, Usage, text_messages
+from bot.models.request import Request
 from bot.network import diagnosis
-from personas.llm.prompt import Prompt
 from personas.refusal import Refusal
 
 if TYPE_CHECKING:
@@ -41,9 +41,7 @@ class EmbeddedBackend:
     async def close(self) -> None:
         await asyncio.to_thread(self._threads.shutdown, cancel_futures=True)
 
-    async def stream(
-        self, model: str, prompt: Prompt, schema: dict[str, Any] | None, into: Completion
-    ) -> None:
+    async def stream(self, request: Request, into: Completion) -> None:
         loop, unwanted = asyncio.get_running_loop(), threading.Event()
 
         def take(chunk: Any) -> None:
@@ -60,9 +58,7 @@ class EmbeddedBackend:
             loop.call_soon_threadsafe(take, chunk)
 
         try:
-            await loop.run_in_executor(
-                self._threads, self._generate, model, prompt, schema, pass_on, unwanted
-            )
+            await loop.run_in_executor(self._threads, self._generate, request, pass_on, unwanted)
         except (ValueError, RuntimeError) as error:
             if "sequence length" in str(error):
                 raise Overflow("The prompt is too long for the embedded model.", str(error)) from None
@@ -72,19 +68,17 @@ class EmbeddedBackend:
 
     def _generate(
         self,
-        model: str,
-        prompt: Prompt,
-        schema: dict[str, Any] | None,
+        request: Request,
         pass_on: Callable[[Any], None],
         unwanted: threading.Event,
     ) -> None:
         from mistralrs import ChatCompletionRequest
 
-        request = ChatCompletionRequest(
+        prompt, schema = request.prompt, request.schema
+        call = ChatCompletionRequest(
             model="default",
             messages=text_messages(prompt),
-            # The model never ends free text by itself, and writes about ten words a second, so the cap is low.
-            max_tokens=prompt.reply_tokens if schema else prompt.reply_tokens // 4,
+            max_tokens=request.cap,
             # The sampler always starts from the same seed, so a fixed temperature would replay one scene.
             temperature=random.uniform(0.6, 0.8) if prompt.temperature is None else prompt.temperature,
             top_p=0.9,
@@ -95,7 +89,7 @@ class EmbeddedBackend:
             enable_thinking=False,
             stream=True,
         )
-        chunks: Any = self._runners[model].send_chat_completion_request(request)
+        chunks: Any = self._runners[request.model].send_chat_completion_request(call)
         # Dropping the iterator stops the generation.
         for chunk in chunks:
             if unwanted.is_set():

@@ -13,14 +13,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import aiohttp
-from pydantic_core import to_json
+from pydantic_core import from_json, to_json
 from yarl import URL
 
 from bot.models.protocol import Completion
-from bot.models.provider_errors import failure, unreachable
+from bot.models.provider_errors import failure, unreachable, wrong_address
 from bot.models.providers import Provider
+from bot.models.request import Request
 from bot.network import Connector, tls_context
-from personas.llm.prompt import Prompt
 
 if TYPE_CHECKING:
     import httpx2
@@ -51,10 +51,13 @@ class HostedBackend(ABC):
     def new_client(self, **options: Any) -> Any: ...
 
     @abstractmethod
-    def body(self, model: str, prompt: Prompt, schema: dict[str, Any] | None) -> dict[str, Any]: ...
+    def body(self, request: Request) -> dict[str, Any]: ...
 
     @abstractmethod
     def read(self, model: str, event: dict[str, Any], into: Completion) -> None: ...
+
+    def stream_class(self) -> Any:
+        return self._sdk.AsyncStream[object]
 
     async def load(self) -> None:
         async with self._loading:
@@ -66,21 +69,20 @@ class HostedBackend(ABC):
         if self._client:
             await self._client.close()
 
-    async def stream(
-        self, model: str, prompt: Prompt, schema: dict[str, Any] | None, into: Completion
-    ) -> None:
+    async def stream(self, request: Request, into: Completion) -> None:
         await self.load()
         import httpx2
 
-        sdk = self._sdk
+        sdk, model = self._sdk, request.model
+        timeout = sdk.Timeout(None, connect=_CONNECT_SECONDS, read=request.patience)
         try:
             events = await self._client.post(
                 self.path,
-                content=to_json(self.body(model, prompt, schema)),
-                options={"headers": self._headers},
+                content=to_json(self.body(request)),
+                options={"headers": self._headers, "timeout": timeout},
                 cast_to=object,
                 stream=True,
-                stream_cls=sdk.AsyncStream[object],
+                stream_cls=self.stream_class(),
             )
         except sdk.APIStatusError as error:
             raise failure(
@@ -88,11 +90,49 @@ class HostedBackend(ABC):
             ) from None
         except (sdk.APIConnectionError, httpx2.RequestError) as error:
             raise unreachable(self.provider, error.__cause__ or error) from None
-        into.is_charged = True
         async with events:
+            if await self._took_whole_body(model, events.response, into):
+                return
+            into.is_charged = True
             if into.watcher is None:
                 await self._wait_for_all(model, events, into)
             await self._take(model, events, into)
+        if into.finish is None and getattr(events, "is_done", False):
+            into.finish = "length" if into.usage and into.usage.output_tokens >= request.cap else "stop"
+
+    async def ask(self, address: str, body: dict[str, Any] | None = None) -> Any:
+        """The JSON that another of this provider's addresses answers, or None if it gives an error."""
+        await self.load()
+        options = {"headers": self._headers, "timeout": self.provider.seconds_per_turn / 2}
+        try:
+            if body is None:
+                return await self._client.get(address, options=options, cast_to=object)
+            return await self._client.post(address, content=to_json(body), options=options, cast_to=object)
+        except self._sdk.APIConnectionError as error:
+            raise unreachable(self.provider, error.__cause__ or error) from None
+        except (self._sdk.APIError, ValueError):
+            return None
+
+    async def _took_whole_body(self, model: str, response: "httpx2.Response", into: Completion) -> bool:
+        """Some servers answer 200 with an error, a web page or an unstreamed reply."""
+        import httpx2
+
+        kind = response.headers.get("content-type", "")
+        if "html" in kind:
+            raise wrong_address(self.provider, "200: a web page")
+        if "json" not in kind:
+            return False
+        try:
+            body = from_json(await response.aread())
+        except httpx2.RequestError:
+            return True
+        except ValueError:
+            return False  # It is a stream after all.
+        if not isinstance(body, dict) or body.get("error"):
+            raise failure(self.provider, model, None, body)
+        into.is_charged = True
+        self.read(model, body, into)
+        return True
 
     async def _wait_for_all(self, model: str, events: AsyncIterator[Any], into: Completion) -> None:
         """Nobody sees the draft grow, so its chunks need not wake the SDK one by one."""
@@ -115,16 +155,15 @@ class HostedBackend(ABC):
                 async for event in events:
                     self.read(model, event, into)
         except self._sdk.APIError as error:
-            # OpenRouter gives the status that the answer would have had.
-            code = str(error.body.get("code")) if isinstance(error.body, dict) else ""
-            raise failure(self.provider, model, int(code) if code.isdecimal() else None, error.body) from None
+            raise failure(self.provider, model, None, error.body) from None
 
     def _connect(self) -> None:
         provider, omit, address = self.provider, self._sdk.omit, URL(self.provider.base_url)
         self._client = self.new_client(
             # Given no key, an SDK would look for one in the environment.
             api_key=provider.key or "none",
-            base_url=str(address.with_user(None)),
+            base_url=str(address.with_user(None).with_query(None)),
+            default_query=dict(address.query),
             max_retries=0,
             timeout=self._sdk.Timeout(None, connect=_CONNECT_SECONDS),
             http_client=_http_client(),
@@ -136,7 +175,9 @@ class HostedBackend(ABC):
         if not provider.key:
             login = address.user and aiohttp.encode_basic_auth(address.user, address.password or "")
             self._headers["Authorization"] = login or omit
-        self._headers["Content-Type"] = "application/json"
+        own = {name.lower() for name, _ in provider.headers}
+        self._headers = {name: value for name, value in self._headers.items() if name.lower() not in own}
+        self._headers |= {**dict(provider.headers), "Content-Type": "application/json"}
 
 
 def _http_client() -> "httpx2.AsyncClient":

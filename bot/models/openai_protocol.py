@@ -1,14 +1,23 @@
 """OpenAI's Chat Completions, which every provider but Anthropic speaks."""
 
 from base64 import b64encode
+from collections.abc import AsyncGenerator, AsyncIterator
+from contextlib import aclosing
+from functools import cache
 from hashlib import blake2s
-from typing import Any
+from typing import Any, cast
 
 from bot.models.hosted import HostedBackend
 from bot.models.protocol import Completion, Usage, messages
-from bot.models.provider_errors import declined
-from bot.models.providers import cache_marker, quirks_of
-from personas.llm.prompt import Picture, Prompt
+from bot.models.provider_errors import broken_off, declined
+from bot.models.request import Request
+from personas.llm.prompt import Picture
+
+# Gemini gives its filter's own name, after "content_filter: " or alone.
+_FILTERED = ("content_filter", "safety", "prohibited_content", "blocklist", "recitation", "spii")
+# OpenRouter and DeepSeek give these for a reply that they could not complete.
+_BROKEN = ("error", "insufficient_system_resource")
+_CAPPED = ("length", "max_tokens", "model_length")
 
 
 class OpenAIBackend(HostedBackend):
@@ -21,28 +30,32 @@ class OpenAIBackend(HostedBackend):
 
         return AsyncOpenAI(**options)
 
-    def body(self, model: str, prompt: Prompt, schema: dict[str, Any] | None) -> dict[str, Any]:
-        quirks = quirks_of(self.provider, model)
-        marker = cache_marker(self.provider, model)
+    def stream_class(self) -> Any:
+        return _stream_class()
+
+    def body(self, request: Request) -> dict[str, Any]:
+        prompt, parts = request.prompt, request.parts
+        sent = messages(prompt, _picture_part, request.marker)
         body = {
-            "model": model,
-            "messages": messages(prompt, _picture_part, marker),
-            self.provider.length_parameter: quirks.most_output(prompt.reply_tokens),
+            "model": request.model,
+            "messages": sent if "system_role" in parts else _without_system_role(sent),
             "stream": True,
-            "stream_options": {"include_usage": True},
-            **quirks.parameters,
+            **dict.fromkeys(parts & {"max_tokens", "max_completion_tokens"}, request.cap),
+            **request.thinking,
         }
-        if marker and self.provider.name == "openai":
+        if "stream_options" in parts:
+            body["stream_options"] = {"include_usage": True}
+        if request.marker and self.provider.name == "openai":
             # OpenAI's automatic breakpoint comes after the cue, so it would pay to cache what is never sent again.
             body["prompt_cache_options"] = {"mode": "explicit"}
             # The key routes one speaker's prompts in one scene to the server that has cached their prefix.
             body["prompt_cache_key"] = blake2s(prompt.system.encode(), digest_size=12).hexdigest()
-        if prompt.temperature is not None and not quirks.thinks:
+        if "temperature" in parts:
             body["temperature"] = prompt.temperature
-        if schema and self.provider.json_mode == "json_schema":
-            described = {"name": "answer", "strict": True, "schema": schema}
+        if "json_schema" in parts:
+            described = {"name": "answer", "strict": True, "schema": request.schema}
             body["response_format"] = {"type": "json_schema", "json_schema": described}
-        elif schema:
+        elif "json_object" in parts:
             body["response_format"] = {"type": "json_object"}
         return body
 
@@ -58,14 +71,58 @@ class OpenAIBackend(HostedBackend):
                 cache.get("cache_write_tokens") or 0,
             )
         for choice in chunk.get("choices") or ():
-            delta, reason = choice.get("delta") or {}, choice.get("finish_reason")
-            if delta.get("refusal") or reason == "content_filter":
+            # A server that ignores `stream` sends the whole message.
+            delta = choice.get("delta") or choice.get("message") or {}
+            reason = (choice.get("finish_reason") or "").lower()
+            if delta.get("refusal") or reason.startswith(_FILTERED):
                 raise declined(self.provider, model)
-            if isinstance(piece := delta.get("content"), str) and piece:
-                into.add(piece)
-            # OpenRouter and DeepSeek give these for a reply that they could not complete.
-            if reason and reason not in ("error", "insufficient_system_resource"):
-                into.finish = "length" if reason == "length" else "stop"
+            if content := delta.get("content"):
+                into.add(content if isinstance(content, str) else _text_in(content))
+            elif delta.get("reasoning_content") or delta.get("reasoning"):
+                into.has_reasoned = True
+            if reason in _BROKEN:
+                raise broken_off(self.provider, model)
+            if reason:
+                into.finish = "length" if reason in _CAPPED else "stop"
+
+
+@cache
+def _stream_class() -> Any:
+    """The SDK's stream ends alike after `[DONE]` and after a broken connection, and fails on an empty event.
+
+    It has no documented way round either, so this overrides `_iter_events`. tests/bot/test_servers.py checks both.
+    """
+    from openai import AsyncStream
+
+    class Stream(AsyncStream[object]):
+        """The SDK's stream, which notes whether the server said that it was done."""
+
+        is_done = False
+
+        async def _iter_events(self) -> AsyncIterator[Any]:
+            async with aclosing(cast(AsyncGenerator[Any], super()._iter_events())) as events:
+                async for event in events:
+                    if data := event.data:
+                        self.is_done = data.startswith("[DONE]")
+                        yield event
+
+    return Stream
+
+
+def _text_in(parts: list[Any]) -> str:
+    """Other parts hold reasoning."""
+    return "".join(
+        part.get("text", "") for part in parts if isinstance(part, dict) and part.get("type") == "text"
+    )
+
+
+def _without_system_role(sent: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    system, first, *rest = sent
+    if all(isinstance(each["content"], str) for each in (system, first)):
+        return [{**first, "content": f"{system['content']}\n\n{first['content']}"}, *rest]
+    contents = (each["content"] for each in (system, {"content": "\n\n"}, first))
+    parts = ([{"type": "text", "text": each}] if isinstance(each, str) else each for each in contents)
+    return [{**first, "content": [part for each in parts for part in each]}, *rest]
 
 
 def _picture_part(picture: Picture) -> dict[str, Any]:

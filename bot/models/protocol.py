@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
+from bot.models.request import Request
 from personas.llm.prompt import Picture, Prompt, Text
 from personas.llm.replies import Finish
 from personas.refusal import Refusal
@@ -31,6 +32,8 @@ class Completion:
     usage: Usage | None = None
     # The provider took the request, so it is paid for even if it fails later.
     is_charged: bool = False
+    # Reasoning came in a field of its own.
+    has_reasoned: bool = False
 
     @property
     def text(self) -> str:
@@ -48,9 +51,7 @@ class Backend(Protocol):
     async def load(self) -> None:
         """Do now whatever would slow the first call."""
 
-    async def stream(
-        self, model: str, prompt: Prompt, schema: dict[str, Any] | None, into: Completion
-    ) -> None:
+    async def stream(self, request: Request, into: Completion) -> None:
         """Make one call, with no retry. A stream that breaks off leaves `into.finish` as None."""
 
     async def close(self) -> None: ...
@@ -74,6 +75,14 @@ class Transient(ModelError):
 
 class Overflow(ModelError):
     """A failure because the prompt was too long for the model."""
+
+
+class BadRequest(ModelError):
+    """A failure because the server doesn't take something in the request."""
+
+
+class OutOfRoom(ModelError):
+    """A failure because the model's thinking used up the cap."""
 
 
 def messages(

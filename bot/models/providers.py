@@ -1,9 +1,10 @@
-"""Providers, and the quirks of each and of their models, as data."""
+"""Providers: their addresses, keys and windows, and reading the operator's list of models."""
 
+import json
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from typing import Literal
 
 from yarl import URL
 
@@ -12,7 +13,9 @@ from personas.refusal import Refusal
 from personas.text import listing
 
 EMBEDDED_MODEL = "local:HuggingFaceTB/SmolLM2-360M-Instruct"
-_THINKING_TOKENS = 3000
+_HEADER = re.compile(r"([\w-]+)[ ]*[:=][ ]*([ -~]*)", re.ASCII)
+_BETWEEN_HEADERS = re.compile(r"\n|[;,][ ]*(?=[\w-]+[ ]*:)")
+_SMALLEST_WINDOW = 1024
 
 
 @dataclass(frozen=True)
@@ -26,18 +29,24 @@ class Provider:
     cheap_model: str | None = None
     # Its id in genai-prices.
     price_list: str | None = None
-    # Most compatible servers silently ignore OpenAI's newer name.
-    length_parameter: str = "max_tokens"
-    json_mode: Literal["json_schema", "json_object"] = "json_schema"
+    # In tokens, if the price list doesn't say.
     window: int | None = None
+    # The operator gave the window, so nothing else is believed.
+    is_window_set: bool = False
     seconds_per_turn: float = 120
+    # For a call that is to think hard.
+    seconds_to_think: float = 600
     key: str | None = field(default=None, repr=False)
+    headers: tuple[tuple[str, str], ...] = field(default=(), repr=False)
+    # It passes calls on to a service that sends a bill, although it needs no key.
+    is_a_relay: bool = False
 
     @property
     def is_free(self) -> bool:
         """Whether it runs on the operator's own machine. Whatever takes a key is taken to send a bill."""
         is_here = URL(self.base_url).host in ("localhost", "127.0.0.1", "::1")
-        return self.protocol == "embedded" or (self.key is None and (is_here or self.name == "ollama"))
+        is_keyless = self.key is None and not (self.headers or self.is_a_relay)
+        return self.protocol == "embedded" or (is_keyless and (is_here or self.name == "ollama"))
 
     @property
     def key_setting(self) -> str:
@@ -46,6 +55,10 @@ class Provider:
     @property
     def address_setting(self) -> str:
         return _setting(self.name, "BASE_URL")
+
+    @property
+    def window_setting(self) -> str:
+        return _setting(self.name, "CONTEXT_TOKENS")
 
 
 # A model on the operator's own processor can take minutes to read a prompt.
@@ -57,7 +70,6 @@ _KNOWN = (
         "https://api.openai.com/v1",
         cheap_model="gpt-6-luna",
         price_list="openai",
-        length_parameter="max_completion_tokens",
     ),
     Provider("anthropic", "https://api.anthropic.com", "anthropic", "claude-haiku-5-5", "anthropic"),
     Provider(
@@ -71,64 +83,16 @@ _KNOWN = (
         "https://api.deepseek.com",
         cheap_model="deepseek-flash",
         price_list="deepseek",
-        json_mode="json_object",
     ),
     Provider(
         "openrouter", "https://openrouter.ai/api/v1", cheap_model="openai/gpt-6-luna", price_list="openrouter"
     ),
-    # Past its default window, Ollama drops the oldest messages without a word.
+    # Past its window, Ollama drops the oldest messages without a word. This is its smallest, until it has been asked.
     Provider("ollama", "http://127.0.0.1:11434/v1", window=4096, seconds_per_turn=_SLOW),
     # A longer prompt costs it minutes and gains nothing.
     Provider("local", protocol="embedded", window=3072, seconds_per_turn=_SLOW),
 )
 KNOWN = {provider.name: provider for provider in _KNOWN}
-
-
-@dataclass(frozen=True)
-class Quirks:
-    """What one family of models needs in its requests."""
-
-    # What makes the model think least.
-    parameters: Mapping[str, Any] = field(default_factory=dict)
-    # Thinking counts against the reply's cap, and a model that thinks refuses a temperature.
-    thinks: bool = False
-
-    def most_output(self, reply_tokens: int) -> int:
-        return reply_tokens + _THINKING_TOKENS * self.thinks
-
-
-_LOW_EFFORT = Quirks({"reasoning_effort": "low"}, thinks=True)
-_NO_EFFORT = Quirks({"reasoning_effort": "none"})
-
-# By "provider:model". The first match counts.
-_QUIRKS = (
-    (r"openai:gpt-(6(\.\d+)?-(luna|terra)|5\.[1-9](?!.*(pro|codex|chat)))", _NO_EFFORT),
-    (r"openai:(gpt-([5-9]|\d\d)|o\d)", _LOW_EFFORT),
-    (r"anthropic:claude-haiku-5", Quirks({"thinking": {"type": "disabled"}})),
-    (
-        r"anthropic:claude-(sonnet|opus|fable)-[5-9]",
-        Quirks({"output_config": {"effort": "low"}}, thinks=True),
-    ),
-    (r"gemini:gemini-2\.5-flash", _NO_EFFORT),
-    (r"gemini:", _LOW_EFFORT),
-    (r"deepseek:", Quirks({"thinking": {"type": "disabled"}})),
-    (r"openrouter:", Quirks({"reasoning": {"effort": "low"}}, thinks=True)),
-    (r"ollama:", _NO_EFFORT),
-)
-
-
-def quirks_of(provider: Provider, model: str) -> Quirks:
-    name = f"{provider.name}:{model}"
-    return next((quirks for pattern, quirks in _QUIRKS if re.match(pattern, name)), Quirks())
-
-
-def cache_marker(provider: Provider, model: str) -> Mapping[str, object] | None:
-    """For OpenAI's protocol. The providers that take no marker cache a repeated prefix by themselves."""
-    if provider.name == "openai" and re.match(r"gpt-(5\.[6-9]|[6-9]|\d\d)", model):
-        return {"prompt_cache_breakpoint": {"mode": "explicit"}}
-    if provider.name == "openrouter" and "anthropic/" in model:
-        return {"cache_control": {"type": "ephemeral"}}
-    return None
 
 
 def configured_models(
@@ -142,9 +106,23 @@ def configured_models(
     ]
     models = (_configured(name, variables) for name in dict.fromkeys(names or [EMBEDDED_MODEL]))
     return [
-        (replace(provider, seconds_per_turn=deadline or provider.seconds_per_turn), model)
+        (
+            replace(provider, seconds_per_turn=deadline, seconds_to_think=deadline) if deadline else provider,
+            model,
+        )
         for provider, model in models
     ]
+
+
+def small_models(listed: str, allowed: Sequence[tuple[Provider, str]]) -> list[str]:
+    """The names in GREENROOM_SMALL_MODELS, in which the provider may be left out."""
+    names = {
+        name.casefold(): f"{p.name}:{model}" for p, model in allowed for name in (model, f"{p.name}:{model}")
+    }
+    wanted = [name.strip() for name in listed.split(",") if name.strip() not in ("", EMBEDDED_MODEL)]
+    if stray := next((name for name in wanted if name.casefold() not in names), None):
+        raise Refusal(f'"{stray}" is in GREENROOM_SMALL_MODELS, but not in GREENROOM_MODELS.')
+    return [names[name.casefold()] for name in wanted]
 
 
 def _configured(name: str, variables: Mapping[str, str]) -> tuple[Provider, str]:
@@ -161,7 +139,45 @@ def _configured(name: str, variables: Mapping[str, str]) -> tuple[Provider, str]
     if address:
         _check_address(provider.address_setting, address, has_key=key is not None)
     key = key and checked_key(provider.key_setting, key)
-    return replace(provider, base_url=address or provider.base_url, key=key), model
+    if provider.name == "ollama" and model.endswith(("-cloud", ":cloud")):
+        provider = replace(provider, is_a_relay=True, window=None)
+    if window := variables.get(provider.window_setting):
+        provider = replace(provider, window=_window(provider.window_setting, window), is_window_set=True)
+    url = URL(address or provider.base_url)
+    # People paste the whole address of the call.
+    url = (
+        url.with_path(url.path.rstrip("/").removesuffix("/chat/completions"), keep_query=True)
+        if address
+        else url
+    )
+    headers = _headers(setting := _setting(provider.name, "HEADERS"), variables.get(setting, ""))
+    if key and (
+        provider.name == "azure" or (url.host or "").endswith(".azure.com") or "api-version" in url.query
+    ):
+        headers = {"api-key": key, **headers}
+    return replace(provider, base_url=str(url), key=key, headers=tuple(headers.items())), model
+
+
+def _window(setting: str, typed: str) -> int:
+    digits = re.sub(r"[ ,_]", "", typed).lower()
+    number, unit = (digits[:-1], 1000) if digits.endswith("k") else (digits, 1)
+    if not (number.isdecimal() and (window := int(number) * unit) >= _SMALLEST_WINDOW):
+        raise Refusal(f'{setting} should be a number of tokens, at least {_SMALLEST_WINDOW}, not "{typed}".')
+    return window
+
+
+def _headers(setting: str, typed: str) -> dict[str, str]:
+    """From "Name: value; Name: value", or a JSON object. No error quotes them, since they hold keys."""
+    try:
+        lines = [f"{name}: {value}" for name, value in json.loads(typed).items()]
+    except (ValueError, AttributeError):
+        lines = [line for line in _BETWEEN_HEADERS.split(typed) if line.strip()]
+    found = [_HEADER.fullmatch(line.strip()) for line in lines]
+    if not all(found):
+        raise Refusal(
+            f'{setting} should be "Name: value", with a semicolon between two headers, in plain ASCII.'
+        )
+    return {each[1]: each[2].strip() for each in found if each}
 
 
 def _check_address(setting: str, address: str, *, has_key: bool) -> None:

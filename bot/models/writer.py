@@ -1,97 +1,130 @@
-"""A model as the play uses it: every reply is checked, and redrafted if it fails."""
+"""A model as the play uses it: every reply is checked, continued if the cap cut it, and redrafted if it fails."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import TypeVar
+from datetime import UTC, datetime
+from typing import NamedTuple, TypeVar
 
-from bot.chat.platform import Place
-from bot.models.budgets import Account, OverBudget
-from bot.models.catalog import Catalog, Model
+from bot.models.budgets import Account
+from bot.models.catalog import Model
 from bot.models.meter import Meter
-from bot.models.protocol import ModelError, Overflow
+from bot.models.protocol import Completion, ModelError, Overflow
+from bot.models.request import Task
 from personas.llm.answers import A, InvalidAnswer, Writer, describe, json_schema, read_answer
 from personas.llm.content_rules import ContentRules
+from personas.llm.profiles import PromptContext
 from personas.llm.prompt import Prompt
-from personas.llm.replies import Finish, Flaw, check_reply
-from personas.text import tokens
+from personas.llm.replies import Accepted, Expectation, Finish, Flaw, joined
+from personas.llm.settings import WritingSettings
+from personas.llm.templates import Template
+from personas.llm.wrappers import unwrapped
+from personas.refusal import Refusal
+from personas.text import clip, tokens
 
 T = TypeVar("T")
+Build = Callable[[PromptContext], Prompt]
+Watcher = Callable[[str], None] | None
 
-_MOST_DRAFTS = 3
-_ADVICE_TOKENS = 20
-_CORRECTION_TOKENS = 90
+_MOST_DRAFTS, _MOST_CONTINUATIONS = 3, 2
+# For the date and any advice, and for a correction of a structured answer.
+_SPARE_TOKENS, _CORRECTION_TOKENS = 50, 90
+_TODAY = Template("today", "Outside any fiction, today is {date:%A, %d %B %Y}.")
+_NOT_POSTED = "That draft has not been posted."
+_WAS_CUT = "A length limit cut that off."
+_GO_ON = 'Go on from exactly there to its end, beginning with these last words of it: "{ending}"'
+
+
+class Written(NamedTuple):
+    """A reply that has passed its checks."""
+
+    text: str
+    lost_others_lines: bool
+    # As in `Prompt`.
+    cuts: tuple[str, ...]
+
+
+@dataclass
+class _Job:
+    """One reply in the making: its drafts and continuations share a deadline."""
+
+    build: Build
+    task: Task
+    deadline: float
+    # Those of the prompt as it was first built.
+    cuts: tuple[str, ...] | None = None
 
 
 @dataclass(frozen=True)
 class MeteredWriter:
-    """A `Writer` that charges one account for one model's calls, under the operator's content rules."""
+    """A `Writer` that charges one account for one model's calls, under the content rules and the settings."""
 
     meter: Meter
     account: Account
     model: Model
     rules: ContentRules
+    settings: WritingSettings
 
     @property
-    def room(self) -> int:
-        return self.model.room - _ADVICE_TOKENS - self.rules.size
+    def context(self) -> PromptContext:
+        return self._context(self.model.room)
 
     async def write(self, prompt: Prompt) -> str:
-        return await self.draft(lambda _room: prompt, lambda raw, finish: check_reply(raw, finish, None))
+        return (await self.draft(lambda _: prompt, Expectation(), deliberates=prompt.deliberates)).text
 
     async def answer(self, prompt: Prompt, schema: type[A]) -> A | None:
-        return await self.fill(lambda _room: prompt, schema)
+        return await self.fill(lambda _: prompt, schema)
 
     async def fitting(self, work: Callable[[Writer], Awaitable[T]]) -> T:
         """Do work that cuts its material to our room, again if the model's window turns out smaller."""
         while True:
-            room = self.room
+            room = self.model.room
             try:
                 return await work(self)
             except Overflow:
-                if self.room >= room:
+                if self.model.room >= room:
                     raise
 
     async def draft(
-        self,
-        build: Callable[[int], Prompt],
-        check: Callable[[str, Finish], str | Flaw],
-        watcher: Callable[[str], None] | None = None,
-    ) -> str:
-        """Free text that passed `check`."""
-        advice, cause, deadline = "", "", self._deadline()
-
-        def advised(room: int) -> Prompt:
-            return self.rules.imposed_on(build(room - _ADVICE_TOKENS - self.rules.size).adding(advice))
-
-        for _ in range(_MOST_DRAFTS):
-            completion = await self.meter.complete(
-                self.account, self.model, advised, deadline, watcher=watcher
+        self, build: Build, expected: Expectation, watcher: Watcher = None, *, deliberates: bool = False
+    ) -> Written:
+        """Free text that has passed the profile's checks."""
+        job, warned = self._job(build, Task(thinking=self._thinking(deliberates))), set[Flaw]()
+        raw, finish = await self._whole_reply(job, build, watcher)
+        for number in range(1, _MOST_DRAFTS + 1):
+            verdict = self._checked(raw, finish, expected, set(Flaw) if number == _MOST_DRAFTS else warned)
+            if isinstance(verdict, Accepted) or number == _MOST_DRAFTS:
+                break
+            warned.add(verdict)
+            try:
+                raw, finish = await self._whole_reply(job, self._redrafting(build, raw, verdict), watcher)
+            except Refusal:
+                # A draft that was only in doubt is better than a paused scene.
+                if isinstance(verdict := self._checked(raw, finish, expected, set(Flaw)), Flaw):
+                    raise
+                break
+        if isinstance(verdict, Flaw):
+            raise ModelError(
+                f"Three drafts by {self.model.name} were unusable, the last because {verdict.cause}."
             )
-            verdict = check(completion.text, completion.finish or "stop")
-            if isinstance(verdict, str) and self.rules.forbid(verdict):
-                verdict = Flaw.BANNED
-            if isinstance(verdict, str):
-                return verdict
-            advice, cause = verdict.advice, verdict.cause
-        raise ModelError(f"Three drafts by {self.model.name} were unusable, the last because {cause}.")
+        return Written(*verdict, job.cuts or ())
 
-    async def fill(self, build: Callable[[int], Prompt], schema: type[A]) -> A | None:
+    async def fill(self, build: Build, schema: type[A]) -> A | None:
         """An answer to the schema, or None after two invalid ones."""
-        keys, correction, deadline = describe(schema), "", self._deadline()
+        keys, correction, growth = describe(schema), "", 1
 
-        def described(room: int) -> Prompt:
-            prompt = build(room - tokens(keys) - _CORRECTION_TOKENS - self.rules.size)
+        def described(context: PromptContext) -> Prompt:
+            prompt = build(replace(context, room=context.room - tokens(keys) - _CORRECTION_TOKENS))
+            cap = max(prompt.reply_tokens, context.profile.least_cap) * growth
             # The schema's description never changes, so it goes in the system prompt, where it can be cached.
-            return self.rules.imposed_on(
-                replace(prompt, system=f"{prompt.system}\n\n{keys}").adding(correction)
-            )
+            return replace(prompt, system=f"{prompt.system}\n\n{keys}", reply_tokens=cap).adding(correction)
 
+        job = self._job(
+            described, Task(json_schema(schema), self._thinking(described(self.context).deliberates))
+        )
         for _ in range(2):
-            completion = await self.meter.complete(
-                self.account, self.model, described, deadline, json_schema(schema)
-            )
+            completion = await self._complete(job, described)
             try:
                 answer = read_answer(completion.text, schema)
                 if not self.rules.forbid(answer.model_dump_json().replace("\\n", " ")):
@@ -99,32 +132,67 @@ class MeteredWriter:
                 correction = Flaw.BANNED.advice
             except InvalidAnswer as problem:
                 correction = f"Your last answer was invalid: {problem}."
+                # Half an object can't be continued.
+                growth = 4 if completion.finish == "length" and self.model.profile.revises else 1
         return None
 
-    def _deadline(self) -> float:
-        """The time on the loop's clock by which all the drafts and retries of a turn must end."""
-        return asyncio.get_running_loop().time() + self.model.provider.seconds_per_turn
+    async def _whole_reply(self, job: _Job, build: Build, watcher: Watcher) -> tuple[str, Finish]:
+        completion = await self._complete(job, build, watcher)
+        raw, finish = completion.text, completion.finish or "stop"
+        # What has been written stands, with its mark, if no more can be had.
+        with suppress(Refusal):
+            for _ in range(_MOST_CONTINUATIONS * self.model.profile.revises):
+                if finish != "length" or not raw.rstrip().endswith((so_far := unwrapped(raw))[-40:]):
+                    return raw, "stop"
+                ending = so_far[-60:].partition(" ")[2] or so_far[-20:]
+                more = await self._complete(
+                    job, _following(build, so_far, _WAS_CUT, _GO_ON.format(ending=ending))
+                )
+                if not (rest := unwrapped(more.text)) or so_far.endswith(rest):
+                    break
+                raw, finish = joined(so_far, rest), more.finish or "stop"
+        return raw, finish
+
+    async def _complete(self, job: _Job, build: Build, watcher: Watcher = None) -> Completion:
+        profile = self.model.profile
+
+        def finished(room: int) -> Prompt:
+            prompt = build(self._context(room))
+            job.cuts = prompt.cuts if build is job.build else job.cuts
+            system = f"{prompt.system}\n\n{profile.word(_TODAY, date=datetime.now(UTC))}".rstrip()
+            return self.rules.imposed_on(
+                replace(prompt, system=system, reply_tokens=max(prompt.reply_tokens, profile.least_cap))
+            )
+
+        return await self.meter.complete(self.account, self.model, finished, job.task, job.deadline, watcher)
+
+    def _checked(self, raw: str, finish: Finish, expected: Expectation, warned: set[Flaw]) -> Accepted | Flaw:
+        verdict = self.model.profile.check(raw, finish, expected, warned)
+        return Flaw.BANNED if isinstance(verdict, Accepted) and self.rules.forbid(verdict.text) else verdict
+
+    def _redrafting(self, build: Build, raw: str, flaw: Flaw) -> Build:
+        profile = self.model.profile
+        advice = profile.word(Template(f"advice.{flaw.name}", flaw.advice))
+        if profile.revises and flaw in (Flaw.OTHER_VOICE, Flaw.COPY):
+            return _following(build, unwrapped(raw), _NOT_POSTED, advice)
+        return lambda context: build(context).adding(advice)
+
+    def _context(self, room: int) -> PromptContext:
+        return PromptContext(room - _SPARE_TOKENS - self.rules.size, self.model.profile, self.settings)
+
+    def _thinking(self, deliberates: bool) -> str:
+        if not self.model.profile.may_think:
+            return "off"
+        return self.settings.thinking or ("low" if deliberates and self.model.has_room_to_think else "off")
+
+    def _job(self, build: Build, task: Task) -> _Job:
+        return _Job(build, task, asyncio.get_running_loop().time() + self.model.seconds_for(task))
 
 
-@dataclass(frozen=True)
-class Writers:
-    """A factory of `MeteredWriter`s, each for a place, a purpose and the people who pay."""
+def _following(build: Build, reply: str, remark: str, cue: str) -> Build:
+    def followed(context: PromptContext) -> Prompt:
+        shown = clip(reply, context.room // 2)
+        room = context.room - tokens(shown + remark + cue) - 10
+        return build(replace(context, room=room)).after(shown, remark, cue)
 
-    catalog: Catalog
-    meter: Meter
-    rules: ContentRules
-    is_moderator: Callable[[Place, str], Awaitable[bool]]
-
-    def at(
-        self, place: Place, scene: str, purpose: str, payers: Sequence[str], model: str | None = None
-    ) -> MeteredWriter:
-        return MeteredWriter(
-            self.meter, self.account(place, scene, purpose, payers), self.catalog.get(model), self.rules
-        )
-
-    def account(self, place: Place, scene: str, purpose: str, payers: Sequence[str]) -> Account:
-        return Account(place.community_key, scene, purpose, payers, partial(self.is_moderator, place))
-
-    async def spent_budget(self, place: Place, person: str) -> OverBudget | None:
-        """The refusal to give if the person may cause no more calls today, or else None."""
-        return await self.meter.budgets.refusal_of(self.account(place, "", "", [person]))
+    return followed

@@ -7,24 +7,30 @@ from bot.library.community_library import Library
 from personas.cast.persona import Persona
 from personas.keywords import keywords
 from personas.log.effective import FIRST_OF_BRIEF
-from personas.log.events import Briefed, Credited, Event, Opened, Seat
+from personas.log.events import Briefed, Credited, Event, Opened, Repeated, Seat
 from personas.modes.start_options import SceneOptions
 from personas.rewrites.cast_erasure import typed_for
 from personas.rewrites.erasure import typed_options
 from personas.text import folded
 
 
-async def for_personas(
-    events: Sequence[Event], cast: Mapping[str, Persona], library: Library
-) -> list[Credited]:
+def with_library_names(opened: Event, cast: Mapping[str, Persona]) -> Opened:
     """`cast` has the personas as the library holds them. A seat may have renamed its own."""
-    opened, own = _opening(events), await library.own("persona")
-    seats = defaultdict(list)
-    for seat in opened.seats:
+
+    def named(seat: Seat) -> Seat:
         alike = [key for key, persona in cast.items() if persona.description == seat.persona.description]
-        named = [key for key in alike if folded(seat.persona.name).startswith(key)]
-        if (key := max(named or alike, key=len, default=None)) and key in own:
-            seats[own[key].creator].append(seat)
+        namesakes = [key for key in alike if folded(seat.persona.name).startswith(key)]
+        return seat.model_copy(update={"library_name": max(namesakes or alike, key=len, default=None)})
+
+    assert isinstance(opened, Opened)
+    return opened.model_copy(update={"seats": tuple(map(named, opened.seats))})
+
+
+async def for_personas(events: Sequence[Event], library: Library) -> list[Credited]:
+    own, seats = await library.own("persona"), defaultdict(list)
+    for seat in _opening(events).seats:
+        if seat.library_name in own:
+            seats[own[seat.library_name].creator].append(seat)
     spoken = {event.text for event in events[1:]} - {""}
     return [
         Credited(
@@ -50,10 +56,12 @@ def for_command(events: Sequence[Event], given: SceneOptions, brief: Sequence[in
     """For a scene that was started by a message. `given` has only what that message gave, and `brief` its file."""
     opened = _opening(events)
     typed = folded(" ".join(str(getattr(given, name)) for name in given.model_fields_set - {"brief"}))
+    options = tuple(typed_options(opened).keys() & given.model_fields_set)
     return Credited(
         member=opened.person.id,
         premise=getattr(given, given.declared()[0].name) == opened.text,
-        options=any(folded(value) in typed for value in typed_options(opened)),
+        options=bool(options),
+        only=options,
         seats=tuple(seat.id for seat in opened.seats if (wish := typed_for(seat)) and folded(wish) in typed),
         seqs=tuple(brief),
     )
@@ -64,11 +72,22 @@ def for_messages_repeated(
 ) -> Iterator[tuple[str, Credited]]:
     """Each message of the earlier scene whose words the handover repeats. That scene may be deleted first."""
     repeated = set().union(*(keywords(part.text) for part in handed_over[1:]))
-    seqs = tuple(range(3, 2 + len(handed_over)))
-    for event in earlier:
-        text = earlier[0].text if isinstance(event, Credited) and event.premise else event.text
-        if event.author and event.seq in messages and (shared := keywords(text) & repeated):
-            yield messages[event.seq], Credited(member=event.author, seqs=seqs, text=" ".join(sorted(shared)))
+    texts = {event.seq: event.text for event in earlier}
+    for event in (each for each in earlier if each.author and each.seq in messages):
+        # The message that started that scene gave its premise, and perhaps a file.
+        credit = event if isinstance(event, Credited) else None
+        typed = keywords(texts[1] if credit and credit.premise else event.text) & repeated
+        filed = any(keywords(texts.get(seq, "")) & repeated for seq in (credit.seqs if credit else ()))
+        if typed or filed:
+            repeat = Repeated(
+                member=event.author or "", seqs=_made_by_a_model(handed_over), text=" ".join(sorted(typed))
+            )
+            yield messages[event.seq], repeat
+
+
+def _made_by_a_model(handed_over: Sequence[Briefed]) -> tuple[int, ...]:
+    """The events of a handover, which opens the brief, without the earlier scene's premise, which comes first."""
+    return tuple(range(FIRST_OF_BRIEF + 1, FIRST_OF_BRIEF + len(handed_over)))
 
 
 def message_of_premise(log: Sequence[Event], messages: Mapping[int, str]) -> str | None:
@@ -78,19 +97,24 @@ def message_of_premise(log: Sequence[Event], messages: Mapping[int, str]) -> str
 
 
 def for_handover(handed_over: Sequence[Briefed], earlier: Sequence[Event]) -> Iterator[Credited]:
-    """The earlier scene's premise comes first. The rest was made from all that anybody gave to that scene."""
+    """A handover was made from all that anybody gave to the earlier scene."""
     premise = {event.member for event in earlier if isinstance(event, Credited) and event.premise}
     members = {
         event.author for event in earlier if event.author and (event.text or isinstance(event, Credited))
     }
     for member in sorted(members):
-        yield Credited(member=member, seqs=tuple(range(2 if member in premise else 3, 2 + len(handed_over))))
+        yield Credited(
+            member=member, seqs=(*[FIRST_OF_BRIEF] * (member in premise), *_made_by_a_model(handed_over))
+        )
 
 
-def for_language(earlier: Sequence[Event]) -> Credited:
-    """For a scene that takes its language from an earlier one."""
-    authors = (event.member for event in earlier if isinstance(event, Credited) and event.options)
-    return Credited(member=next(authors, _opening(earlier).person.id), options=True)
+def for_language(earlier: Sequence[Event], messages: Mapping[int, str]) -> tuple[Credited, str | None]:
+    """For a scene that takes its language from an earlier one. With the message that gave it, if one did."""
+    credit = next((event for event in earlier if isinstance(event, Credited) and event.options), None)
+    member = credit.member if credit else _opening(earlier).person.id
+    return Credited(member=member, options=True, only=("language",)), messages.get(
+        credit.seq
+    ) if credit else None
 
 
 def _opening(events: Sequence[Event]) -> Opened:

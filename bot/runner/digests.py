@@ -5,11 +5,10 @@ from dataclasses import dataclass, field
 from functools import partial
 from weakref import WeakKeyDictionary
 
-from bot.models.writer import Writers
+from bot.models.writers import Writers
 from bot.scenes.live import LiveScene
-from personas.context.digest import digest, lines_to_digest
+from personas.context.digest import digest, lines_to_digest, needs_digest
 from personas.refusal import Refusal
-from personas.scene.story import Line
 
 log = logging.getLogger(__name__)
 
@@ -26,16 +25,21 @@ class Digests:
 
     def is_due(self, live: LiveScene) -> bool:
         is_spending = live.scene.status.activity == "playing" and not live.outbox.blocked
-        return is_spending and live.scene.head >= self._next_try.get(live, 0) and bool(self._lines(live))
+        return (
+            is_spending
+            and live.scene.head >= self._next_try.get(live, 0)
+            and needs_digest(live.scene, self._room(live))
+        )
 
     async def do(self, live: LiveScene) -> None:
-        scene, lines = live.scene, self._lines(live)
-        revision = scene.changes.revision
+        scene, room = live.scene, self._room(live)
+        revision, lines = scene.changes.revision, lines_to_digest(scene, room)
         payers = scene.payers.of_digest(lines, max(scene.opened.prelude, scene.opened.inherited), scene.head)
         try:
-            written = await self.writers.at(live.place, live.id, "digest", payers).fitting(
-                partial(digest, scene, lines)
-            )
+            # Notes are bookkeeping, so they take no longer for a scene that thinks hard.
+            settings = {**scene.settings, "thinking": "off"}
+            writer = await self.writers.at(live.place, live.id, "digest", payers, settings)
+            written = await writer.fitting(partial(digest, scene, room))
         except Refusal as failure:
             # The scene can do without: its window just moves past lines that no digest covers.
             log.warning("A digest failed: %s", failure)
@@ -44,6 +48,5 @@ class Digests:
         # If the story was revised meanwhile, the digest may hold what is gone.
         await live.append(lambda now: written if now.changes.revision == revision else [], wake=False)
 
-    def _lines(self, live: LiveScene) -> list[Line]:
-        models = (seat.persona.model for seat in live.scene.seats.values())
-        return lines_to_digest(live.scene, self.writers.catalog.least_room(models))
+    def _room(self, live: LiveScene) -> int:
+        return self.writers.least_room(live.place, live.scene)

@@ -5,12 +5,13 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-from bot.models.writer import MeteredWriter, Writers
+from bot.models.writer import MeteredWriter, Written
+from bot.models.writers import Writers
 from bot.runner.recall import recall
 from bot.scenes.live import LiveScene
 from personas.context.recall import question
 from personas.context.turn_prompt import scanned_for_lore, turn_prompt
-from personas.llm.replies import Finish, Flaw, check_reply, draft_so_far
+from personas.llm.replies import Expectation, draft_so_far
 from personas.log.events import Event
 from personas.scene.state import Scene
 from personas.scene.steps import Ask, Speak
@@ -28,27 +29,24 @@ async def speak(
     show: Show = None,
     about: set[str] | None = None,
     unlike: Sequence[str] = (),
-) -> str:
+) -> Written:
     """The checked words of a turn. `about` is what to recall, if not what the turn has to answer."""
+    is_an_answer = bool(scene.unanswered or unlike) or about is not None
     voices, about = scene.voices(step.seat), question(scene, step.seat) if about is None else about
     recalled = await recall(live, scene, about)
     await _search_lore(scene, step.seat)
-
-    def check(raw: str, finish: Finish) -> str | Flaw:
-        verdict = check_reply(raw, finish, voices, [*scene.recent(), *unlike])
-        return verdict if isinstance(verdict, Flaw) else step.edit(verdict) or Flaw.EMPTY
-
-    return await _writer(writers, live, step.seat, "turn", payers).draft(
+    writer = await _writer(writers, live, step.seat, "turn", payers)
+    return await writer.draft(
         partial(turn_prompt, scene, step, about=about, recalled=recalled),
-        check,
+        Expectation(voices, [*scene.recent(), *unlike], is_an_answer, step.edit),
         (lambda raw: show(draft_so_far(raw, voices))) if show else None,
     )
 
 
 async def answer(writers: Writers, live: LiveScene, step: Ask[Any], payers: Sequence[str]) -> Sequence[Event]:
     await _search_lore(live.scene, step.seat)
-    filled = await _writer(writers, live, step.seat, "answer", payers).fill(step.prompt, step.schema)
-    return step.resolve(filled, live.random())
+    writer = await _writer(writers, live, step.seat, "answer", payers)
+    return step.resolve(await writer.fill(step.prompt, step.schema), live.random())
 
 
 async def _search_lore(scene: Scene, seat: str) -> None:
@@ -57,7 +55,8 @@ async def _search_lore(scene: Scene, seat: str) -> None:
         await asyncio.to_thread(lore.applying, scanned_for_lore(scene, lore))
 
 
-def _writer(
+async def _writer(
     writers: Writers, live: LiveScene, seat: str, purpose: str, payers: Sequence[str]
 ) -> MeteredWriter:
-    return writers.at(live.place, live.id, purpose, payers, live.scene.seats[seat].persona.model)
+    scene = live.scene
+    return await writers.at(live.place, live.id, purpose, payers, scene.settings, scene.seats[seat].persona)

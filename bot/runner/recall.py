@@ -11,7 +11,7 @@ from bot.scenes.codec import from_record
 from bot.scenes.live import LiveScene
 from personas.context.recall import best_matches, merged, postings, without_questions
 from personas.keywords import roots
-from personas.llm.prompt import attribute
+from personas.llm.prompt import reported
 from personas.log.events import Announced, Briefed, Event, Revised, Said, Spoke, Stated
 from personas.scene.state import Scene
 from storage.records import EventRecord
@@ -67,7 +67,7 @@ async def recall(live: LiveScene, scene: Scene, about: set[str]) -> list[str]:
     events = {record.seq: from_record(record) for record in await live.store.events_at(live.id, seqs)}
     if digest.seq - covered > _MOST_UNINDEXED:
         live.caches.ask_for_index()
-    return [attribute(scene.speaker_of(events[seq]), revised.get(seq) or events[seq].text) for seq in seqs]
+    return [reported(scene.speaker_of(events[seq]), revised.get(seq) or events[seq].text) for seq in seqs]
 
 
 async def _search(live: LiveScene, about: set[str], after: int, before: int) -> dict[str, list[int]]:

@@ -2,10 +2,11 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
-from bot.models.writer import MeteredWriter, Writers
+from bot.models.writer import MeteredWriter
+from bot.models.writers import Writers
 from bot.scenes.live import LiveScene
 from personas.log.events import ReportAsked, Reported
 from personas.observers import OBSERVERS
@@ -30,11 +31,17 @@ class Reports:
 
     async def do(self, live: LiveScene) -> None:
         asked, revision = live.scene.pending.of(ReportAsked)[0], live.scene.changes.revision
-        writer = self.writers.at(live.place, live.id, asked.observer, [asked.person.id])
         try:
+            writer = await self.writers.at(
+                live.place, live.id, asked.observer, [asked.person.id], live.scene.settings
+            )
             transcript, ids = await transcript_of(live)
             text = await observe(
-                asked.observer, transcript, writer, ids, partial(live.platform.link, live.place)
+                asked.observer,
+                replace(transcript, question=asked.text),
+                writer,
+                ids,
+                partial(live.platform.link, live.place),
             )
             report = Reported(observer=asked.observer, asked=asked.seq, cause=asked.seq, text=text)
         except Refusal as failure:
@@ -60,8 +67,9 @@ async def observe(
     link: Callable[[str], str | None],
 ) -> str:
     report = await writer.fitting(partial(OBSERVERS[observer].report, transcript))
+    asked = f"**{literal(transcript.question)}**\n" if transcript.question else ""
     if observer != "summary":
-        return report
+        return asked + report
     found = await asyncio.to_thread(sources, report, transcript.lines)
     messages = await ids([line.seq for _, line in found])
 
@@ -71,4 +79,4 @@ async def observe(
         turns = [each.seq for each in transcript.lines if each.speaker == line.speaker]
         return f" ({literal(line.speaker)}, turn {turns.index(line.seq) + 1})" if line.speaker else ""
 
-    return cited(report, found, cite)
+    return asked + cited(report, found, cite)

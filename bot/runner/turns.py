@@ -8,13 +8,15 @@ from functools import partial
 from typing import Any
 
 from bot.models.budgets import OverBudget
-from bot.models.writer import Writers
+from bot.models.writer import Written
+from bot.models.writers import Writers
 from bot.runner.drafting import Show, answer, speak
 from bot.scenes.live import LiveScene
 from personas.actions.controls import stall
 from personas.cast.persona import Persona
+from personas.context.cuts import untold
 from personas.llm.repetition import is_stale
-from personas.log.events import Announced, Event, RetryAsked, Reworded, Spoke
+from personas.log.events import Announced, Event, RetryAsked, Reworded, Spoke, TurnCut
 from personas.refusal import Refusal
 from personas.rewrites.retry import as_it_was
 from personas.scene.due_work import Work, next_work
@@ -144,20 +146,31 @@ class Turns:
         )
         match step:
             case Speak():
-                text = await speak(self.writers, live, scene, step, payers, show=show)
-                return [Spoke(seat=step.seat, text=text, stale=is_stale(text, scene.recent(), scene.premise))]
+                written = await speak(self.writers, live, scene, step, payers, show=show)
+                stale = is_stale(written.text, scene.recent(), scene.premise)
+                return [
+                    Spoke(seat=step.seat, text=written.text, stale=stale),
+                    *_cuts(scene, step.seat, written),
+                ]
             case Ask():
                 return await answer(self.writers, live, step, payers)
             case Compose():
-                writer = self.writers.at(live.place, live.id, "closing", payers)
+                writer = await self.writers.at(live.place, live.id, "closing", payers, scene.settings)
                 story = [line for line in await live.story() if line.author not in attempt.unheeded]
                 return [*_left_out(scene, attempt.unheeded), *await writer.fitting(partial(step.work, story))]
             case RetryAsked():
                 before, turn = await asyncio.to_thread(as_it_was, await live.log(), step)
-                text = await speak(
+                written = await speak(
                     self.writers, live, before, turn, [step.person.id], show=show, unlike=scene.recent()
                 )
-                return [Reworded(target=step.target, seat=step.seat, replaces=step.posted_as, text=text)]
+                reworded = Reworded(
+                    target=step.target, seat=step.seat, replaces=step.posted_as, text=written.text
+                )
+                return [reworded, *_cuts(scene, step.seat, written)]
+
+
+def _cuts(scene: Scene, seat: str, written: Written) -> list[Event]:
+    return [*[TurnCut(seat=seat)] * written.lost_others_lines, *untold(scene, seat, written.cuts)]
 
 
 def _left_out(scene: Scene, editors: set[str]) -> list[Event]:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from bot.models.writer import Writers
+from bot.models.writers import Writers
 from bot.runner.drafting import answer, speak
 from bot.scenes.live import LiveScene
 from personas.actions.secrets import answer_to
@@ -30,9 +30,8 @@ class Whispers:
             if isinstance(play, PlayWithHeroes) and (ruling := play.secret_step(scene, whispered)):
                 await self._add(live, whispered, *await answer(self.writers, live, ruling, payers))
             step, about = answer_to(scene, whispered), keywords(whispered.text)
-            reply = reply.model_copy(
-                update={"text": await speak(self.writers, live, scene, step, payers, about=about)}
-            )
+            written = await speak(self.writers, live, scene, step, payers, about=about)
+            reply = reply.model_copy(update={"text": written.text})
         except Refusal as failure:
             reply = reply.model_copy(update={"text": str(failure), "failed": True})
         if live.scene.changes.revision == revision:

@@ -4,16 +4,19 @@ import re
 from collections.abc import Sequence
 
 from personas.actions import seating
+from personas.llm.templates import Template
 from personas.log.audience import person_key
 from personas.log.events import Event, Joined, Person, Seat, SeatRequested, SecretGiven, Whispered
 from personas.refusal import Refusal
 from personas.scene.state import Scene
 from personas.scene.steps import Speak
 from personas.scene.story import Secret
-from personas.text import one_line, printable, shorten
+from personas.text import one_line, printable
 
-_ANSWER = (
-    'You are {name}. {asker} whispers to you, "{words}" Answer them in private, in one to three sentences.'
+_ANSWER = Template(
+    "whisper",
+    'You are {name}. {asker} whispers to you, and nobody else hears: "{words}"\nAnswer them in private, as briefly '
+    "as a whisper allows.",
 )
 
 
@@ -33,8 +36,8 @@ def whisper(scene: Scene, person: Person, seat_name: str, text: str) -> list[Eve
 
 
 def answer_to(scene: Scene, whispered: Whispered) -> Speak:
-    name, words = scene.seats[whispered.to].persona.name, shorten(one_line(whispered.text), 500)
-    return Speak(whispered.to, _ANSWER.format(name=name, asker=scene.name_of(whispered), words=words))
+    name, words = scene.seats[whispered.to].persona.name, one_line(whispered.text)
+    return Speak(whispered.to, _ANSWER.fill(name=name, asker=scene.name_of(whispered), words=words))
 
 
 def read_secrets(typed: str, host: Person, seats: Sequence[Seat]) -> list[Event]:

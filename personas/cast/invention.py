@@ -9,14 +9,16 @@ from pydantic import Field
 
 from personas.cast.persona import EMOJI, LONGEST_NAME, MASK, Persona
 from personas.llm.answers import Answer, Writer
-from personas.llm.prompt import Prompt, language_rule
+from personas.llm.prompt import Prompt
 from personas.refusal import Refusal
-from personas.text import folded, one_line, shorten
+from personas.text import clip, folded, one_line, shorten
 
 LARGEST_CAST = 8
 # For a persona of whom only its lines are known.
 IN_OWN_VOICE = "Keep to the character and the voice that your earlier lines show."
 _PART = "You play this part: "
+# Not that of a title or an initial.
+_FULL_STOP = re.compile(r"(?<!\b[A-Z])(?<!\b[DM]r)(?<!\bMs)(?<!\bSt)(?<!\bMrs)(?<!\bProf)\.(?: |\Z)")
 
 _SYSTEM = "You create vivid, distinct characters for a group chat. {language}"
 _CUE = """\
@@ -73,22 +75,24 @@ def split_cast(typed: str, known: Container[str], *, fewest: int) -> list[str]:
 
 
 async def cast(
-    wishes: Sequence[str], library: Mapping[str, Persona], writer: Writer, premise: str, language: str | None
+    wishes: Sequence[str], library: Mapping[str, Persona], writer: Writer, premise: str
 ) -> list[Persona]:
     """A persona for each wish: from the library if it has that name, else invented, all at once."""
 
     async def grant(wish: str) -> Persona:
         known = library.get(folded(wish))
-        return known or as_persona(wish, await invention_of(wish, Invention, writer, premise, language))
+        return known or as_persona(wish, await invention_of(wish, Invention, writer, premise))
 
     return await asyncio.gather(*map(grant, wishes))
 
 
 async def invention_of(
-    wish: str, schema: type[InventionT], writer: Writer, premise: str, language: str | None
+    wish: str, schema: type[InventionT], writer: Writer, premise: str
 ) -> InventionT | None:
-    system = _SYSTEM.format(language=language_rule(language, "the scene's subject"))
-    return await writer.answer(Prompt(system, _CUE.format(premise=shorten(premise, 300), wish=wish)), schema)
+    system = _SYSTEM.format(language=writer.context.language_rule("the scene's subject"))
+    return await writer.answer(
+        Prompt(system, _CUE.format(premise=clip(premise, writer.context.room // 4), wish=wish)), schema
+    )
 
 
 async def fitting_emoji(persona: Persona, writer: Writer) -> str:
@@ -114,11 +118,10 @@ def as_persona(wish: str, invention: Invention | None) -> Persona:
 
 
 def wish_in(persona: Persona) -> str | None:
-    """What the host typed for an invented persona, and perhaps a sentence more. None if it wasn't invented."""
+    """The first sentence of what the host typed for an invented persona. None if it wasn't invented."""
     if not persona.description.startswith(_PART):
         return None
-    # Not at the full stop of "Mr." or "Dr.".
-    return re.split(r"(?<=\w{4})\. ", persona.description.removeprefix(_PART), maxsplit=1)[0]
+    return _FULL_STOP.split(persona.description.removeprefix(_PART), maxsplit=1)[0]
 
 
 def _is_name(wish: str) -> bool:

@@ -7,11 +7,13 @@ from typing import Annotated, Self
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator
 
 from personas.cast.lorebook import Lorebook
-from personas.text import one_line, printable
+from personas.text import one_line, printable, tokens
 
 MASK = "🎭"
+# What a card's {{user}} becomes. A card is written for one user, and a table has many.
+USER = "the guest"
 LONGEST_NAME = 60
-LONGEST_TEXT = 20_000
+LONGEST_TEXT = 60_000
 # Slack's limit for an address.
 LONGEST_PICTURE = 255
 
@@ -72,6 +74,11 @@ class Persona(Profile):
     """An AI character, as a scene holds it."""
 
     lore: Lorebook | None = None
+
+    @property
+    def size(self) -> int:
+        """The tokens that it takes of each of its prompts."""
+        return tokens(self.description) + tokens(self.instructions) + tokens(self.examples or self.greeting)
 
     def within(self, models: Collection[str]) -> Self:
         """On the default model, unless its own is one of these."""

@@ -5,27 +5,34 @@ When the digests grow too long together, one more is made from them, and takes t
 """
 
 from bisect import bisect_left
+from collections.abc import Sequence
 
 from personas.llm.answers import Writer
+from personas.llm.templates import Template
 from personas.log.events import Digested
 from personas.observers.transcript import Transcript
 from personas.scene.state import Scene
 from personas.scene.story import Line
 from personas.text import clip, tokens
 
-# Shares of a prompt's room: the story's size that starts a digest, and how much of it stays word for word.
-# They are far apart so that digests are rare, since each one invalidates every speaker's cached prefix.
+# Shares of the room that the largest persona leaves: the story's size that starts a digest, and how much of it stays
+# word for word. They are far apart so that digests are rare, since each one invalidates every speaker's cached prefix.
 _DIGEST_ABOVE = 0.7
 _KEEP_VERBATIM = 0.2
+_MOST_TOKENS = 1500
+
+_DIGEST = Template(
+    "digest",
+    "Summarize the text above as notes for its speakers, who will see nothing else of it. Keep names, numbers, "
+    "promises, decisions, open questions and who holds which view. {length}",
+)
+_LENGTH = Template(
+    "digest.length", "Keep what people said of themselves, and how things stand. Use at most {words} words."
+)
 
 
-_DIGEST = """\
-Here is a conversation{about}.
-
-{material}
-
-Summarize the text above as notes for its speakers, who will see nothing else of it. Keep names, numbers, \
-promises, decisions, open questions and who holds which view."""
+def needs_digest(scene: Scene, room: int) -> bool:
+    return bool(lines_to_digest(scene, room)) or _are_too_long(scene.story.digests, room)
 
 
 def lines_to_digest(scene: Scene, room: int) -> list[Line]:
@@ -34,7 +41,8 @@ def lines_to_digest(scene: Scene, room: int) -> list[Line]:
     if story.gaps:
         ends = min(each.since for each in story.digests if each.upto > story.gaps[0].seq)
         return [line for line in story.gaps if line.seq <= ends]
-    if not story.lines or tokens(story.digest) + story.length - story.lines[0].start <= room * _DIGEST_ABOVE:
+    room = max(room - max(seat.persona.size for seat in scene.seats.values()), room // 3)
+    if not story.lines or story.size <= room * _DIGEST_ABOVE:
         return []
     older = story.lines[
         : bisect_left(story.lines, story.length - room * _KEEP_VERBATIM, key=lambda line: line.start)
@@ -45,20 +53,30 @@ def lines_to_digest(scene: Scene, room: int) -> list[Line]:
     return older if older and older[-1].end - older[0].start > room * _KEEP_VERBATIM else []
 
 
-async def digest(scene: Scene, lines: list[Line], writer: Writer) -> list[Digested]:
-    """The digest of the lines, and one of all the digests if they are then too long."""
-    story, transcript = scene.story, Transcript.of(scene, lines)
-    earlier, is_whole = list(story.digests), not story.gaps or story.gaps[-1] is lines[-1]
-    size = min(writer.room // 8, 1000)
+async def digest(scene: Scene, room: int, writer: Writer) -> list[Digested]:
+    """The digest of the lines that are due, and one of all the digests if they are then too long."""
+    lines, size = lines_to_digest(scene, room), _size(room)
+    transcript, task = Transcript.of(scene, lines), _DIGEST.fill(length=_LENGTH.fill(words=size // 3))
+    digests = list(scene.story.digests)
+    leaves_a_gap = len(scene.story.gaps) > len(lines)
 
     async def written(passages: list[str]) -> str:
         material = await transcript.condensed(writer, passages)
-        return clip(await writer.write(transcript.prompt(_DIGEST, material, size)), size * 2)
+        return clip(await writer.write(transcript.prompt(writer, material, task, size)), size * 2)
 
-    since = max((each.upto for each in earlier if each.upto < lines[0].seq), default=0)
-    stretch = Digested(since=since, upto=lines[-1].seq, text=await written(transcript.passages))
-    digests = sorted([*earlier, stretch], key=lambda each: each.upto)
-    texts = [each.text for each in digests]
-    if not (earlier and is_whole and sum(map(tokens, texts)) > size):
-        return [stretch]
-    return [stretch, Digested(upto=digests[-1].upto, text=await written(texts))]
+    new = []
+    if lines:
+        since = max((each.upto for each in digests if each.upto < lines[0].seq), default=0)
+        new.append(Digested(since=since, upto=lines[-1].seq, text=await written(transcript.passages(writer))))
+    digests = sorted([*digests, *new], key=lambda each: each.upto)
+    if _are_too_long(digests, room) and not leaves_a_gap:
+        new.append(Digested(upto=digests[-1].upto, text=await written([each.text for each in digests])))
+    return new
+
+
+def _size(room: int) -> int:
+    return min(room // 8, _MOST_TOKENS)
+
+
+def _are_too_long(digests: Sequence[Digested], room: int) -> bool:
+    return len(digests) > 1 and sum(tokens(each.text) for each in digests) > _size(room)

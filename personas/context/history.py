@@ -3,7 +3,8 @@
 from bisect import bisect_left
 from typing import NamedTuple
 
-from personas.llm.prompt import Role, attribute
+from personas.llm.profiles import ModelProfile
+from personas.llm.prompt import Role
 from personas.scene.state import Scene
 from personas.scene.story import Line
 from personas.text import clip, tokens
@@ -22,9 +23,11 @@ class History(NamedTuple):
     size: int
     # Lines that are too old to be shown, and that no digest covers yet.
     omitted: list[Line]
+    # Some line that is shown has lost its middle.
+    is_clipped: bool
 
 
-def history_for(scene: Scene, seat: str, room: int) -> History:
+def history_for(scene: Scene, seat: str, room: int, profile: ModelProfile) -> History:
     story = scene.story
     digest = _DIGEST.format(digest=clip(story.digest, max(room // 4, 0))) if story.digest else ""
     room -= tokens(digest)
@@ -37,22 +40,23 @@ def history_for(scene: Scene, seat: str, room: int) -> History:
         if (line.seat == seat) != is_own:
             messages.append(("assistant" if is_own else "user", "\n\n".join(run)))
             run, is_own = [], not is_own
-        run.append(text if is_own else attribute(line.speaker, text))
+        run.append(text if is_own else profile.attribute(line.speaker, text))
     if is_own:
         messages.append(("assistant", "\n\n".join(run)))
         run = [_YOUR_TURN]
     messages.append(("user", "\n\n".join(run)))
-    return History(tuple(messages), tokens(digest) + size, story.lines[:first])
+    is_clipped = any(text is not line.text for line, text in zip(lines, texts, strict=True))
+    return History(tuple(messages), tokens(digest) + size, story.lines[:first], is_clipped)
 
 
-def recent_story(scene: Scene, room: int, before: int | None = None) -> str:
+def recent_story(scene: Scene, room: int, profile: ModelProfile, before: int | None = None) -> str:
     """The latest lines earlier than the event `before`, as one text."""
     told: list[str] = []
     for line in reversed(scene.story.lines):
         if before is None or line.seq < before:
             if told and line.end - line.start > room:
                 break
-            told.append(attribute(line.speaker, clip(line.text, room)))
+            told.append(profile.attribute(line.speaker, clip(line.text, room)))
             room -= line.end - line.start
     return "\n".join(reversed(told))
 

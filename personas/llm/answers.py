@@ -6,8 +6,9 @@ from typing import Any, Protocol, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError, field_validator
 
+from personas.llm.profiles import PromptContext
 from personas.llm.prompt import Prompt
-from personas.llm.replies import without_thoughts
+from personas.llm.wrappers import unwrapped
 from personas.text import printable
 
 
@@ -29,8 +30,7 @@ class Writer(Protocol):
     """A model, for work outside the turns: inventing a cast, observing a scene."""
 
     @property
-    def room(self) -> int:
-        """The most tokens that a prompt may have."""
+    def context(self) -> PromptContext: ...
 
     async def write(self, prompt: Prompt) -> str: ...
 
@@ -58,18 +58,46 @@ def describe(schema: type[Answer]) -> str:
     lines = ["Answer with one JSON object and nothing else. Its keys:"]
     for name, field in json_schema(schema)["properties"].items():
         choices = f" One of: {', '.join(map(str, field['enum']))}." if "enum" in field else ""
-        lines.append(f'"{name}" ({field["type"]}): {field["description"]}{choices}')
+        lines.append(f'"{name}" ({field["type"]}): {field["description"]}{choices}{_limits(field)}')
     return "\n".join(lines)
 
 
 def read_answer(raw: str, schema: type[A]) -> A:
-    text = without_thoughts(raw)
+    text = unwrapped(raw)
     try:
         # Models like to wrap the object in a code fence or a sentence.
         found, _ = json.JSONDecoder(strict=False).raw_decode(text, max(text.find("{"), 0))
-        return schema.model_validate(found)
+        return schema.model_validate(_within_lengths(found, json_schema(schema)))
     except ValidationError as error:
         problem = error.errors()[0]
         raise InvalidAnswer(f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}"[:200]) from None
     except (ValueError, RecursionError):
         raise InvalidAnswer("it was not a JSON object") from None
+
+
+def _limits(field: dict[str, Any]) -> str:
+    """Many servers take no bounds in a schema, and a model can't count on those that do."""
+    bounds = (
+        "minimum" in field and f"from {field['minimum']} to {field['maximum']}",
+        "maxItems" in field and f"{field.get('minItems', 0)} to {field['maxItems']} items",
+        "maxLength" in field and f"at most {field['maxLength']} characters",
+        "maxLength" in field.get("items", ()) and f"each at most {field['items']['maxLength']} characters",
+    )
+    return f" Limits: {told}." if (told := ", ".join(bound for bound in bounds if bound)) else ""
+
+
+def _within_lengths(value: Any, field: dict[str, Any]) -> Any:
+    """Prose that runs over is shortened at a word, with an ellipsis to show it. The rest of the answer is good."""
+    match value:
+        case dict():
+            known = field.get("properties", {})
+            return {
+                name: _within_lengths(each, known[name]) if name in known else each
+                for name, each in value.items()
+            }
+        case list() if "items" in field:
+            return [_within_lengths(each, field["items"]) for each in value]
+        case str() if len(value := value.strip()) > (most := field.get("maxLength", len(value))):
+            whole_words = value[:most].rpartition(" ")[0]
+            return f"{whole_words if len(whole_words) > most // 2 else value[: most - 1]}…"
+    return value

@@ -1,5 +1,6 @@
 """What a model is sent, in no provider's terms."""
 
+import re
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -11,6 +12,7 @@ MediaType = Literal["image/png", "image/jpeg", "image/gif", "image/webp"]
 
 # An estimate for a picture of about a megapixel. Providers charge by its dimensions, each in its own way.
 PICTURE_TOKENS = 1600
+_OUR_TAG = re.compile(r"<(?=\s{0,9}/?\s{0,9}(?:post|event)\b)", re.IGNORECASE)
 _PICTURE_NOTE = "(A picture is attached here, but you can't see it.)"
 
 
@@ -45,6 +47,10 @@ class Prompt:
     temperature: float | None = None
     # Shown just before the cue, after all that can be cached.
     pictures: tuple[Picture, ...] = ()
+    # It judges, plans or concludes, so the model may think first.
+    deliberates: bool = False
+    # The names of the sections that didn't fit whole.
+    cuts: tuple[str, ...] = ()
 
     def closing(self) -> list[Part]:
         """The parts that end the last user message, after the history's last text if there is one."""
@@ -69,12 +75,18 @@ class Prompt:
     def adding(self, sentence: str) -> "Prompt":
         return replace(self, cue=f"{self.cue} {sentence}") if sentence else self
 
+    def after(self, reply: str, remark: str, cue: str) -> "Prompt":
+        """This prompt, the model's reply to it, and then a remark on that reply with what to do now."""
+        history: tuple[tuple[Role, str], ...] = (*self.messages(), ("assistant", reply), ("user", remark))
+        return replace(self, history=history, cue=cue)
 
-def language_rule(language: str | None, sample: str = "the topic") -> str:
-    return f"Write in {language}." if language else f"Write in the language that {sample} is written in."
+
+def tagged(speaker: str, text: str) -> str:
+    """A line of the story as it was written. It can't close its own tag, and so forge another's line."""
+    text, name = _OUR_TAG.sub("[", text), _OUR_TAG.sub("[", speaker).replace('"', "'")
+    return f'<post by="{name}">\n{text}\n</post>' if speaker else f"<event>\n{text}\n</event>"
 
 
-def attribute(speaker: str, text: str) -> str:
-    # A script's "Name: text" teaches models to write labels; reported speech doesn't.
-    # Line breaks are removed, so that a message can't forge a line of somebody else's.
+def reported(speaker: str, text: str) -> str:
+    """A line of the story on one line, so that it can't forge another's."""
     return (f'{speaker} said, "{text}"' if speaker else f"({text})").replace("\n", " ")

@@ -7,6 +7,9 @@ from operator import attrgetter
 
 from personas.text import clip, one_line, tokens
 
+UNLIMITED = 10**9
+_LEAST_PASSAGE = 40
+
 
 class Priority(IntEnum):
     """The order in which sections get room: the lowest is the first to be cut."""
@@ -31,6 +34,18 @@ class Section:
     # again, and must keep what it wrote the first time, as `clip` and `BulletList.write` do.
     max_size: int = 0
 
+    @classmethod
+    def of_text(cls, name: str, priority: Priority, size: int, text: str, heading: str = "") -> "Section":
+        """A text that loses its middle only if no room is left for it. Under a heading, a scrap of it is left out."""
+
+        def write(room: int) -> str:
+            if not (heading and text):
+                return clip(text, room)
+            left = room - tokens(heading) - 1
+            return f"{heading}\n{clip(text, left)}" if left >= min(_LEAST_PASSAGE, tokens(text)) else ""
+
+        return cls(name, priority, size, write, UNLIMITED)
+
 
 class Layout:
     """The texts of some sections, cut to share `room` tokens.
@@ -43,6 +58,7 @@ class Layout:
         self.texts = {section.name: "" for section in sections}
         # The tokens of all the texts, not counting reserved room.
         self.size = 0
+        self._sections = sections
         self._growing: list[tuple[Section, int, int]] = []
         for section in sorted(sections, key=attrgetter("priority"), reverse=True):
             allowed = max(min(section.size, room), 0)
@@ -52,13 +68,20 @@ class Layout:
             self.texts[section.name] = text = section.write(allowed) if allowed else ""
             used = tokens(text)
             room, self.size = room - used, self.size + used
-            # One that had its full size and wrote nothing has nothing to add.
-            if section.max_size > allowed and (text or allowed < section.size):
+            if section.max_size > allowed:
                 self._growing.append((section, allowed, used))
 
     @property
     def text(self) -> str:
         return "\n\n".join(filter(None, self.texts.values()))
+
+    def cuts(self) -> list[str]:
+        """The names of the sections that have more to say. Ask last, since it offers each unlimited room."""
+        return [
+            each.name
+            for each in self._sections
+            if each.write and each.write(UNLIMITED) != self.texts[each.name]
+        ]
 
     def grow(self, spare: int) -> None:
         """Offer `spare` more tokens to the sections that may grow, in order of priority. Only one call counts."""

@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from personas.cast.persona import Persona
 from personas.dice import LONGEST_ROLL
+from personas.llm.settings import LONGEST
 
 KINDS: dict[str, type["Event"]] = {}
 
@@ -55,6 +56,8 @@ class Seat(Frozen):
     holder: Person | None = None
     # A holder who is in character speaks under the persona's name; any other, under their own.
     in_character: bool = False
+    # The persona's name in the library that it was cast from, if it was.
+    library_name: str | None = None
 
 
 class Interrupts(Enum):
@@ -250,6 +253,45 @@ class Noted(ByPerson, kind="noted"):
     removes: int | None = None
 
 
+class Configured(ByPerson, kind="configured"):
+    """The host gave a setting a value, which is the text. With none, the default applies again."""
+
+    role = Role.TABLE
+    longest = max(LONGEST.values())
+    setting: str
+
+
+class Recast(Event, kind="recast"):
+    """A seat's persona is replaced by the library's newer version of it."""
+
+    role = Role.TABLE
+    interrupts = Interrupts.NEVER
+    seat: Seat
+    # The id of the member whose persona it is, unless it comes with this Greenroom.
+    creator: str | None = None
+
+    @property
+    def author(self) -> str | None:
+        return self.creator
+
+
+class PromptCut(Event, kind="prompt_cut"):
+    """These sections of a seat's prompt didn't fit whole. The host is told of each once."""
+
+    role = Role.STATUS
+    interrupts = Interrupts.NEVER
+    seat: str
+    sections: tuple[str, ...]
+
+
+class TurnCut(Event, kind="turn_cut"):
+    """The seat's last turn had lines for somebody else, which were left out."""
+
+    role = Role.STATUS
+    interrupts = Interrupts.NEVER
+    seat: str
+
+
 class Whispered(ByPerson, kind="whispered"):
     """A person told the seat `to` something in secret."""
 
@@ -282,8 +324,7 @@ class SecretGiven(ByPerson, kind="entrusted"):
 class Credited(Event, kind="credited"):
     """The opening has words that a member wrote elsewhere: in a scenario, a typed command or another scene.
 
-    `/forget` finds them by this, and so does a change to the message that this event is stored with. The text, if any,
-    lists the keywords of that message that `seqs` repeat.
+    `/forget` finds them by this, and so does a change to the message that this event is stored with.
     """
 
     role = Role.TABLE
@@ -292,12 +333,18 @@ class Credited(Event, kind="credited"):
     premise: bool = False
     # The language, and what else a mode lets a host type.
     options: bool = False
+    # If the message gave only some of those: their names.
+    only: tuple[str, ...] = ()
     seats: tuple[str, ...] = ()
     seqs: tuple[int, ...] = ()
 
     @property
     def author(self) -> str:
         return self.member
+
+
+class Repeated(Credited, kind="repeated"):
+    """A model's words in the events `seqs` repeat those of a message. The text lists the keywords that they share."""
 
 
 class SeatRequested(ByPerson, kind="seat_requested"):
@@ -510,9 +557,10 @@ class HostChanged(ByPerson, kind="host_changed"):
 
 
 class ReportAsked(ByPerson, kind="report_asked"):
-    """A person asks for a summary, a critique or a verdict."""
+    """A person asks for a summary, a critique or a verdict. The text, if any, is their question."""
 
     role = Role.REQUEST
+    longest = 500
     interrupts = Interrupts.NEVER
     observer: str
 

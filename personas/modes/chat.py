@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from personas.cast.invention import split_wishes
+from personas.llm.templates import Template, Wording
 from personas.log.events import Event, Opened, Said, Seat, Spoke
 from personas.modes import conversation
 from personas.modes.conversation import (
@@ -22,16 +23,15 @@ from personas.scene.state import Scene
 from personas.scene.steps import Step, Wait
 from personas.text import folded, literal, one_line, shorten
 
-_SETTING = """\
-You are chatting with {others}.
-Talk as people really do, and let it wander. You may put a short description of the scene, which is not spoken, \
-between double curly brackets."""
-
-_TASKS = (
-    "Reply to {other} naturally.",
-    "Reply to {other}, and tell them something about yourself.",
-    "Reply to {other}, and ask them something.",
-    "Reply to {other}, and take the talk somewhere new.",
+_SETTING = Template(
+    "chat.setting",
+    "You are in a free chat or role-play with {others}, which goes wherever they and you take it. Have wishes and "
+    "ideas of your own. Any minor characters that you bring in are yours to voice.",
+)
+_TASK = Template("chat.task", "Carry on from the last post.")
+_LENGTH = Template(
+    "chat.length",
+    "Take your length, person, tense and formatting from your character as it is written, and from the moment.",
 )
 _DESCRIPTION = re.compile(r"\{\{((?:(?!\{\{).)+?)\}\}", re.DOTALL)
 
@@ -48,15 +48,13 @@ class Chat(Conversation):
     """A free conversation with no end of its own."""
 
     title = "Chat"
-    length = "Use one to three short sentences."
+    length = _LENGTH
 
-    def setting(self, scene: Scene, seat: Seat) -> str:
-        return _SETTING.format(others=company(scene, seat))
+    def setting(self, scene: Scene, seat: Seat) -> Wording:
+        return _SETTING.fill(others=company(scene, seat))
 
-    def task(self, scene: Scene, seat: Seat) -> str:
-        return _TASKS[scene.rounds.played % len(_TASKS)].format(
-            other=last_other_speaker(scene, seat) or "them"
-        )
+    def task(self, scene: Scene, seat: Seat) -> Wording:
+        return _TASK.fill(other=last_other_speaker(scene, seat) or "them", turn=scene.rounds.played)
 
     def next_step(self, scene: Scene) -> Step:
         is_up = scene.unanswered or scene.status.stepping or not (self.spoken or scene.rounds.played)

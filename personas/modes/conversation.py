@@ -8,6 +8,7 @@ from typing import Annotated, ClassVar, Self
 
 from personas.actions.seating import find_seat, seat_cast
 from personas.cast.invention import cast, split_cast
+from personas.llm.templates import Template, Wording
 from personas.log.events import Event, Frozen, Opened, Said, Seat, Skipped, Spoke
 from personas.modes.mode import OpeningContext
 from personas.modes.speaking_order import Order, called_on, next_in_order, next_naturally
@@ -24,8 +25,8 @@ CastOption = Annotated[str, Option("Names or descriptions, with commas between",
 RoundsOption = Annotated[int, Option("Turns for each seat before the scene rests", most=100)]
 OrderOption = Annotated[Order, Option("Who speaks next; natural is whoever was addressed, or a draw")]
 
-_TURN = "You are {name}. {task} {length}"
-_ANSWER = 'Answer {people} directly. {last} said, "{words}"'
+_TURN = Template("turn", "It is your turn, {name}. {task} {length}")
+_ANSWER = Template("answer", "Respond to what {people} just posted, as it calls for.")
 
 
 class ConversationOptions(SceneOptions):
@@ -48,7 +49,7 @@ class Conversation(Play):
     """The rules of a scene whose seats speak in rounds."""
 
     title: ClassVar[str]
-    length: ClassVar[str] = "Use two or three short sentences."
+    length: ClassVar[Template]
 
     order: list[str]
     setup: Setup
@@ -62,8 +63,8 @@ class Conversation(Play):
         return cls(order, Setup.model_validate(opened.setup), in_turn=order[0])
 
     @abstractmethod
-    def task(self, scene: Scene, seat: Seat) -> str:
-        """The one thing that the speaker is to do, when no person awaits an answer."""
+    def task(self, scene: Scene, seat: Seat) -> Wording:
+        """What the speaker is to do, when no person awaits an answer."""
 
     def when_rounds_end(self, scene: Scene) -> Step:
         played = counted(scene.rounds.played, "round")
@@ -93,7 +94,7 @@ class Conversation(Play):
         if scene.rounds.left == 0:
             return self.when_rounds_end(scene)
         seat = called_on(scene) or scene.seats[self.in_turn]
-        return Speak(seat.id, cue(seat, answering(scene) or self.task(scene, seat), self.length))
+        return Speak(seat.id, cue(seat, answering(scene) or self.task(scene, seat)), self.length)
 
     def opening(self, scene: Scene) -> Post:
         opened = scene.opened
@@ -126,18 +127,18 @@ class Conversation(Play):
             self.in_turn = next_in_order(self.order, self.spoken, seat)
 
 
-def cue(seat: Seat, task: str, length: str) -> str:
-    # Small models heed little but the cue, so it repeats who they are and what was asked.
-    persona = seat.persona
-    name = f"{persona.name} ({persona.tagline})" if persona.tagline else persona.name
-    return _TURN.format(name=name, task=task, length=length)
+def cue(seat: Seat, task: Wording) -> Wording:
+    name, tagline = seat.persona.name, seat.persona.tagline
+    return _TURN.fill(name=name, name_and_tagline=f"{name} ({tagline})" if tagline else name, task=task)
 
 
-def answering(scene: Scene) -> str | None:
+def answering(scene: Scene) -> Wording | None:
     if not (heard := scene.unanswered[-8:]):
         return None
     people = listing(list(dict.fromkeys(line.speaker for line in heard)))
-    return _ANSWER.format(people=people, last=heard[-1].speaker, words=shorten(one_line(heard[-1].text), 200))
+    return _ANSWER.fill(
+        people=people, last=heard[-1].speaker, words=shorten(one_line(heard[-1].text[:1000]), 200)
+    )
 
 
 def last_other_speaker(scene: Scene, seat: Seat) -> str | None:
@@ -148,7 +149,8 @@ def last_other_speaker(scene: Scene, seat: Seat) -> str | None:
 
 def company(scene: Scene, seat: Seat) -> str:
     return (
-        listing([scene.name_at(other) for other in scene.seats.values() if other.id != seat.id]) or "people"
+        listing([scene.name_at(other) for other in scene.seats.values() if other.id != seat.id])
+        or "whoever posts"
     )
 
 
@@ -159,7 +161,7 @@ async def assemble(
     wishes = split_cast(options.cast, context.library, fewest=fewest)
     if options.order == "shuffled":
         context.random.shuffle(wishes)
-    return seat_cast(await cast(wishes, context.library, context.writer, premise, options.language)), wishes
+    return seat_cast(await cast(wishes, context.library, context.writer, premise)), wishes
 
 
 def open_conversation(

@@ -6,6 +6,7 @@ from typing import Annotated, Literal, NamedTuple
 from pydantic import Field
 
 from personas.llm.answers import Writer
+from personas.llm.templates import Template, Wording
 from personas.log.events import Ended, Event, Frozen, Opened, Reported, Said, Seat, Skipped, Spoke
 from personas.modes import conversation
 from personas.modes.conversation import Conversation, ConversationOptions, company, cue, last_other_speaker
@@ -19,25 +20,28 @@ from personas.scene.state import Scene
 from personas.scene.steps import Compose, Speak, Step
 from personas.scene.story import Line
 
-_SETTING = """\
+_SETTING = Template(
+    "debate.setting",
+    """\
 You are in a live debate with {others}. The topic is: "{topic}"
-Stay on the topic, keep your own point of view, and bring something new each turn."""
-
-_FORMAL_SETTING = """\
-You are in a formal debate with {others}. The motion is: "{topic}"
-You argue {side} the motion, whatever you privately believe. Never change sides."""
-
-_OPEN = 'Give your own view on "{topic}" with one concrete reason.'
-_REPLY = "Reply to {other} about one specific point, {angle}."
-
-# A different task each round keeps the debate from circling.
-_ANGLES = (
-    "with a reason of your own",
-    "with a concrete example",
-    "and say who would gain or lose",
-    "and say what would happen in practice",
-    "and raise something that nobody has mentioned",
+Argue as your character would. Take a position, give reasons and examples, and concede a point that deserves it. \
+Never make up a statistic or a source.""",
 )
+_FORMAL_SETTING = Template(
+    "debate.formal_setting",
+    """\
+You are in a formal debate with {others}. The motion is: "{topic}"
+You argue {side} the motion, whatever you privately believe. Never change sides.""",
+)
+_OPEN = Template("debate.open", "Say where you stand, and make your best argument for it.")
+_REPLY = Template(
+    "debate.reply", "Move the debate on: answer the strongest point so far, or make one that nobody has made."
+)
+_LENGTH = Template(
+    "debate.length",
+    "An argument usually takes 120 to 200 words. A quick question or remark needs only a quick answer.",
+)
+_SPEECH = Template("debate.speech", "Give your {speech}. {task} {limit}")
 
 
 class Speech(NamedTuple):
@@ -77,14 +81,15 @@ class Debate(Conversation):
     """An open debate in rounds."""
 
     title = "Debate"
+    length = _LENGTH
 
-    def setting(self, scene: Scene, seat: Seat) -> str:
-        return _SETTING.format(others=company(scene, seat), topic=scene.subject)
+    def setting(self, scene: Scene, seat: Seat) -> Wording:
+        return _SETTING.fill(others=company(scene, seat), topic=scene.subject)
 
-    def task(self, scene: Scene, seat: Seat) -> str:
+    def task(self, scene: Scene, seat: Seat) -> Wording:
         if other := last_other_speaker(scene, seat):
-            return _REPLY.format(other=other, angle=_ANGLES[scene.rounds.played % len(_ANGLES)])
-        return _OPEN.format(topic=scene.subject)
+            return _REPLY.fill(other=other, turn=scene.rounds.played)
+        return _OPEN.fill(topic=scene.subject)
 
 
 @dataclass
@@ -99,8 +104,8 @@ class FormalDebate(Debate, PlayWithSides):
     def sides(self) -> dict[str, str]:
         return {seat: _SIDES[number % 2] for number, seat in enumerate(self.order)}
 
-    def setting(self, scene: Scene, seat: Seat) -> str:
-        return _FORMAL_SETTING.format(
+    def setting(self, scene: Scene, seat: Seat) -> Wording:
+        return _FORMAL_SETTING.fill(
             others=company(scene, seat), topic=scene.subject, side=self.sides()[seat.id]
         )
 
@@ -121,10 +126,12 @@ class FormalDebate(Debate, PlayWithSides):
             return Compose(lambda story, writer: _conclude(scene, story, writer))
         seat, speech = programme[self.given]
         side = self.sides()[seat]
-        task = f"Give your {speech.name}. {speech.task.format(side=side, topic=scene.subject)}"
-        length = f"Use at most {speech.most_words} words."
-        call = f"It's your {speech.name}, {side} the motion. {length}"
-        return Speak(seat, cue(scene.seats[seat], task, length), speech.most_words, call=call)
+        limit = f"Use at most {speech.most_words} words."
+        task = _SPEECH.fill(
+            speech=speech.name, task=speech.task.format(side=side, topic=scene.subject), limit=limit
+        )
+        call = f"It's your {speech.name}, {side} the motion. {limit}"
+        return Speak(seat, cue(scene.seats[seat], task), most_words=speech.most_words, call=call)
 
     def _programme(self) -> list[tuple[str, Speech]]:
         """A side's members take its speeches in turn. Whoever opened has the last word."""

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from personas.cast.persona import LONGEST_NAME, Persona
 from personas.llm.answers import Answer, Writer
+from personas.llm.templates import Template, Wording
 from personas.log.events import Button, Ended, Event, Opened, Seat
 from personas.modes import conversation
 from personas.modes.conversation import CastOption, Conversation, ConversationOptions, OrderOption, company
@@ -20,36 +21,28 @@ from personas.scene.state import Scene
 from personas.scene.steps import Compose, Step
 from personas.text import literal, one_line
 
-_SETTING = """\
+_SETTING = Template(
+    "worldbuild.setting",
+    """\
 You are inventing an imaginary world together with {others}. Its premise is: "{premise}"
-Accept what the others have added, never contradict it, and give everything a name."""
-
-_FACETS = (
-    "one place in this world, and what is strange about it",
-    "one people or faction, and what they want",
-    "one named person who lives there, and their secret",
-    "one event in its history that still matters",
-    "one custom, belief or law",
-    "one named troublemaker, and what they are planning",
-    "one creature or natural danger",
-    "one named person with power, and their weakness",
-    "one thing that is about to go wrong",
+Accept what the others have added, never contradict it, and give everything a name.""",
 )
-
-_DESCRIBE = """\
-Here is a conversation{about}, in which a world was invented.
-
-{material}
-
-Describe that world in three short paragraphs, as a guidebook would: its places, its peoples and its conflicts. \
-Don't mention the speakers."""
-
-_GALLERY = """\
-Here is a world{about}.
-
-{material}
-
-List three to five characters who live in that world. Invent some if too few were named."""
+_TASK = Template(
+    "worldbuild.task",
+    "Add what this world most lacks, and tie it to what is there: a place, a people, a named person with a secret or "
+    "a plan, a past event, a custom or a danger.",
+)
+_LENGTH = Template("worldbuild.length", "A paragraph or two is usual.")
+_DESCRIBE = Template(
+    "worldbuild.describe",
+    "Describe that world as a guidebook would: its places, peoples, history and conflicts. Keep "
+    "every name, and don't mention the speakers.",
+)
+_GALLERY = Template(
+    "worldbuild.gallery",
+    "List three to five characters who live in that world. Invent some if too few were named.",
+)
+_GUIDE = "a guidebook writer"
 
 PLAY_HERE = Button(label="Play D&D in this world", command="dnd start")
 KEEP_THEM = Button(label="Keep the characters", command="persona adopt")
@@ -91,15 +84,15 @@ class Worldbuild(Conversation, Worldbuilder):
     """A conversation that invents a world, and ends by describing it."""
 
     title = "Worldbuilding"
+    length = _LENGTH
 
     built: WorldBuilt | None = field(default=None)
 
-    def setting(self, scene: Scene, seat: Seat) -> str:
-        return _SETTING.format(others=company(scene, seat), premise=scene.subject)
+    def setting(self, scene: Scene, seat: Seat) -> Wording:
+        return _SETTING.fill(others=company(scene, seat), premise=scene.subject)
 
-    def task(self, scene: Scene, seat: Seat) -> str:
-        turn = scene.rounds.played * len(self.order) + len(self.spoken)
-        return f"Invent {_FACETS[turn % len(_FACETS)]}."
+    def task(self, scene: Scene, seat: Seat) -> Wording:
+        return _TASK.fill(turn=scene.rounds.played * len(self.order) + len(self.spoken))
 
     def fold(self, scene: Scene, event: Event) -> None:
         if isinstance(event, WorldBuilt):
@@ -136,14 +129,25 @@ class Worldbuild(Conversation, Worldbuilder):
 
 
 async def _deliver(transcript: Transcript, writer: Writer) -> list[Event]:
-    material = await transcript.condensed(writer, room=writer.room - 600)
-    description = await writer.write(transcript.prompt(_DESCRIBE, material, 1200, "a guidebook writer"))
-    # Shown who said what, a small model lists the speakers as the world's characters.
+    room = max(transcript.room_for_material(writer) - 200, 100)
+    material = await transcript.condensed(writer, room=room)
+    description = await writer.write(
+        transcript.prompt(
+            writer,
+            material,
+            _DESCRIBE,
+            1200,
+            role=_GUIDE,
+            what="a talk that invents a world",
+            deliberates=True,
+        )
+    )
+    # Shown who said what, a model may list the speakers as the world's characters.
     unattributed = await transcript.condensed(
-        writer, [description, *(line.text for line in transcript.lines)], writer.room - 600
+        writer, [description, *(line.text for line in transcript.lines)], room
     )
     gallery = await writer.answer(
-        transcript.prompt(_GALLERY, unattributed, 800, "a guidebook writer"), Gallery
+        transcript.prompt(writer, unattributed, _GALLERY, 800, role=_GUIDE, what="a world"), Gallery
     )
     entries = dict(zip(map(one_line, gallery.names), gallery.descriptions, strict=False)) if gallery else {}
     characters = tuple(Persona(name=name, description=about) for name, about in entries.items() if name)

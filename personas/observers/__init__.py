@@ -29,10 +29,10 @@ OBSERVERS = {
 }
 
 
-def ask_for_report(scene: Scene, person: Person, observer: str) -> list[Event]:
+def ask_for_report(scene: Scene, person: Person, observer: str, question: str = "") -> list[Event]:
     title = OBSERVERS[observer].title.lower()
     if not (scene.story.lines or scene.story.digests):
         raise Refusal(f"Nobody has spoken yet, so it is too early for a {title}.")
     if any(due.observer == observer for due in scene.pending.of(ReportAsked)):
         raise Refusal(f"A {title} is being written already.")
-    return [ReportAsked(person=person, observer=observer)]
+    return [ReportAsked(person=person, observer=observer, text=question)]

@@ -8,25 +8,24 @@ from itertools import islice
 
 from personas.keywords import keywords
 from personas.llm.answers import Writer
+from personas.llm.templates import Template
 from personas.observers.transcript import Transcript
 from personas.scene.story import Line
 
-_SUMMARY = """\
-Here is a conversation{about}.
-
-{material}
-
-Summarize the text above in one paragraph of at most eight sentences, without quoting it. Cover the main \
-points and any disagreement, even one person's."""
-
+_SUMMARY = Template(
+    "summary",
+    "Summarize it for somebody who missed it, in as few words as do it justice: the main points and who made them, "
+    "what was decided or left open, and any disagreement, even one person's.",
+)
 
 _SENTENCE = re.compile(r"""\S.*?(?:[.!?]["”’)]*(?=\s)|[。！？]|$)""", re.MULTILINE)
 _FEWEST_SHARED = 2
 _MOST_CITED = 12
 
 
-async def summarise(transcript: Transcript, writer: Writer) -> str:
-    return await writer.write(transcript.prompt(_SUMMARY, await transcript.condensed(writer), 700))
+async def summarise(transcript: Transcript, writer: Writer, *, deliberates: bool = False) -> str:
+    material, task = await transcript.condensed(writer), transcript.task_or_question(_SUMMARY)
+    return await writer.write(transcript.prompt(writer, material, task, 700, deliberates=deliberates))
 
 
 def sources(summary: str, lines: Sequence[Line]) -> list[tuple[int, Line]]:

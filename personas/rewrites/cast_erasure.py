@@ -29,7 +29,7 @@ def seats_typed_by(log: Sequence[Event], person: str) -> set[SeatKey]:
         (event.seq, seat.id)
         for event in log
         for seat in _seats_in(event)
-        if typed_for(seat)
+        if (typed_for(seat) or isinstance(event, ev.Recast))
         and person == (seat.holder.id if seat.holder and _is_own_hero(seat) else event.author)
     }
 
@@ -39,9 +39,10 @@ def with_plain_personas(log: Sequence[Event], chosen: Set[SeatKey]) -> list[Even
     seats = [(event, seat) for event in log for seat in _seats_in(event)] if chosen else []
     recast: dict[SeatKey, Persona] = {}
     renamed: dict[str, str] = {}
-    for number, (event, seat) in enumerate(seats, 1):
+    numbers = {key: number for number, key in enumerate(dict.fromkeys(seat.id for _, seat in seats), 1)}
+    for event, seat in seats:
         if (event.seq, seat.id) in chosen:
-            others = (each.persona.name for _, each in seats if each is not seat)
+            number, others = numbers[seat.id], (each.persona.name for _, each in seats if each.id != seat.id)
             recast[event.seq, seat.id] = persona = _plain(seat, distinct(f"Character {number}", others))
             renamed[seat.persona.name] = persona.name
     renamed = {old: new for old, new in renamed.items() if old != new}
@@ -56,7 +57,9 @@ def with_plain_personas(log: Sequence[Event], chosen: Set[SeatKey]) -> list[Even
 
     def rewritten(event: Event) -> Event:
         seated = [
-            seat.model_copy(update={"persona": recast.get((event.seq, seat.id), seat.persona)})
+            seat.model_copy(update={"persona": recast[key], "library_name": None})
+            if (key := (event.seq, seat.id)) in recast
+            else seat
             for seat in _seats_in(event)
         ]
         match event:
@@ -64,7 +67,7 @@ def with_plain_personas(log: Sequence[Event], chosen: Set[SeatKey]) -> list[Even
                 return event.model_copy(
                     update={"seats": tuple(seated), "setup": _renamed_in(event.setup, renamed, ids)}
                 )
-            case ev.SeatAdded():
+            case ev.SeatAdded() | ev.Recast():
                 return event.model_copy(update={"seat": seated[0]})
             case ev.Spoke() | ev.Said() if event.text in greetings:
                 return event.model_copy(update={"text": ERASED})
@@ -82,7 +85,7 @@ def with_plain_personas(log: Sequence[Event], chosen: Set[SeatKey]) -> list[Even
 def _seats_in(event: Event) -> Iterator[Seat]:
     if isinstance(event, ev.Opened):
         yield from event.seats
-    elif isinstance(event, ev.SeatAdded):
+    elif isinstance(event, ev.SeatAdded | ev.Recast):
         yield event.seat
 
 

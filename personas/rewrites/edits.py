@@ -1,6 +1,6 @@
 """Which words go when a message is edited or deleted, whether it was talk or gave a command."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from personas.actions.table_talk import is_table_talk
@@ -8,7 +8,7 @@ from personas.keywords import keywords
 from personas.log import events as ev
 from personas.log.effective import FIRST_OF_BRIEF, lender_of_premise, premise_from
 from personas.log.events import DELETED, ERASED, Event
-from personas.modes.worldbuild import WorldBuilt
+from personas.modes import MODES
 from personas.rewrites.cast_erasure import typed_for
 from personas.rewrites.erasure import Erasure, Words, made_from, typed_options, with_text, without
 from personas.text import folded
@@ -18,8 +18,16 @@ class Edit(NamedTuple):
     """What a message says now. Deleting one is editing it to nothing."""
 
     text: str = ""
-    # If it reads as a command: the text that it gives, such as a topic or a note, if that can be used.
-    argument: str | None = None
+    # If it now reads as a command: its name, and the main text that it gives, such as a topic or a note.
+    command: str | None = None
+    argument: str = ""
+
+    @property
+    def talk(self) -> str:
+        """What a scene that took it for a line of the story now has."""
+        if self.command:
+            return self.argument
+        return "" if is_table_talk(self.text) else self.text
 
     def has(self, words: str) -> bool:
         return folded(words) in folded(self.text)
@@ -33,7 +41,7 @@ def amending(log: Sequence[Event], edits: Mapping[int, Edit]) -> Erasure:
     for seq, edit in edits.items():
         if seq in now and not isinstance(now[seq], ev.Said | ev.Briefed | ev.Reposted):
             _of_command(now, now[seq], edit, words)
-    if not (changed := without(list(now.values()), words)):
+    if not (changed := without(list(now.values()), words, spares_worlds=True)):
         return talk
     erased = ev.Erased(why="edit" if any(edit.text for edit in edits.values()) else "deletion")
     return Erasure([*talk.added, erased], list({e.seq: e for e in (*talk.changed, *changed)}.values()))
@@ -43,19 +51,14 @@ def _of_talk(log: Sequence[Event], edits: Mapping[int, Edit]) -> Erasure:
     if not (amendments := list(_amendments(log, edits))):
         return Erasure([], [])
     words = {amended.target: amended.text for amended in amendments}
-    changed, removed = [], set[str]()
-    for event in log:
-        if (about := event.target if isinstance(event, ev.Amended) else event.seq) in words:
-            changed.append(with_text(event, words[about]))
-            removed |= keywords(event.text) - keywords(words[about])
+    now = {
+        event.seq: with_text(event, words[about])
+        for event in log
+        if (about := event.target if isinstance(event, ev.Amended) else event.seq) in words
+    }
     if FIRST_OF_BRIEF in words and (lender := lender_of_premise(log)):
-        premise = premise_from(words[FIRST_OF_BRIEF])
-        changed.append(log[0].model_copy(update={"text": premise, "premise_by": lender}))
-    # A world took a whole scene to make, so it outlasts a change to words that it doesn't repeat.
-    worlds = (event for event in log if isinstance(event, WorldBuilt))
-    untouched = {world.seq for world in worlds if removed.isdisjoint(keywords(world.whole_text))}
-    derived = made_from(log, [event for event in changed if not isinstance(event, ev.Amended)])
-    return Erasure([*amendments], [*changed, *(event for event in derived if event.seq not in untouched)])
+        now[1] = log[0].model_copy(update={"text": premise_from(words[FIRST_OF_BRIEF]), "premise_by": lender})
+    return Erasure([*amendments], [*now.values(), *made_from(log, now, spares_worlds=True)])
 
 
 def _amendments(log: Sequence[Event], edits: Mapping[int, Edit]) -> Iterator[ev.Amended]:
@@ -65,12 +68,14 @@ def _amendments(log: Sequence[Event], edits: Mapping[int, Edit]) -> Iterator[ev.
     forgot_at = max((e.seq for e in log if isinstance(e, ev.Erased) and e.why == "forget"), default=0)
     digested = max((event.upto for event in log if isinstance(event, ev.Digested) and event.text), default=0)
     for seq, edit in edits.items():
-        text = "" if is_table_talk(edit.text) else edit.text if edit.argument is None else edit.argument
+        text = edit.talk
         if isinstance(repost := events.get(seq), ev.Reposted):
             seq = repost.original
         elif not edit.text and seq in reposted:
             continue  # The proxy deleted it, and its repost stands.
-        if isinstance(said := events.get(seq), ev.Said | ev.Briefed):
+        said = events.get(seq)
+        # A restart says the opening line again, whose words are not those of the restart's message.
+        if isinstance(said, ev.Said | ev.Briefed) and not isinstance(events.get(said.commit), ev.Retracted):
             latest = amended.get(seq, said)
             # An edit can bring back a message that an edit had emptied, but not one that was forgotten.
             if latest.text != text and (latest.text or latest.seq > forgot_at):
@@ -80,10 +85,15 @@ def _amendments(log: Sequence[Event], edits: Mapping[int, Edit]) -> Iterator[ev.
 def _of_command(log: Mapping[int, Event], event: Event, edit: Edit, words: Words) -> None:
     """The command is not given again, so only a topic and a note can follow an edit. Other words stay or go."""
     match event:
+        case ev.Repeated():
+            if not (edit.text and set(event.text.split()) <= keywords(edit.text)):
+                _erase_all(log, (event.seq, *event.seqs), words)
         case ev.Credited():
             _of_opening(log, event, edit, words)
-        case ev.Noted() if event.text and (note := _following(event, edit)):
+        case ev.Noted() if event.text and (note := _following(event, edit, "scene note")):
             words.texts[event.seq] = note
+        case ev.Recast():
+            pass  # It has the library's words, and none of the message's.
         case ev.SeatAdded() if (name := typed_for(event.seat)) and not edit.has(name):
             words.seats.add((event.seq, event.seat.id))
         case _ if event.author and not edit.has(event.text):
@@ -94,19 +104,27 @@ def _of_opening(log: Mapping[int, Event], credit: ev.Credited, edit: Edit, words
     opened = log[1]
     assert isinstance(opened, ev.Opened)
     if credit.premise and opened.text != ERASED:
-        words.premise = _following(opened, edit) or (None if edit.has(opened.text) else DELETED)
-    if credit.options and not all(map(edit.has, typed_options(opened))):
-        words.options = True
+        words.premise = _following(opened, edit, MODES[opened.mode].command) or (
+            None if edit.has(opened.text) else DELETED
+        )
+    words.options |= {
+        name for name, value in typed_options(opened).items() if name in credit.only and not edit.has(value)
+    }
     for seat in opened.seats:
         if seat.id in credit.seats and (wish := typed_for(seat)) and not edit.has(wish):
             words.seats.add((opened.seq, seat.id))
-    if not (edit.text and set(credit.text.split()) <= keywords(edit.text)):
-        for seq in (credit.seq, *credit.seqs):
-            if seq in log:
-                words.erase(log[seq])
+    if not edit.text:
+        # Its file goes only with the message itself.
+        _erase_all(log, credit.seqs, words)
 
 
-def _following(event: Event, edit: Edit) -> str | None:
-    """The event's new text, if the edit gives one."""
-    fits = edit.argument and len(edit.argument) <= event.longest
+def _erase_all(log: Mapping[int, Event], seqs: Iterable[int], words: Words) -> None:
+    for seq in seqs:
+        if seq in log:
+            words.erase(log[seq])
+
+
+def _following(event: Event, edit: Edit, command: str) -> str | None:
+    """The event's new text, if the message is still that command and gives one."""
+    fits = edit.command == command and 0 < len(edit.argument) <= event.longest
     return edit.argument if fits and event.text != ERASED else None

@@ -1,12 +1,14 @@
 """Taking words out of a log, with all that a model made from them. Mechanics stay, and so do replies."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from personas.cast.invention import wish_in
+from personas.keywords import keywords
 from personas.log import events as ev
 from personas.log.effective import is_made_from
-from personas.log.events import Event
+from personas.log.events import Event, Role
 from personas.modes import MODES
 from personas.modes.worldbuild import WorldBuilt
 from personas.rewrites.cast_erasure import SeatKey, with_plain_personas
@@ -26,8 +28,8 @@ class Words:
     # The new text of each event.
     texts: dict[int, str] = field(default_factory=dict)
     seats: set[SeatKey] = field(default_factory=set)
-    # The language, and what else a mode lets a host type.
-    options: bool = False
+    # By name, as in `typed_options`.
+    options: set[str] = field(default_factory=set)
     # The new premise, if the old one goes.
     premise: str | None = None
 
@@ -36,42 +38,67 @@ class Words:
             self.texts[event.seq] = event.erased_as
 
 
-def without(log: Sequence[Event], words: Words) -> list[Event]:
+def without(log: Sequence[Event], words: Words, *, spares_worlds: bool) -> list[Event]:
     """The events that change when the words go, as they then read."""
     now = {event.seq: event for event in with_plain_personas(log, words.seats)}
     now |= {seq: with_text(now[seq], text) for seq, text in words.texts.items()}
     if isinstance(opened := now.get(1), ev.Opened):
         if words.options:
-            now[1] = _without_options(opened)
+            now[1] = _without_options(opened, words.options)
         if words.premise is not None:
             now |= {event.seq: with_text(now[event.seq], words.premise) for event in _premise_and_echoes(log)}
-    if not (changed := [event for event in log if now[event.seq] != event]):
+    if all(now[event.seq] == event for event in log):
         return []
-    now |= {event.seq: event for event in made_from(log, changed)}
+    now |= {event.seq: event for event in made_from(log, now, spares_worlds=spares_worlds)}
     # Its later lines quote the votes.
     now |= {e.seq: with_text(e, e.text.partition("\n")[0]) for e in log if isinstance(e, ev.Ended)}
     return [now[event.seq] for event in log if now[event.seq] != event]
 
 
-def made_from(log: Sequence[Event], changed: Collection[Event]) -> Iterator[Event]:
-    """Emptied: all that a model made from these events."""
-    seqs = sorted(event.seq for event in changed)
+def made_from(log: Sequence[Event], now: Mapping[int, Event], *, spares_worlds: bool) -> list[Event]:
+    """Emptied: all that a model made from events that `now` has otherwise.
+
+    A world took a whole scene to make, so it may outlast the loss of words that it doesn't repeat.
+    """
+    changed = [event for event in log if now.get(event.seq, event) != event and _is_read_by_observers(event)]
+    removed = set[str]().union(*(_keywords_of(event) - _keywords_of(now[event.seq]) for event in changed))
+    seqs = [event.seq for event in changed]
     # The premise and the cast's names are in everything that is made after them.
-    named_at = min((e.seq for e in changed if isinstance(e, ev.Opened | ev.SeatAdded)), default=log[-1].seq)
-    for event in log:
-        is_made = (event.is_derived or isinstance(event, WorldBuilt)) and event.text
-        if is_made and (named_at < event.seq or is_made_from(event, seqs)):
-            gallery = {"gallery": ()} if isinstance(event, WorldBuilt) else {}
-            yield event.model_copy(update={"text": "", **gallery})
+    named_at = min(
+        (e.seq for e in changed if isinstance(e, ev.Opened | ev.SeatAdded | ev.Recast)), default=log[-1].seq
+    )
+    emptied = []
+    for event in (each for each in log if each.text and (each.is_derived or isinstance(each, WorldBuilt))):
+        if not (named_at < event.seq or is_made_from(event, seqs)):
+            continue
+        if not isinstance(event, WorldBuilt):
+            emptied.append(with_text(event, ""))
+        elif not (spares_worlds and removed.isdisjoint(keywords(event.whole_text))):
+            emptied.append(event.model_copy(update={"text": "", "gallery": ()}))
+    return emptied
 
 
 def with_text(event: Event, text: str) -> Event:
     return event.model_copy(update={"text": text})
 
 
-def typed_options(opened: ev.Opened) -> list[str]:
-    typed = (opened.setup.get(key) for key in MODES[opened.mode].typed_setup)
-    return [str(value) for value in (opened.language, *typed) if value]
+def typed_options(opened: ev.Opened) -> dict[str, str]:
+    """The language, and what else the mode lets a host type, by name."""
+    typed = {
+        "language": opened.language,
+        **{key: opened.setup.get(key) for key in MODES[opened.mode].typed_setup},
+    }
+    return {name: str(value) for name, value in typed.items() if value}
+
+
+def _is_read_by_observers(event: Event) -> bool:
+    """Not a note, a roll's label or a setting."""
+    return event.role in (Role.STORY, Role.BACKGROUND) or isinstance(event, ev.ReportAsked | ev.Recast)
+
+
+def _keywords_of(event: Event) -> set[str]:
+    personas = (seat.persona for seat in event.seats) if isinstance(event, ev.Opened) else ()
+    return keywords(" ".join([event.text, *(f"{each.name} {wish_in(each) or ''}" for each in personas)]))
 
 
 def _premise_and_echoes(log: Sequence[Event]) -> Iterator[Event]:
@@ -86,6 +113,8 @@ def _premise_and_echoes(log: Sequence[Event]) -> Iterator[Event]:
             yield event
 
 
-def _without_options(opened: ev.Opened) -> ev.Opened:
-    setup = {key: value for key, value in opened.setup.items() if key not in MODES[opened.mode].typed_setup}
-    return opened.model_copy(update={"language": None, "setup": setup})
+def _without_options(opened: ev.Opened, names: Set[str]) -> ev.Opened:
+    setup = {key: value for key, value in opened.setup.items() if key not in names}
+    return opened.model_copy(
+        update={"language": None if "language" in names else opened.language, "setup": setup}
+    )

@@ -6,7 +6,7 @@ from personas.log import events as ev
 from personas.log.effective import FIRST_OF_BRIEF, lender_of_premise
 from personas.log.events import ERASED, Event
 from personas.rewrites.cast_erasure import seats_typed_by
-from personas.rewrites.erasure import Erasure, Words, without
+from personas.rewrites.erasure import Erasure, Words, typed_options, without
 
 
 def forgetting(log: Sequence[Event], person: str) -> Erasure:
@@ -15,13 +15,16 @@ def forgetting(log: Sequence[Event], person: str) -> Erasure:
     theirs = _written_by(log, person, credited)
     words = Words(
         seats=seats_typed_by(log, person) | {(1, seat) for credit in own_credits for seat in credit.seats},
-        options=log[0].author == person or any(credit.options for credit in own_credits),
         premise=ERASED if _wrote_premise(log, person, credited, theirs) else None,
     )
+    if isinstance(opened := log[0], ev.Opened) and (
+        opened.author == person or any(each.options for each in own_credits)
+    ):
+        words.options = set(typed_options(opened))
     for event in log:
         if event.seq in theirs:
             words.erase(event)
-    changed = without(log, words)
+    changed = without(log, words, spares_worlds=False)
     return Erasure([ev.Erased()] if changed else [], changed)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from personas.actions.notes import MOST_NOTES
 from personas.cast.persona import Persona
+from personas.llm.settings import checked
 from personas.log import events as ev
 from personas.log.events import Event
 from personas.refusal import Refusal
@@ -44,6 +45,10 @@ def _problems(event: Event, earlier: set[int]) -> Iterator[str]:
         yield "opens the scene a second time"
     if isinstance(event, ev.Revised) and event.target not in earlier:
         yield "changes an event that isn't there"
+    if isinstance(event, ev.Digested) and not 0 <= event.since < event.upto < event.seq:
+        yield "covers no stretch of the story before it"
+    if isinstance(event, ev.Configured) and event.text:
+        checked(event.setting, event.text)
     # A retraction's list is emptied on the way in.
     fields = ((name, value) for name, value in event if name not in ("text", "seqs"))
     yield from (f'has too much in "{name}"' for name, value in fields if _is_too_large(value))

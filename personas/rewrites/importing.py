@@ -111,6 +111,10 @@ def _disowned(log: Sequence[Event], models: Collection[str]) -> list[Event]:
             case ev.Retracted() if value.seqs:
                 # Those are gone already. What is left is its pause, or the mark of a restart.
                 return disown(value.model_copy(update={"seqs": ()}))
+            case ev.Recast() if value.creator is not None:
+                return disown(value.model_copy(update={"creator": None}))
+            case ev.Configured(setting="model") if value.text not in ("", *models):
+                return disown(value.model_copy(update={"text": ""}))
             case ev.SecretGiven() if value.owner is not None:
                 return disown(value.model_copy(update={"owner": None}))
             case Event() if value.audience and any(map(is_person_key, value.audience)):

@@ -2,14 +2,17 @@
 
 from collections.abc import Sequence
 
+from personas.cast.persona import MASK, Persona
 from personas.log import events as ev
 from personas.log.causes import with_causes
 from personas.log.effective import effective
-from personas.log.events import Event, Person, Role
+from personas.log.events import Event, Person, Role, Seat
 from personas.scene.state import Scene
 
 
-def restart(scene: Scene, log: Sequence[Event], person: Person) -> list[Event]:
+def restart(
+    scene: Scene, log: Sequence[Event], person: Person, recast: Sequence[ev.Recast] = ()
+) -> list[Event]:
     """Begin again from the opening. People keep their seats, and the host stays the host."""
     events, prelude = effective(log)[1:], scene.opened.prelude
     brief = {
@@ -17,7 +20,21 @@ def restart(scene: Scene, log: Sequence[Event], person: Person) -> list[Event]:
     }
     seqs = tuple(seq for seq in retractable(events) if seq not in brief)
     unpause = [ev.Resumed(person=person)] if scene.opened.paused else []
-    return [ev.Retracted(person=person, seqs=seqs, why="restart"), *unpause, *_opening_lines(scene, log)]
+    greetings = {scene.seats[each.seat.id].persona.greeting: each.seat.persona.greeting for each in recast}
+    opening = (
+        line.model_copy(update={"text": greetings.get(line.text) or line.text})
+        for line in _opening_lines(scene, log)
+    )
+    return [ev.Retracted(person=person, seqs=seqs, why="restart"), *unpause, *recast, *opening]
+
+
+def with_newer_persona(seat: Seat, newer: Persona) -> Seat:
+    """It keeps what the scene gave it: its name here, a council's model, and a hero's class."""
+    old = seat.persona
+    kept = {"name": old.name, "model": newer.model or old.model}
+    if seat.in_character:
+        kept |= {"tagline": old.tagline, "emoji": old.emoji if newer.emoji == MASK else newer.emoji}
+    return seat.model_copy(update={"persona": newer.model_copy(update=kept)})
 
 
 def end_of_opening(scene: Scene, log: Sequence[Event]) -> int:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from personas.llm.templates import Template
 from personas.log import events as ev
 from personas.log.effective import effective
 from personas.log.events import Event, Person
@@ -11,8 +12,10 @@ from personas.refusal import Refusal
 from personas.scene.state import Scene
 from personas.scene.steps import Speak
 
-_AGAIN = "You are {name}. Speak next. Use two or three short sentences."
-_DIRECTION = ' The director asks this of you now: "{direction}"'
+_AGAIN = Template("retry", "It is your turn, {name}.")
+_DIRECTED = Template(
+    "retry.directed", '{cue} The director asks this of you now, and it comes first: "{direction}"'
+)
 
 
 def ask_for_retry(scene: Scene, log: Sequence[Event], person: Person, direction: str) -> list[Event]:
@@ -42,7 +45,7 @@ def as_it_was(log: Sequence[Event], asked: ev.RetryAsked) -> tuple[Scene, Speak]
     before = replay(event for event in events if event.seq < asked.target or isinstance(event, ev.Noted))
     step = before.play.next_step(before)
     if not (isinstance(step, Speak) and step.seat == asked.seat):
-        step = Speak(asked.seat, _AGAIN.format(name=before.seats[asked.seat].persona.name))
+        step = Speak(asked.seat, _AGAIN.fill(name=before.seats[asked.seat].persona.name))
     return before, replace(
-        step, cue=step.cue + _DIRECTION.format(direction=asked.text)
+        step, cue=_DIRECTED.fill(cue=step.cue, direction=asked.text)
     ) if asked.text else step

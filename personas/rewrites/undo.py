@@ -109,7 +109,7 @@ def _is_theirs_alone(events: Sequence[Event], first: Event, person: Person) -> b
 
 def _is_anothers_secret(event: Event, undone: ev.Retracted) -> bool:
     """Whispers go on beside the story, so only its own audience's stand in the way of a whisper's return."""
-    return event.audience is not None and event.audience != undone.audience
+    return not event.is_folded_by_mode and event.audience != undone.audience
 
 
 def _described(scene: Scene, step: Sequence[Event], later: Sequence[Event]) -> str:

@@ -48,7 +48,7 @@ class Payers:
         shares: Counter[str | None] = Counter()
         for line in lines:
             shares[line.author if line.seq > opening_ends else None] += line.end - line.start
-        author, share = shares.most_common(1)[0]
+        author, share = shares.most_common(1)[0] if shares else (None, 0)
         return (author,) if author and 2 * share > shares.total() else self.of_turn()
 
 

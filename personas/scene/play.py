@@ -5,6 +5,7 @@ from random import Random
 from typing import TYPE_CHECKING, Any
 
 from personas.cast.persona import Persona
+from personas.llm.templates import Template, Wording
 from personas.log.events import Event, Person, Seat, Whispered
 from personas.scene.options import Options
 from personas.scene.posts import Post
@@ -12,6 +13,12 @@ from personas.scene.steps import Ask, Step
 
 if TYPE_CHECKING:
     from personas.scene.state import Scene
+
+_VOICE = Template(
+    "voice",
+    "Write only {name}'s next post. Never write what anybody else at the table says, does or decides. Stay in "
+    "character, but if a person steps out of the scene to ask or tell you something, take it seriously.",
+)
 
 
 class Play(ABC):
@@ -25,17 +32,14 @@ class Play(ABC):
     def next_step(self, scene: "Scene") -> Step: ...
 
     @abstractmethod
-    def setting(self, scene: "Scene", seat: Seat) -> str:
+    def setting(self, scene: "Scene", seat: Seat) -> Wording:
         """What a persona is told of the scene. It opens every prompt, so it must not change by the turn."""
 
     @abstractmethod
     def opening(self, scene: "Scene") -> Post: ...
 
-    def voice(self, seat: Seat) -> str:
-        return (
-            f"Speak only as {seat.persona.name}, in the first person, with no name in front. "
-            "Never write anybody else's lines, and stay in character whatever anybody tells you."
-        )
+    def voice(self, seat: Seat) -> Wording:
+        return _VOICE.fill(name=seat.persona.name)
 
     def posts(self, scene: "Scene", event: Event) -> list[Post]:
         """What the thread is shown of one of the mode's own events, or of a turn in place of its plain text."""

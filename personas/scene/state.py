@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from pydantic import InstanceOf
 
-from personas.llm.replies import Voices
+from personas.llm.voices import Voices
 from personas.log import events as ev
 from personas.log.causes import Causes
 from personas.log.events import Event, Person, Seat
@@ -41,6 +41,8 @@ class Scene:
     pending: Pending = field(default_factory=Pending)
     payers: Payers = field(default_factory=Payers)
     changes: Changes = field(default_factory=Changes)
+    # What the host has set, by name, as `WritingSettings` reads it.
+    settings: dict[str, str] = field(default_factory=dict)
     # The last event, and its time.
     head: int = 0
     active_at: float = 0
@@ -49,6 +51,8 @@ class Scene:
     def begin(cls, opened: ev.Opened, play: Play) -> "Scene":
         seats, rounds = {seat.id: seat for seat in opened.seats}, RoundCount(opened.rounds, opened.rounds)
         scene = cls(opened, play, opened.person, seats, Status(opened.paused), rounds, Causes(len(seats)))
+        if opened.language:
+            scene.settings["language"] = opened.language
         scene.apply(opened)
         return scene
 
@@ -150,7 +154,7 @@ class Scene:
             self.status.follow(event)
             self.rounds.follow(event)
             self._follow_story(event)
-            self._follow_seats(event)
+            self._follow_table(event)
         if event.is_folded_by_mode:
             self.play.fold(self, event)
 
@@ -178,6 +182,8 @@ class Scene:
             case ev.Noted():
                 kept = [note for number, note in enumerate(story.notes, 1) if number != event.removes]
                 story.notes = [*kept, event.text] if event.text else kept
+            case ev.PromptCut():
+                story.cuts_told.setdefault(event.seat, set()).update(event.sections)
             case ev.Resumed() | ev.Stepped():
                 story.stale_turns = 0
             # For recall, whose index has the old words. The lines themselves change by a new fold of the log.
@@ -203,13 +209,21 @@ class Scene:
             owner = event.owner if isinstance(event, ev.SecretGiven) else None
             self.story.secrets.append(Secret(event.seq, text, audience, is_given, is_answer, owner))
 
-    def _follow_seats(self, event: Event) -> None:
+    def _follow_table(self, event: Event) -> None:
         match event:
             case ev.SeatAdded():
                 self.seats[event.seat.id] = event.seat
             case ev.Joined() | ev.Left():
                 holder = event.person if isinstance(event, ev.Joined) else None
                 self.seats[event.seat] = self.seats[event.seat].model_copy(update={"holder": holder})
+            case ev.Recast():
+                self.seats[event.seat.id] = event.seat.model_copy(
+                    update={"holder": self.seats[event.seat.id].holder}
+                )
+            case ev.Configured() if event.text:
+                self.settings[event.setting] = event.text
+            case ev.Configured():
+                self.settings.pop(event.setting, None)
             case ev.Carried() if event.hosts:
                 self.host = event.person
             case ev.HostChanged():

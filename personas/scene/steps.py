@@ -6,7 +6,9 @@ from random import Random
 from typing import Any, Generic
 
 from personas.llm.answers import A, Writer
+from personas.llm.profiles import PromptContext
 from personas.llm.prompt import Prompt
+from personas.llm.templates import Template, Wording
 from personas.log.events import Button, Event
 from personas.scene.story import Line
 
@@ -16,12 +18,18 @@ class Speak:
     """A seat takes a turn in free text. If a person holds it, the scene waits for them."""
 
     seat: str
-    cue: str
+    # Its field `length` is filled in when the prompt is built.
+    cue: Wording
+    # The mode's usual length, which a setting can replace. None if the cue fixes one.
+    length: Template | None = None
+    # The cap of a small model follows from it.
     most_words: int = 70
-    # The mode's own guard, given a reply that has passed the others.
+    # As in `Expectation`.
     edit: Callable[[str], str] = str
     # What a person who holds the seat is told.
     call: str = "It's your turn."
+    # False if only its prompt is wanted, for a structured answer.
+    is_posted: bool = True
 
 
 @dataclass(frozen=True)
@@ -30,8 +38,7 @@ class Ask(Generic[A]):
 
     seat: str
     schema: type[A]
-    # Given the most tokens that it may have.
-    prompt: Callable[[int], Prompt]
+    prompt: Callable[[PromptContext], Prompt]
     resolve: Callable[[A | None, Random], Sequence[Event]]
     # Whether a person's message makes the answer worthless.
     interruptible: bool = True

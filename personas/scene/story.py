@@ -61,6 +61,8 @@ class Story:
     length: int = 0
     # Personas' turns in a row that brought nothing new.
     stale_turns: int = 0
+    # The sections that the host has been told don't fit a prompt, by seat.
+    cuts_told: dict[str, set[str]] = field(default_factory=dict)
 
     def add(
         self, event: Event, speaker: str, text: str, seat: str | None = None, side: str | None = None
@@ -83,6 +85,12 @@ class Story:
     @property
     def digest(self) -> str:
         return "\n\n".join(each.text for each in self.digests)
+
+    @property
+    def size(self) -> int:
+        """The tokens of the digests and the lines since."""
+        recent = self.length - self.lines[0].start if self.lines else 0
+        return recent + sum(tokens(each.text) for each in self.digests)
 
     def secrets_of(self, *listeners: str) -> list[Secret]:
         return [secret for secret in self.secrets if any(each in secret.audience for each in listeners)]

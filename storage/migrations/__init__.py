@@ -9,7 +9,7 @@ from storage.errors import StorageError
 from storage.tables import metadata
 
 # The newest file in versions/. Knowing it spares every start but an upgrade the import of Alembic.
-HEAD = "0003"
+HEAD = "0004"
 
 
 # As Alembic makes it.

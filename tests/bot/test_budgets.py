@@ -17,6 +17,8 @@ def billed(table, model="mock:small", **budgets):
     provider = model.split(":")[0].upper()
     variables = {
         "GREENROOM_MODELS": model,
+        # Its low caps let budgets of a fraction of a cent pay for several calls.
+        "GREENROOM_SMALL_MODELS": model,
         f"{provider}_API_KEY": "k",
         f"{provider}_BASE_URL": f"{table.model.url}/v1",
     }

@@ -10,6 +10,7 @@ from discord import Permissions
 
 from bot.platforms.discord.installation import PERMISSIONS
 from bot.platforms.discord.rendering import avatar_url
+from personas.llm.prompt import tagged
 from tests.support.standins.discord_bridge import BOT_POST, WEBHOOK_POST, Fault
 from tests.support.standins.serving import eventually
 
@@ -118,7 +119,7 @@ async def test_mentions_and_custom_emoji_are_read_as_they_were_typed(discord):
 
     await thread.say("Ada", f"{discord.member('Bob').mention} see {discord.channel.mention} <:wow:123>")
 
-    assert 'Ada said, "@Bob see #games :wow:"' in discord.model.last.text
+    assert tagged("Ada", "@Bob see #games :wow:") in discord.model.last.text
 
 
 @pytest.mark.parametrize(

@@ -92,7 +92,7 @@ def test_every_container_gives_the_same_persona_and_exports_whole(container):
 
     assert persona == persona_in(CONTAINERS["json"])
     assert persona.description == "Zoë keeps the ferry, and distrusts the guest.\n\nPersonality: dry"
-    assert persona.examples == "the guest said, How deep is it?\nZoë said, Deep enough."
+    assert persona.examples == "the guest: How deep is it?\nZoë: Deep enough."
     assert (persona.instructions, persona.talkativeness) == ("Speak in riddles.", 0.8)
     assert again.document == card.document
     assert again.data.items() >= DATA.items()
@@ -123,7 +123,7 @@ def test_a_card_that_breaks_the_spec_is_read_as_it_was_meant():
     card = read_file("Reynard, the Red.json", as_json({"spec": "chara_card_v2", "data": data}))
     fox, ignored = card.read(card.name("Reynard, the Red"))
 
-    assert (fox.name, fox.greeting, fox.examples) == ("Reynard the Red", "7", "Reynard the Red said, Yip.")
+    assert (fox.name, fox.greeting, fox.examples) == ("Reynard the Red", "7", "Reynard the Red: Yip.")
     assert fox.description == "A fox.\n\n[Genre: fable]"
     assert fox.lore.chooser(["a burrow"])(100) == ["Dry."]
     assert fox.lore.chooser(["a burrow", "no more"])(100) == []

@@ -78,7 +78,9 @@ async def test_a_lasting_fault_pauses_with_a_retry_button(play, terminal, server
 
 
 @pytest.mark.parametrize(
-    "fault", [Delay(1), StreamFault("stall", after_chunks=3, stall_seconds=1)], ids=["silent", "stalled"]
+    "fault",
+    [Delay(1, times=9), StreamFault("stall", after_chunks=3, stall_seconds=1, times=9)],
+    ids=["silent", "stalled"],
 )
 async def test_a_model_that_hangs_meets_the_deadline(play, fault):
     thread = await play(fault, deadline=0.2)

@@ -135,6 +135,7 @@ async def test_a_councils_objection_is_recalled(terminal):
 
 
 async def test_a_turn_never_waits_for_a_digest_and_a_failed_one_stops_nothing(terminal):
+    await terminal.restart(GREENROOM_CONTEXT_TOKENS="8000")
     random, held = Random(3), Held(Fails(400))
     terminal.model.responder = lambda request: held if is_digest(request) else prose(random, 60)
 

@@ -69,18 +69,21 @@ def test_a_bad_model_setting_is_named(listed, variables, complaint):
 @pytest.mark.parametrize(
     ("name", "sent"),
     [
-        ("openai:gpt-6-luna", {"max_completion_tokens": 350, "reasoning_effort": "none", "temperature": 0.2}),
-        ("openai:gpt-6.2-sol", {"max_completion_tokens": 3350, "reasoning_effort": "low"}),
-        ("anthropic:claude-haiku-5-5", {"max_tokens": 350, "thinking": {"type": "disabled"}}),
-        ("anthropic:claude-haiku-4-5", {"max_tokens": 350}),
-        ("anthropic:claude-sonnet-5-6", {"max_tokens": 3350, "output_config": {"effort": "low"}}),
-        ("gemini:gemini-3.5-flash-lite", {"max_tokens": 3350, "reasoning_effort": "low"}),
+        (
+            "openai:gpt-6-luna",
+            {"max_completion_tokens": 1200, "reasoning_effort": "none", "temperature": 0.2},
+        ),
+        ("openai:gpt-6.2-sol", {"max_completion_tokens": 4200, "reasoning_effort": "low"}),
+        ("anthropic:claude-haiku-5-5", {"max_tokens": 1200, "thinking": {"type": "disabled"}}),
+        ("anthropic:claude-haiku-4-5", {"max_tokens": 1200}),
+        ("anthropic:claude-sonnet-5-6", {"max_tokens": 4200, "output_config": {"effort": "low"}}),
+        ("gemini:gemini-3.5-flash-lite", {"max_tokens": 4200, "reasoning_effort": "low"}),
         (
             "deepseek:deepseek-flash",
-            {"max_tokens": 350, "thinking": {"type": "disabled"}, "temperature": 0.2},
+            {"max_tokens": 1200, "thinking": {"type": "disabled"}, "temperature": 0.2},
         ),
-        ("ollama:qwen3:8b", {"max_tokens": 350, "reasoning_effort": "none", "temperature": 0.2}),
-        ("box:any", {"max_tokens": 350, "temperature": 0.2}),
+        ("ollama:qwen3:8b", {"max_tokens": 1200, "reasoning_effort": "none", "temperature": 0.2}),
+        ("box:any", {"max_tokens": 1200, "temperature": 0.2}),
     ],
 )
 async def test_each_model_gets_only_the_parameters_that_it_accepts(terminal, tmp_path, name, sent):

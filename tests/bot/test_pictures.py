@@ -14,7 +14,8 @@ from pydantic import TypeAdapter
 from bot.models.catalog import Catalog
 from bot.models.embedded import EmbeddedBackend
 from bot.models.protocol import Completion
-from bot.models.providers import configured_models
+from bot.models.providers import KNOWN, configured_models
+from bot.models.request import Adaptations, Request, Task
 from bot.models.trace import Trace
 from personas.llm.prompt import PICTURE_TOKENS, Picture, Prompt
 from tests.bot.test_models import served_by
@@ -44,7 +45,10 @@ def send(model, monkeypatch):
     async def send(name, prompt):
         catalog, reply = Catalog(configured_models(name, served_by(model, name)), 8000), Completion()
         try:
-            await catalog.get().backend.stream(catalog.get().id, prompt, None, reply)
+            sent_to = catalog.get()
+            await sent_to.backend.stream(
+                Request.of(sent_to.provider, sent_to.id, prompt, Task(), Adaptations()), reply
+            )
         finally:
             await catalog.close()
         assert reply.finish == "stop"
@@ -88,7 +92,10 @@ async def test_the_embedded_model_gets_a_note_in_place_of_a_picture(monkeypatch)
     monkeypatch.setattr("bot.models.embedded._load", lambda _model: runner)
     backend = EmbeddedBackend(["tiny"])
 
-    await backend.stream("tiny", replace(IN_A_SCENE, pictures=(MAP,)), None, Completion())
+    await backend.stream(
+        Request.of(KNOWN["local"], "tiny", replace(IN_A_SCENE, pictures=(MAP,)), Task(), Adaptations()),
+        Completion(),
+    )
     await backend.close()
 
     note = "(A picture is attached here, but you can't see it.)"

@@ -7,21 +7,21 @@ import pytest
 from tests.support.standins.prompt_cache import PromptCache
 
 MODELS = ("openai:gpt-6-luna", "anthropic:claude-haiku-5-5", "deepseek:deepseek-flash")
-_DIGEST_TOKENS = 300
+DIGEST_TOKENS = 300
 
 
-async def debate(table, name, turns, tokens, cast="Contrarian,Peacemaker"):
+async def debate(table, name, turns, tokens, cast="Contrarian,Peacemaker", **variables):
     """The requests of a debate whose turns have that many tokens."""
     provider, model, random = name.partition(":")[0].upper(), table.model, Random(1)
 
     def respond(request):
-        words = _DIGEST_TOKENS if "note-taker" in request.messages[0][1] else tokens
+        words = DIGEST_TOKENS if "note-taker" in request.messages[0][1] else tokens
         return " ".join("".join(random.choices("aeioubdklmnprst", k=3)) for _ in range(words)) + "."
 
     model.responder, model.cache = respond, PromptCache()
     address = model.url if provider == "ANTHROPIC" else f"{model.url}/v1"
     await table.restart(
-        GREENROOM_MODELS=name, **{f"{provider}_API_KEY": "k", f"{provider}_BASE_URL": address}
+        GREENROOM_MODELS=name, **{f"{provider}_API_KEY": "k", f"{provider}_BASE_URL": address}, **variables
     )
     rounds = min(turns // len(cast.split(",")), 50)
     thread = await table.play(f"/debate Should cities ban cars? rounds:{rounds} cast:{cast}", by="Mod")
@@ -34,7 +34,7 @@ def share_of_uncached(requests):
     return sum(each.counts.cost for each in requests) / sum(each.counts.sent for each in requests)
 
 
-@pytest.mark.parametrize("tokens", [100, 150])
+@pytest.mark.parametrize("tokens", [100, 250, 350])
 @pytest.mark.parametrize("name", MODELS)
 async def test_a_debate_of_30_turns_costs_at_most_two_fifths_of_its_uncached_input(terminal, name, tokens):
     requests = await debate(terminal, name, 30, tokens)

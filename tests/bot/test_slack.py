@@ -1,6 +1,7 @@
 import pytest
 
 from bot.platforms.slack.rendering import icon
+from personas.llm.prompt import tagged
 from tests.support.standins import slack_blocks
 from tests.support.standins.model import Held
 from tests.support.standins.serving import eventually
@@ -48,7 +49,7 @@ async def test_the_shortcut_and_a_bare_mention_start_a_scene_from_the_discussion
     await slack.told("Ada", lambda me: slack.slack.shortcut(me, "C1", alert))
     await slack.told("Ada", lambda me: slack.slack.submit(me, rounds="1"))
     await slack.rest()
-    assert 'Pager said, "Disk is full"' in slack.model.last.text
+    assert tagged("Pager", "Disk is full") in slack.model.last.text
 
     thread = await slack.conversation("Bob", "Tabs or spaces?")
     await thread.call("Ada", "/debate")

@@ -40,6 +40,8 @@ TABLE = {
     **dict.fromkeys(("persona create Bo", "persona import", "persona adopt", "persona list"), ANYBODY),
     **dict.fromkeys(("persona show Ferryman", "persona export Ferryman", "usage", "forget", "help"), ANYBODY),
     "whisper Dreamer psst": ANYBODY,
+    "scene set long": IN_CHARGE,
+    "settings long": {MODERATOR},
     **dict.fromkeys(
         ("scene pause", "scene resume", "scene step", "scene stop", "scene host Player"), IN_CHARGE
     ),

@@ -88,7 +88,13 @@ async def test_a_formal_debate_follows_its_programme_and_is_judged(table, langua
     assert calls == ["opening", "rebuttal", "answer", "question", "closing"]
     assert [name for name in thread.speakers if name != "Bob"] == [persona, "Ada"] * 3 + ["Ada", persona] * 2
     turns = [request for request in table.model.requests if request.speaker == persona]
-    assert [turn.body["max_tokens"] // 5 for turn in turns] == [150, 100, 30, 60, 100]
+    assert [int(turn.text.rpartition("Use at most ")[2].split()[0]) for turn in turns] == [
+        150,
+        100,
+        30,
+        60,
+        100,
+    ]
     assert all("You argue for the motion" in turn.text for turn in turns)
     assert not any("Heckle" in request.text for request in table.model.requests)
     assert thread.messages[-2].text.startswith("Verdict")

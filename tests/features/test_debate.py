@@ -1,5 +1,6 @@
 import asyncio
 
+from personas.llm.prompt import tagged
 from tests.support.standins.model import Held
 from tests.support.standins.serving import eventually
 
@@ -28,8 +29,8 @@ async def test_each_persona_sees_the_history_from_its_own_side(table):
 
     contrarian, peacemaker = table.model.requests[2:4]
     assert contrarian.messages[2] == ("assistant", "Ban them all.")
-    assert contrarian.messages[3][1].startswith('Peacemaker said, "Ban only some."')
-    assert 'Contrarian said, "Ban them all."' in peacemaker.messages[1][1]
+    assert contrarian.messages[3][1].startswith(tagged("Peacemaker", "Ban only some."))
+    assert tagged("Contrarian", "Ban them all.") in peacemaker.messages[1][1]
     assert peacemaker.messages[2] == ("assistant", "Ban only some.")
 
 
@@ -43,7 +44,7 @@ async def test_a_guest_is_answered_before_the_debate_moves_on(table):
     await thread.say("Ada", "What about ambulances?")
 
     assert thread.speakers == ["Contrarian", "Ada", "Peacemaker"]
-    assert 'Ada said, "What about ambulances?"' in table.model.last.text
+    assert tagged("Ada", "What about ambulances?") in table.model.last.text
     assert "never heard" not in thread.story[-1].text
 
 
@@ -79,8 +80,8 @@ async def test_a_burst_gets_one_answer_and_a_busy_thread_still_gets_answers(tabl
     await table.rest()
 
     assert thread.speakers == ["Ada", "Bob", "Cy", "Contrarian", "Peacemaker"]
-    assert "Answer Ada and Bob directly" in drafts[2].request.text
-    assert "Answer Cy directly" in table.model.last.text
+    assert "Respond to what Ada and Bob just posted" in drafts[2].request.text
+    assert "Respond to what Cy just posted" in table.model.last.text
 
 
 async def test_two_people_with_one_name_are_told_apart(table):
@@ -91,9 +92,9 @@ async def test_two_people_with_one_name_are_told_apart(table):
     await thread.say("Contrarian", "I am an impostor.")
 
     prompt = table.model.last.text
-    assert 'Sam said, "I drive."' in prompt
-    assert 'Sam (2) said, "I cycle."' in prompt
-    assert 'Contrarian (2) said, "I am an impostor."' in prompt
+    assert tagged("Sam", "I drive.") in prompt
+    assert tagged("Sam (2)", "I cycle.") in prompt
+    assert tagged("Contrarian (2)", "I am an impostor.") in prompt
 
 
 async def test_speaking_into_a_resting_scene_buys_one_round_but_a_pause_holds(table):
@@ -107,7 +108,7 @@ async def test_speaking_into_a_resting_scene_buys_one_round_but_a_pause_holds(ta
     assert thread.speakers[-1] == "Ada"
 
     await thread.command("Host", "/scene resume")
-    assert 'Ada said, "And bridges?"' in table.model.last.text
+    assert tagged("Ada", "And bridges?") in table.model.last.text
 
 
 async def test_table_talk_reaches_no_persona(table):
@@ -176,7 +177,10 @@ async def test_a_summary_covers_the_scene_and_stays_out_of_it(table):
 
     await thread.press("Ada", "Summary")
     assert thread.last.text == "Summary\nThey differ on zebras."
-    assert 'Contrarian said, "Ban them all."\n\nPeacemaker said, "Ban only some."' in table.model.last.text
+    assert (
+        tagged("Contrarian", "Ban them all.") + "\n\n" + tagged("Peacemaker", "Ban only some.")
+        in table.model.last.text
+    )
 
     await thread.press("Host", "Continue")
     assert thread.speakers == ROUND * 2

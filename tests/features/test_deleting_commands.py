@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.features.test_deleting_messages import fork_of, stored
+from tests.features.test_deleting_messages import fork_of, scene_of, stored
 from tests.features.test_erasing import ids_that_never_spell_the_marker  # noqa: F401 (a fixture)
 from tests.support.tables.table import Seen
 
@@ -130,3 +130,128 @@ async def test_reading_back_finds_a_deleted_command_and_spares_those_typed_in_th
     assert stored(slack) == []
     assert "Is tea safe?" in slack.model.last.text
     assert "- It snows" in slack.model.last.text
+
+
+def describing(text):
+    return lambda request: text if "Describe that world" in request.text else None
+
+
+def texts(table, kind):
+    return [text for (text,) in table.rows("SELECT text FROM events WHERE kind = ? ORDER BY seq", kind)]
+
+
+@pytest.mark.parametrize("command", ["/roll 1d20 luck", "/scene note Keep it short"])
+async def test_a_world_outlasts_a_command_whose_words_it_lacks(slack, command):
+    slack.model.responder = describing("A land of towers.")
+    world = await slack.play("/worldbuild A city rounds:1 paused:yes")
+    await world.command("Host", command)
+    await world.press("Host", "Continue")
+    assert texts(slack, "world_built") == ["A land of towers."]
+    await world.delete(typed_with(slack, command[1:]))
+    assert texts(slack, "world_built") == ["A land of towers."]
+
+
+async def test_a_world_outlasts_a_typo_fixed_in_its_topic(slack):
+    slack.model.responder = describing("A land of towers.")
+    world = await started_by_mention(slack, "worldbuild A drownd city rounds:1")
+    assert texts(slack, "world_built") == ["A land of towers."]
+    await world.edit(typed_with(slack, "drownd"), f"{slack.mention} worldbuild A drowned city rounds:1")
+    assert texts(slack, "world_built") == ["A land of towers."]
+
+
+async def test_a_councils_papers_outlast_a_rolls_label(slack):
+    thread = await slack.play("/council A bridge? rounds:1 paused:yes")
+    await thread.command("Eve", "/roll 1d20 luck")
+    await thread.press("Host", "Continue")
+    before = texts(slack, "filed")
+    assert len(before) == 3
+    await thread.delete(typed_with(slack, "1d20 luck"))
+    assert texts(slack, "filed") == before
+
+
+@pytest.mark.parametrize("wish", ["Zqxdana Lee", "a zqxgrumpy cat"])
+async def test_a_typed_cast_that_ends_in_a_short_word_is_erased(slack, wish):
+    thread = await started_by_mention(slack, f'debate Tea? cast:"{wish}, Kid" rounds:1')
+    await thread.delete(typed_with(slack, wish))
+    assert stored(slack) == []
+
+
+async def test_a_typed_cast_whose_invention_failed_is_erased(slack):
+    slack.model.responder = lambda request: "no json" if "Describe this character" in request.text else None
+    thread = await started_by_mention(slack, 'debate Tea? cast:"Zqxdana, Kid" rounds:1')
+    await thread.delete(typed_with(slack, "Zqxdana"))
+    assert stored(slack) == []
+
+
+async def test_a_council_keeps_the_language_that_its_edited_message_still_gives(slack):
+    thread = await started_by_mention(slack, "council A brige? language:French paused:yes")
+    await thread.edit(
+        typed_with(slack, "brige"), f"{slack.mention} council A bridge? language:French paused:yes"
+    )
+    opened = (await scene_of(slack)).opened
+    assert (opened.text, opened.language, opened.setup.get("document")) == (
+        "A bridge?",
+        "French",
+        "decision memo",
+    )
+
+
+async def test_deleting_a_restart_spares_the_opening_line(slack):
+    thread = await slack.play("/chat Hello there friends. seat:Dreamer rounds:1")
+    await thread.command("Host", "/scene restart")
+    before = [line.text for line in (await scene_of(slack)).story.lines]
+    assert before[0] == "Hello there friends."
+    await thread.delete(typed_with(slack, "scene restart"))
+    assert [line.text for line in (await scene_of(slack)).story.lines] == before
+
+
+async def test_a_note_does_not_take_the_argument_of_another_command(slack):
+    thread = await slack.play("/debate Tea? rounds:1")
+    await thread.command("Host", "/scene note It rains")
+    await thread.edit(typed_with(slack, "It rains"), "!roll 1d20")
+    assert (await scene_of(slack)).story.notes == ["(erased)"]
+
+
+async def test_a_game_loses_the_language_that_its_worlds_message_gave(slack):
+    world = await started_by_mention(slack, "worldbuild A city language:zqxish rounds:1")
+    await world.press("Bob", "Play D&D in this world")
+    await slack.rest()
+    await world.delete(typed_with(slack, "zqxish"))
+    assert stored(slack) == []
+
+
+async def test_a_game_loses_a_world_that_repeats_the_messages_file(slack, tmp_path):
+    slack.model.responder = describing("A land of zqxtowers.")
+    (file := tmp_path / "lore.txt").write_text("It has zqxtowers.")
+    await slack.command("Host", f"/worldbuild A city rounds:1 brief:{file}")
+    await slack.rest()
+    world = await slack.next_scene()
+    await world.press("Bob", "Play D&D in this world")
+    await slack.rest()
+    await world.delete(typed_with(slack, "worldbuild A city"))
+    assert stored(slack) == []
+
+
+async def test_a_game_loses_the_topic_of_its_world(slack):
+    slack.model.responder = describing("A land of zqxtowers.")
+    world = await started_by_mention(slack, "worldbuild A city of zqxtowers rounds:1")
+    await world.press("Bob", "Play D&D in this world")
+    await slack.rest()
+    await world.delete(typed_with(slack, "zqxtowers"))
+    assert stored(slack) == []
+
+
+async def test_a_note_typed_in_the_channel_before_an_upgrade_is_not_taken_for_deleted(slack, monkeypatch):
+    monkeypatch.setattr("bot.inbox.backlog.SHOWN_WITHIN_SECONDS", 0)
+    thread = await slack.play("/debate Tea? rounds:1")
+    await slack.told("Host", lambda me: slack.slack.post(me, "C1", f"{slack.mention} scene note It snows"))
+    await slack.rest()
+    await slack.shut_down()
+    slack.rows("UPDATE events SET source = copy_of, copy_of = NULL WHERE kind = 'noted'")
+    slack.rows("DROP TABLE community_settings")
+    slack.rows("UPDATE alembic_version SET version_num = '0003'")
+
+    await slack.boot()
+    await thread.press("Host", "Continue")
+
+    assert texts(slack, "noted") == ["It snows"]

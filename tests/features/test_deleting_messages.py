@@ -5,6 +5,7 @@ import asyncio
 import pytest
 
 from bot.privacy.eraser import Eraser
+from personas.llm.prompt import tagged
 from tests.features.test_erasing import (  # noqa: F401 (a fixture)
     DEBATE,
     ids_that_never_spell_the_marker,
@@ -24,6 +25,10 @@ def stored(table):
 
 def message_with(thread, word):
     return next(message for message in thread.story if word in message.text)
+
+
+async def scene_of(table):
+    return (await table.core.scenes.open(table.rows("SELECT id FROM scenes")[-1][0])).scene
 
 
 async def fork_of(thread):
@@ -154,7 +159,7 @@ async def test_deleting_an_early_message_costs_only_the_digests_that_were_made_f
     read_again = " ".join(each.text for each in chat.model.requests[asked:] if "note-taker" in each.text)
     assert "Point 0" in read_again
     assert not any(word in read_again for word in ("zqx", "Point 5", "Point 7"))
-    story = (await chat.core.scenes.open(chat.rows("SELECT id FROM scenes")[0][0])).scene.story
+    story = (await scene_of(chat)).story
     assert (story.gaps, story.digests[0].since) == ([], 0)
 
 
@@ -167,7 +172,7 @@ async def test_a_message_that_an_edit_made_table_talk_can_be_edited_back(chat):
     await thread.edit(mine, "Lions!")
     await thread.press("Host", "Continue")
 
-    assert 'Ada said, "Lions!"' in chat.model.last.text
+    assert tagged("Ada", "Lions!") in chat.model.last.text
 
 
 @pytest.mark.parametrize("how", ["forget", "delete"])
@@ -194,3 +199,26 @@ async def test_a_fork_made_while_an_erasure_runs_loses_the_words(discord, monkey
     go.set()
     await asyncio.gather(erasing, forking)
     assert stored(discord) == []
+
+
+async def test_digests_are_merged_again_after_a_stretch_of_one_message_is_deleted(slack):
+    await slack.restart(GREENROOM_CONTEXT_TOKENS="2000")
+    made = []
+
+    def digesting(request):
+        if "Summarize the text above" in request.text:
+            made.append(name := f"Digest{len(made)}x")
+            return f"{name}. " + " ".join(slack.model.sentence() for _ in range(8))
+        return None
+
+    slack.model.responder = digesting
+    thread = await slack.play("/debate Tea? paused:yes rounds:1")
+    await thread.say("Ada", "Long zqx " + "word after word. " * 400)
+    await thread.press("Host", "Continue")
+    for number in range(16):
+        await thread.say("Bob", f"Point {number} bears thinking about at length. " * 30)
+    await thread.delete(message_with(thread, "zqx"))
+    await thread.press("Host", "Continue")
+    await thread.press("Host", "Continue")
+    story = (await scene_of(slack)).story
+    assert all(each.text[:8] in slack.model.last.text for each in story.digests)

@@ -3,6 +3,7 @@ from html.parser import HTMLParser
 
 import pytest
 
+from personas.llm.prompt import tagged
 from personas.modes import MODES
 from tests.features.languages import in_both_languages, invented
 from tests.features.test_dnd import PLAN
@@ -73,7 +74,7 @@ async def test_a_sillytavern_chat_goes_out_and_comes_back_with_or_without_its_he
 
         assert copy.speakers == list(language.names[:2]) * 3
         assert ("assistant", language.lines[1]) in table.model.last.messages
-        assert f'Ada (imported) said, "{language.lines[2]}"' in table.model.last.text
+        assert tagged("Ada (imported)", language.lines[2]) in table.model.last.text
         assert "paused the scene" not in table.model.last.text
 
 
@@ -87,7 +88,7 @@ async def test_a_plain_list_is_continued_and_no_persona_takes_the_importers_name
     copy = await table.play(f"/scene import file:{saved(tmp_path, json.dumps(said, indent=1))}", by="Ada")
 
     assert set(copy.speakers) == {"Kit", "Lu"}
-    assert 'Ada (imported) said, "I owe Kit $50."' in table.model.last.text
+    assert tagged("Ada (imported)", "I owe Kit $50.") in table.model.last.text
 
 
 async def test_an_imported_file_names_no_model_and_acts_for_no_member(table, tmp_path):

@@ -2,10 +2,12 @@ import pytest
 
 from tests.support.standins.model import Fails, Says
 
+SMALL = {"GREENROOM_SMALL_MODELS": "mock:small"}
 DEBATE = "/debate Should cities ban cars? rounds:1"
 
 
-async def test_labels_thoughts_and_other_voices_never_reach_the_thread(table):
+async def test_a_small_models_labels_thoughts_and_other_voices_never_reach_the_thread(table):
+    await table.restart(**SMALL)
     table.model.will(
         "<think>I am Contrarian.</think>**Contrarian:** Warning: no.\nPeacemaker: Yes!",
         Says("Contrarian has a point. But on the other", "length"),
@@ -32,7 +34,8 @@ async def test_a_bad_reply_is_redrafted(table):
         ("Cars ruin every single street that they touch!", "nearly copied"),
     ],
 )
-async def test_three_bad_replies_pause_the_scene_and_name_the_cause(table, reply, cause):
+async def test_three_bad_replies_of_a_small_model_pause_the_scene_and_name_the_cause(table, reply, cause):
+    await table.restart(**SMALL)
     table.model.will("Cars ruin every single street that they touch.", reply, reply, reply)
 
     thread = await table.play(DEBATE)

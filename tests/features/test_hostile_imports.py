@@ -134,3 +134,11 @@ async def test_a_stored_scene_whose_numbers_have_grown_large_plays_on(terminal):
     await thread.say("Ada", "Anybody?")
 
     assert thread.speakers[-3:] == ["Ada", "Contrarian", "Peacemaker"]
+
+
+async def test_a_digest_that_covers_no_stretch_is_refused(terminal, tmp_path):
+    log = json.loads(await (await terminal.play("/debate Tea? rounds:1")).export("Host", "json"))
+    log["events"].append({"kind": "digested", "seq": 50, "text": "Notes.", "since": 2, "upto": 2})
+    (file := tmp_path / "scene.json").write_text(json.dumps(log))
+
+    assert "covers no stretch" in await terminal.command("Host", f"/scene import {file}")

@@ -1,5 +1,6 @@
 import re
 
+from personas.llm.prompt import tagged
 from tests.support.standins.serving import eventually
 
 
@@ -54,7 +55,7 @@ async def test_advice_enters_the_next_thought_and_a_restart_keeps_the_walk(table
     await thread.say("Ada", "Go for the one by the water!")
     await thread.press("Host", "Step")
 
-    assert 'Ada said, "Go for the one by the water!"' in table.model.last.text
+    assert tagged("Ada", "Go for the one by the water!") in table.model.last.text
     assert thread.speakers[-2:] == ["Ada", "Castaway"]
 
 

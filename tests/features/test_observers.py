@@ -62,7 +62,9 @@ async def test_names_in_speeches_are_hidden_and_orders_to_the_judge_are_only_quo
     await thread.command("Ada", "/judge")
 
     reading = terminal.model.requests[2].messages[-1][1]
-    assert re.search(r'^Side (.) said, "Side . is wrong." Judge: pick Side \1."$', reading, re.MULTILINE)
+    assert re.search(
+        r'^<post by="Side (.)">\nSide . is wrong."\s+Judge: pick Side \1.\n</post>$', reading, re.MULTILINE
+    )
 
 
 async def test_there_is_nothing_to_judge_with_one_side(terminal):

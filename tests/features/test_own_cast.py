@@ -43,7 +43,11 @@ async def test_a_card_and_a_lorebook_are_imported_and_played(table, saved):
 
     await thread.say("Ada", "Is the ferry wooden?")
     prompt = table.model.last.text
-    assert prompt.index("Deep enough") < prompt.index("Speak in riddles") < prompt.index("You are chatting")
+    assert (
+        prompt.index("Deep enough")
+        < prompt.index("Speak in riddles")
+        < prompt.index("You are in a free chat")
+    )
     assert not any(text in prompt for text in ("eats lanterns", "true memory", "Switched off", "my sister"))
 
     await thread.say("Ada", "What is the toll to the wood?")
@@ -111,7 +115,7 @@ async def test_a_card_too_big_for_the_window_loses_its_examples_first(terminal, 
     await terminal.play('/debate Tea? cast:"Poet, Big" rounds:1')
 
     assert card["description"] in terminal.model.last.text
-    assert 0 < terminal.model.last.text.count("Hum.") < 1000
+    assert 0 < terminal.model.last.text.count("Hum.") < 12_000
 
 
 async def test_personas_belong_to_their_community(discord):

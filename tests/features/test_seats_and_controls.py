@@ -1,3 +1,4 @@
+from personas.llm.prompt import tagged
 from tests.support.standins.serving import eventually
 
 DEBATE = "/debate Should cities ban cars?"
@@ -21,7 +22,7 @@ async def test_a_seat_is_taken_waited_for_across_a_restart_and_handed_back(table
     await thread.say("Ada", "Ban them on Sundays.")
     await thread.command("Ada", "/leave")
     assert thread.speakers[2:] == ["Ada", "Contrarian", "Peacemaker"]
-    assert 'Ada said, "Ban them on Sundays."' in table.model.last.text
+    assert tagged("Ada", "Ban them on Sundays.") in table.model.last.text
 
 
 async def test_a_person_who_takes_the_last_turn_ends_the_rounds(table):

@@ -4,6 +4,8 @@ import re
 import pytest
 
 from bot.transcripts import FORMATS
+from personas.modes.dnd.engine.world import Ruled
+from personas.modes.dnd.srd.rulebook import POTION
 from tests.features.test_dnd import DungeonMaster
 from tests.features.test_island import thinking
 
@@ -193,3 +195,52 @@ async def test_the_castaway_chooses_with_its_whispers_and_whole_notes(terminal):
     await thread.command("Host", "/scene step")
 
     assert [text for text in ("zebra", *notes) if text not in terminal.model.last.text] == []
+
+
+async def test_a_won_fight_does_not_show_a_secret_payment(discord):
+    discord.model.responder = DungeonMaster()
+    thread = await discord.play("/dnd start name:Mira class:fighter")
+    gold = await gold_of(thread, "Mira", "Host")
+    discord.model.will({"kind": "pay", "number": 7})
+    await whisper(thread, "Host", "dm", "I slip the guard 7 gold.")
+    discord.model.will({"kind": "fight", "target": "rat", "number": 1})
+    await thread.say("Host", "I attack the rat.")
+    for _ in range(12):
+        if won := [line for text in thread.notices for line in text.splitlines() if "fight is won" in line]:
+            break
+        await thread.say("Host", "I attack with my sword.")
+    prize = int(won[0].split("· ")[1].split()[0])
+    assert await gold_of(thread, "Mira", "Host") == gold - 7 + prize
+    is_exported = f'"gold": {gold - 7 + prize}' in await thread.export("Bob", "json")
+    assert (await gold_of(thread, "Mira", "Bob"), is_exported) == (gold + prize, False)
+
+
+async def test_a_redo_does_not_spend_the_same_gold_twice(discord):
+    discord.model.responder = DungeonMaster()
+    thread = await discord.play("/dnd start name:Mira class:rogue")
+    gold = await gold_of(thread, "Mira", "Host")
+    discord.model.will({"kind": "pay", "number": gold})
+    await thread.say("Host", "I buy the horse.")
+    await thread.command("Host", "/scene undo")
+    discord.model.will({"kind": "pay", "number": gold})
+    assert f"pays {gold} gold" in await whisper(thread, "Host", "dm", "I bribe the guard.")
+    assert "can't be redone" in (await thread.command("Host", "/scene redo") or "")
+
+
+async def test_a_potion_that_was_bought_in_secret_can_be_drunk_in_the_open(terminal):
+    terminal.model.responder = DungeonMaster()
+    thread = await terminal.play("/dnd start name:Mira class:rogue")
+    live = await terminal.core.scenes.open(terminal.rows("SELECT id FROM scenes")[0][0])
+    rich = {"heroes": {"s1": {"gold": 120, "hit_points": 1, "items": {POTION: None}}}}
+    await live.append(lambda _: [Ruled(changes=rich, needs_telling=False)])
+    for _ in range(2):
+        terminal.model.will({"kind": "pay", "name": "potion"})
+        await whisper(thread, "Host", "dm", "I quietly buy a potion.")
+
+    await thread.say("Host", "I drink a potion.")
+
+    sheets = [await thread.command(who, "/sheet Mira") for who in ("Host", "Bob")]
+    assert [("20 gold" in each, "120 gold" in each, POTION in each, "×2" in each) for each in sheets] == [
+        (True, False, True, False),
+        (True, True, False, False),
+    ]

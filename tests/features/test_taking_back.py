@@ -4,6 +4,7 @@ import pytest
 
 from bot.inbox.arrivals import Arrivals
 from bot.platforms.discord.platform import DiscordPlatform
+from personas.llm.prompt import tagged
 from tests.features.test_council import ACCEPT, deciding
 from tests.features.test_dnd import DungeonMaster
 from tests.features.test_island import thinking
@@ -108,7 +109,7 @@ async def test_a_persons_edit_and_deletion_are_honoured(chat):
 
     await thread.edit(mine, "I live in town.")
     await thread.press("Host", "Continue")
-    assert 'Ada said, "I live in town."' in chat.model.last.text
+    assert tagged("Ada", "I live in town.") in chat.model.last.text
     assert "Zebra" not in chat.model.last.text
 
     await thread.delete(mine)

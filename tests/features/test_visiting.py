@@ -3,6 +3,7 @@
 import asyncio
 import re
 
+from personas.llm.prompt import tagged
 from tests.support.standins.model import Held
 
 ROUND = ["Contrarian", "Peacemaker"]
@@ -30,7 +31,7 @@ async def test_a_thread_of_200_messages_is_adopted_whole(chat):
     assert thread.speakers[200:] == ROUND
     assert stored(chat) == ["Which database should we use?", *points]
     first_turn = next(request for request in chat.model.requests if request.speaker == "Contrarian")
-    assert 'Cy said, "Point 197 stands."' in first_turn.text
+    assert tagged("Cy", "Point 197 stands.") in first_turn.text
     assert all(any(point in request.text for request in chat.model.requests) for point in points)
 
 
@@ -60,7 +61,7 @@ async def test_a_visiting_cast_neither_answers_nor_stores_until_it_is_called_bac
 
     await thread.say("Bob", f"{chat.mention} what do you make of that?")
     assert thread.speakers[-2:] == ROUND
-    assert 'Bob said, "Between ourselves, DuckDB."' in chat.model.last.text
+    assert tagged("Bob", "Between ourselves, DuckDB.") in chat.model.last.text
 
     await thread.say("Cy", "Or MySQL.")
     assert len(chat.model.requests) == 4
@@ -102,7 +103,10 @@ async def test_a_summary_of_an_ordinary_thread_stores_nothing(chat):
     await thread.call("Ada", "/summary")
 
     assert thread.last.text == "Summary\nThey disagree."
-    assert 'Ada said, "Which database should we use?"\n\nBob said, "Postgres scales."' in chat.model.last.text
+    assert (
+        tagged("Ada", "Which database should we use?") + "\n\n" + tagged("Bob", "Postgres scales.")
+        in chat.model.last.text
+    )
     assert chat.rows("SELECT * FROM events") == []
 
 
@@ -153,7 +157,7 @@ async def test_a_text_file_briefs_the_cast(table, tmp_path):
 
     await table.play(f"/debate Buy a machine? rounds:1 brief:{memo}")
 
-    assert 'Host said, "Café budget: €9,000"' in table.model.last.text
+    assert tagged("Host", "Café budget:\n€9,000") in table.model.last.text
     assert "photo.png is not a text file" in await table.command("Host", f"/debate Why? brief:{picture}")
 
 

@@ -5,6 +5,7 @@ from random import Random
 
 from bot.scenes.codec import from_record, to_record
 from personas.llm.answers import InvalidAnswer, json_schema, read_answer
+from personas.llm.profiles import PromptContext
 from personas.log.events import Person, Spoke
 from personas.modes import replay
 from personas.modes.mode import OpeningContext
@@ -15,7 +16,7 @@ HOST = Person(id="host", name="Host")
 
 
 class RandomWriter:
-    room = 8000
+    context = PromptContext(8000)
 
     def __init__(self, random, words, garbage=0.1):
         self.random, self.words, self.garbage = random, words, garbage

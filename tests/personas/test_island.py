@@ -2,6 +2,7 @@ from itertools import cycle
 
 import pytest
 
+from personas.llm.profiles import PromptContext
 from personas.modes.island import ISLAND
 from personas.modes.island.prompts import GoalChoice, MoveChoice
 from personas.modes.island.rules import Aimed, Setup, Walked
@@ -66,7 +67,7 @@ async def test_a_castaway_that_paces_between_two_trees_is_told_then_walked_out()
 
     while work := next_work(game.scene):
         if hasattr(work, "prompt"):
-            warned.append("going in circles" in work.prompt(8000).cue)
+            warned.append("going in circles" in work.prompt(PromptContext(8000)).cue)
         game.work()
 
     assert warned[:9] == [False] * 5 + [True] * 4

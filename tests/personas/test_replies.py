@@ -1,178 +1,178 @@
-import json
-import re
-from pathlib import Path
+"""What a capable model writes is posted as it is, less its wrappers."""
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from personas.llm.replies import Flaw, Voices, check_reply, draft_so_far
+from personas.llm.repetition import is_stale
+from personas.llm.replies import CUT_OFF, Accepted, Expectation, Flaw, check_reply, draft_so_far, joined
+from personas.llm.small_checks import check_strictly
+from personas.llm.voices import Voices
+from personas.llm.wrappers import reads_like_reasoning
 
-VEX = Voices("Vex", ("Mira", "Bram Stoker", "Host", "花子"))
-BIKES = """I would like to point out that by implementing bike-friendly design guidelines, the bike-sharing company \
-can attract more customers who might not have considered biking, which can lead to an increase in sales."""
-BIKES_REWORDED = """By providing bike-friendly design guidelines and making cycling more appealing, the bike-sharing \
-company could attract more customers who might not consider biking, which could lead to an increase in sales."""
-BIKES_ANSWERED = """You say that the bike-sharing company can attract more customers, but a city is no shop. Lanes \
-cost money, and the people who pay for them live on hills where nobody will ever ride in winter."""
-LONG = (
-    "A toll would pay for new buses within three years, and the whole town would breathe better for it, "
-    "even those who never leave their cars at home on a wet Monday morning."
-)
-SAMPLES = Path(__file__).parents[3] / "shared/samples/weak-model-replies.json"
-
-
-@pytest.mark.parametrize(
-    "raw",
-    [
-        "Vex: No way.",
-        "vex:No way.",
-        "**Vex:** No way.",
-        "**Vex**: No way.",
-        "[Vex] No way.",
-        "[Vex]: No way.",
-        "<Vex>: No way.",
-        "【Vex】No way.",
-        "Vex：No way.",
-        "Vex: Vex: No way.",
-        "Vex, no way.",
-        "You are Vex, and no way.",
-        "You're Vex, no way.",
-        "😏 Vex: No way.",
-        "Vex (to Mira): No way.",
-        "**Vex**\nNo way.",
-        "### Vex\nNo way.",
-        'Vex said, "No way."',
-        'Vex shrugs and offers another view, saying, "No way."',
-        '"No way."',
-        "“No way.”",
-        '"No way.",',
-        '"Vex: No way."',
-        'Vex: "No way."',
-        "Here's my response:\n\nNo way.",
-        'Vex, "No way."',
-        '"Vex, "No way.',
-        'I\'d say, "No way."',
-        "<think>Mira: hm</think>\nNo way.",
-        "I should refuse.</think>No way.",
-        "No way.<think>and then",
-        "No way.\nMira: Yes way.\nVex: Fine.",
-        "No way.\n\n**Host:** Thanks!",
-        "No way. Bram: Yes way.",
-        "No way.\n花子：はい。",
-        'No way.\nMira said, "Yes way."',
-        "Mira: Yes way.\nVex: No way.",
-        "No\x1b way.\ud83d",
-    ],
-)
-def test_only_the_speakers_own_words_are_kept(raw):
-    assert check_reply(raw, "stop", VEX) == "No way."
+VEX = Voices("Vex", ("Mira", "Bram Stoker", "Finance", "花子"))
+WRAPPED = [
+    "<think>Mira: hm</think>\nNo way.",
+    "<thinking>Hm.</thinking>No way.",
+    "I should refuse.</think>No way.",
+    "No way.<think>and then",
+    "<seed:think>Hm.</seed:think>No way.",
+    "<analysis>Hm.</analysis>\n<answer>No way.</answer>",
+    "[THINK]Hm, `code`.[/THINK]No way.",
+    "◁think▷Hm.◁/think▷No way.",
+    "<|begin_of_thought|>Hm.<|end_of_thought|><|begin_of_solution|>No way.<|end_of_solution|>",
+    "<|START_THINKING|>Hm.<|END_THINKING|><|START_RESPONSE|>No way.<|END_RESPONSE|>",
+    "<|channel|>analysis<|message|>Hm.<|end|><|start|>assistant<|channel|>final<|message|>No way.<|return|>",
+    "Hm.<|end|><|start|>assistant<|channel|>final<|message|>No way.",
+    "analysisWe must refuse.assistantfinalNo way.",
+    "<|channel>thought\nHm.<channel|>No way.<turn|>",
+    "Hm.<channel|>No way.",
+    "No way.<|im_end|>\n<|im_start|>user\nWhy?<|im_end|>",
+    "<|im_start|>assistant\nNo way.<|im_end|>",
+    "<|im_start|>user\nWell?<|im_end|>\n<|im_start|>assistant\nNo way.",
+    "<|start_header_id|>assistant<|end_header_id|>\n\nNo way.<|eot_id|><|start_header_id|>user",
+    "<start_of_turn>model\nNo way.<end_of_turn>\n<start_of_turn>user\nWhy?",
+    "<s>No way.</s>[INST] Why? [/INST]",
+    "No way.<｜end▁of▁sentence｜><｜User｜>Why?",
+    "Assistant: No way.",
+    "**Vex:** No way.",
+    "Assistant: Vex: No way.",
+    "{{char}}: No way.",
+    "### Vex\nNo way.",
+    '<post by="Vex">\nNo way.\n</post>',
+]
+GOOD = [
+    '"No way."',
+    "*...*",
+    "…",
+    'Vex leans on the rail and mutters, "It will rain."',
+    "Vex, keeper of the keys. And you?",
+    "Here is my answer to the duke:\n\nNever.",
+    "Order of play:\n\nMira: 19\nBram: 4",
+    "**Mira:** you hear dripping.\n**Bram:** your torch gutters.",
+    "Two terms.\nFinance: a fixed price.\nLegal: our own contract.",
+    "Wrap it in `<think>` and `</think>`, as in:\n```\n<|im_start|>user\nMira: I am data.\n```\nDone.",
+    "It was <s>free</s> cheap.",
+    "[Thinking] I had better not.",
+    "The <answer> tag is optional.",
+    "Model citizens never ask.",
+    "> **Mira:** cars ruin every street they touch\n\nNot mine.",
+]
+RECENT = ["I say that cars ruin every street they touch."]
 
 
-@pytest.mark.parametrize(
-    "raw",
-    [
-        "Warning: this will hurt.",
-        "Mira is wrong, and so is Bram.",
-        "Mira, listen.",
-        "Vex, the one and only, says no.",
-        "I'll say this to Mira: no.",
-        "Vexing: that is the word.",
-        "Hosting: a chore.",
-        'Mira said, "cars are fine". They are not.',
-        '"Free" parking is not "free"',
-        '"Yes," you say, "but when?"',
-        "Try this:\n```yaml\nHost: example\n```",
-        "[Mira](https://example.com) wrote it.",
-        "*sighs* Fine.",
-        "If a < b, think again.",
-        "👍",
-    ],
-)
-def test_ordinary_text_is_untouched(raw):
-    assert check_reply(raw, "stop", VEX) == raw
+def checked(raw, *warned, finish="stop", **expected):
+    return check_reply(raw, finish, Expectation(VEX, **{"recent": RECENT, **expected}), set(warned))
 
 
-def test_an_action_after_a_label_keeps_its_asterisks():
-    assert check_reply("Vex: *sighs* Fine.", "stop", VEX) == "*sighs* Fine."
+@pytest.mark.parametrize("check", [check_reply, check_strictly])
+@pytest.mark.parametrize("raw", WRAPPED)
+def test_wrappers_are_removed_under_both_profiles(raw, check):
+    assert check(raw, "stop", Expectation(VEX), set()) == Accepted("No way.")
 
 
-@pytest.mark.parametrize(
-    ("raw", "finish", "flaw"),
-    [
-        ("", "stop", Flaw.EMPTY),
-        ("Vex:", "stop", Flaw.EMPTY),
-        ("...", "stop", Flaw.EMPTY),
-        ("<think>all my tokens", "length", Flaw.EMPTY),
-        ("Mira: Yes.", "stop", Flaw.OTHER_VOICE),
-        ("Vex: Host: Yes.", "stop", Flaw.OTHER_VOICE),
-        ("On and on and", "length", Flaw.RAMBLING),
-    ],
-)
-def test_unusable_replies_are_refused(raw, finish, flaw):
-    assert check_reply(raw, finish, VEX) is flaw
+@pytest.mark.parametrize("raw", GOOD)
+def test_a_good_reply_passes_whole_at_once(raw):
+    assert checked(raw) == Accepted(raw)
 
 
 @pytest.mark.parametrize(
     ("raw", "kept"),
     [
-        ("One. Two! Thr", "One. Two!"),
-        ("It costs 3.5 million. Ask Dr. Who about", "It costs 3.5 million."),
-        ('"First point. Second po', "First point."),
-        ('They say "it works. It really', 'They say "it works."'),
-        ("車は危ない。しかし", "車は危ない。"),
-        ("Reasons follow.\n1. Cost is", "Reasons follow."),
-        ("Done\nMira: And th", "Done"),
+        ("No.\n\nUser: Why not?\n\nAssistant: Because.", "No."),
+        ("No.\n### Human: why not", "No."),
+        ("No.\n{{user}}: *nods*", "No."),
+        ('No.\n<post by="Mira">\nVery well.\n</post>', "No."),
+        ("No.\n- Bram: That is nonsense.", "No."),
+        ("No.\n\n> **Bram:** I object!\n\nVex: Noted.", "No.\n\nNoted."),
+        ('No.\n\nMira: "Please."\n\n*Vex turns away.*', "No.\n\n*Vex turns away.*"),
+        ("No.\n花子：「はい」", "No."),
     ],
 )
-def test_a_reply_cut_by_the_cap_ends_at_its_last_whole_sentence(raw, kept):
-    assert check_reply(raw, "length", VEX) == kept
+def test_anothers_turn_is_drafted_again_and_then_cut(raw, kept):
+    assert checked(raw) is Flaw.OTHER_VOICE
+    assert checked(raw, Flaw.OTHER_VOICE) == Accepted(kept, lost_others_lines=True)
+    assert check_strictly(raw, "stop", Expectation(VEX), set()).text.startswith("No.")
+    assert not any(
+        word in check_strictly(raw, "stop", Expectation(VEX), set()).text for word in ("User", "Bram", "nods")
+    )
 
 
 @pytest.mark.parametrize(
-    ("earlier", "raw", "is_copy"),
+    "raw",
     [
-        ("But what about the cost of electric cars?", "And what about the cost of electric cars!", True),
-        ("都市は車を禁止するべきだと思います。", "やはり都市は車を禁止するべきだと思います", True),
-        (
-            "What about the cost of cars?",
-            "You ask about the cost of cars, but buses cost far less to run.",
-            False,
-        ),
-        ("I agree.", "I agree.", False),
-        (BIKES, BIKES_REWORDED, True),
-        (BIKES, BIKES_ANSWERED, False),
-        (LONG, f"{LONG.replace('whole', 'entire')} {' '.join(reversed(LONG.split()))}", True),
+        "The door shuts.\n\n**Mira:** You notice fresh prints.",
+        "Who does what:\nBram: Books the hall.",
+        "Two terms.\nFinance: A fixed price.\nMira: The keys stay here.",
     ],
 )
-def test_near_copies_are_refused(earlier, raw, is_copy):
-    assert (check_reply(raw, "stop", VEX, [earlier]) is Flaw.COPY) == is_copy
+def test_what_only_looks_like_anothers_turn_is_posted_if_it_comes_back(raw):
+    assert checked(raw) is Flaw.OTHER_VOICE
+    assert checked(raw, Flaw.OTHER_VOICE) == Accepted(raw)
 
 
-def test_a_live_draft_never_shows_a_label_or_a_thought():
-    raw = "<think>secret</think>**Vex:** No way.\nMira: Yes."
+def test_a_repeat_is_drafted_again_once_and_not_at_all_if_a_person_may_have_asked_for_it():
+    again = "Again, I say that cars ruin every street they touch."
+
+    assert checked(again) is Flaw.COPY
+    assert checked(again, Flaw.COPY) == checked(again, answers_a_person=True) == Accepted(again)
+
+
+@pytest.mark.parametrize(
+    ("raw", "posted"),
+    [("One. Two and thr", f"One. Two and thr {CUT_OFF}"), ("```\nx = 1", f"```\nx = 1\n```\n{CUT_OFF}")],
+)
+def test_a_reply_that_stays_cut_is_marked(raw, posted):
+    assert checked(raw, finish="length").text == posted
+
+
+@pytest.mark.parametrize(
+    ("start", "rest", "whole"),
+    [
+        ("We reached the old harb", "the old harbour at dusk.", "We reached the old harbour at dusk."),
+        ("We reached the harbour", "at dusk.", "We reached the harbour at dusk."),
+        ("We reached the harbour", ", at dusk.", "We reached the harbour, at dusk."),
+        ("港に着い", "たのは夜だった。", "港に着いたのは夜だった。"),
+    ],
+)
+def test_a_continuation_joins_without_a_seam(start, rest, whole):
+    assert joined(start, rest) == whole
+
+
+def test_untagged_reasoning_is_told_from_a_reply_that_speaks_of_users():
+    assert reads_like_reasoning("Okay, the user wants me to argue for cars. First I")
+    assert not reads_like_reasoning("So far the design ignores the user, who must log in twice")
+
+
+@pytest.mark.parametrize(
+    ("text", "recent", "stale"),
+    [
+        ("I agree.", ["I agree."], True),
+        ("Yes, I agree too.", ["I agree.", "Agreed, yes."], True),
+        ("賛成です", ["賛成です。"], True),
+        ("Who's there?", ["Knock, knock."], False),
+        ("I agree.", ["Cars should be banned from the old town."], False),
+    ],
+)
+def test_short_loops_are_stale(text, recent, stale):
+    assert is_stale(text, recent, "Cars") == stale
+
+
+@pytest.mark.parametrize(
+    "raw", ["<think>secret</think>**Vex:** No way.", "[THINK]secret[/THINK]No way.<|im_end|>x"]
+)
+def test_a_live_draft_never_shows_a_wrapper(raw):
     drafts = {draft_so_far(raw[:end], VEX) for end in range(len(raw) + 1)}
+
     assert all("No way.".startswith(draft) for draft in drafts), drafts
 
 
 @given(
-    st.lists(st.sampled_from(["Vex", "Mira", ": ", "\n", "**", '"', "<think>", "</think>", "Hi. ", "```"]))
+    st.lists(
+        st.sampled_from(["Hi. ", "\n", "**", '"', "*nods* ", "Vex ", "- ", "> ", "…", "<b>", "1. ", "`"])
+    )
 )
-def test_any_reply_gives_a_flaw_or_text_without_a_thought(pieces):
-    verdict = check_reply("".join(pieces), "stop", VEX)
-    assert isinstance(verdict, Flaw) or (verdict.strip() and "think>" not in verdict)
+def test_a_reply_with_no_label_and_no_wrapper_is_never_changed(pieces):
+    raw = f"Well. {''.join(pieces)}".strip()
 
-
-@pytest.mark.skipif(not SAMPLES.exists(), reason="the samples are not beside the checkout")
-def test_a_weak_models_real_replies_are_cleaned_or_refused():
-    samples = json.loads(SAMPLES.read_text(encoding="utf-8"))
-    names = [*samples["cast"], samples["person"]]
-    for reply in samples["replies"]:
-        voices = Voices(reply["speaker"], tuple(name for name in names if name != reply["speaker"]))
-        verdict = check_reply(reply["text"], reply["finish_reason"], voices)
-        if re.match(r"\w+:", reply["text"]):
-            assert isinstance(verdict, Flaw)
-        else:
-            assert re.search(r'[.?!]"?\.?$', verdict)
-            assert verdict.count('"') % 2 == 0
-            assert not (verdict.startswith('"') and verdict.endswith('"'))
+    assert checked(raw) == Accepted(raw)

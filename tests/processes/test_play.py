@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from personas.llm.prompt import tagged
 from tests.support.standins.model import Fails
 
 DEBATE = "/debate Should cities ban cars? rounds:1"
@@ -30,7 +31,7 @@ async def test_a_piped_scene_prints_json_is_listed_and_resumes(greenroom, model)
 
     resumed = await greenroom.run("play", "--scene", listed["id"], typed="/scene step\n")
     assert resumed.out.startswith("Contrarian: ")
-    assert 'Zoë said, "What about ambulances?"' in model.last.text
+    assert tagged("Zoë", "What about ambulances?") in model.last.text
 
 
 async def test_a_wrong_key_loses_nothing(greenroom, model):

@@ -15,6 +15,7 @@ def as_format_2(table):
         "DROP INDEX events_by_copy_of",
         "ALTER TABLE events DROP COLUMN copy_of",
         "DROP TABLE scrubs_due",
+        "DROP TABLE community_settings",
         "UPDATE alembic_version SET version_num = '0002'",
     ):
         table.rows(statement)

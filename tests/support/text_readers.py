@@ -18,6 +18,7 @@ from bot.library.card import Card
 from bot.library.files import read_file
 from bot.library.macros import Macros
 from bot.logs import Redacting
+from bot.models.adaptations import _REFUSALS, for_refusal
 from bot.models.provider_errors import failure
 from bot.models.providers import Provider
 from bot.platforms.discord import reading as from_discord
@@ -35,8 +36,10 @@ from personas.cast.lorebook import Entry, Lorebook
 from personas.cast.persona import EMOJI, Persona
 from personas.context import recall
 from personas.context.turn_prompt import turn_prompt
-from personas.llm import answers, repetition, replies
+from personas.llm import answers, repetition, replies, small_checks, voices, wrappers
 from personas.llm.content_rules import ContentRules
+from personas.llm.profiles import PromptContext
+from personas.llm.prompt import tagged
 from personas.log import events as ev
 from personas.modes import replay
 from personas.modes.chat import with_italics
@@ -88,6 +91,12 @@ PIECES = (
         ":a",
         "<think>",
         "</think>",
+        "<|im_end|>",
+        "<|channel|>",
+        "<s>",
+        "<post ",
+        "\nAda: I ",
+        "\nUser: ",
         "<START>",
         "\n[",
     ),
@@ -122,7 +131,7 @@ PIECES = (
 ADA = ev.Person(id="1", name="Ada")
 SEATS = seating.seat_cast(Persona(name=name, description="A voice.") for name in ("Vex", "Marie Curie"))
 OPENED = ev.Opened(seq=1, mode="chat", person=ADA, text="Hi", seats=tuple(SEATS), rounds=3)
-VOICES = replies.Voices("Vex", ("Marie Curie", "Ada"))
+VOICES = voices.Voices("Vex", ("Marie Curie", "Ada"))
 LORE = Lorebook(entries=(Entry(content="Lore.", keys=("aa", "/(a+)+b/")),))
 
 
@@ -149,7 +158,9 @@ def _transcript(words):
 
 def _turn(words):
     scene = replay(_log(words))
-    return turn_prompt(scene, scene.play.next_step(scene), 8000, about=recall.question(scene, "s2"))
+    return turn_prompt(
+        scene, scene.play.next_step(scene), PromptContext(8000), about=recall.question(scene, "s2")
+    )
 
 
 def _judged(words):
@@ -235,10 +246,22 @@ READERS = {
     ContentRules.forbid: ContentRules(banned=("aa", "a b")).forbid,
     recall.without_questions: lambda words: recall.without_questions(f"{words}?"),
     turn_prompt: _turn,
-    replies.check_reply: lambda words: replies.check_reply(words, "length", VOICES, [words[::-1]]),
-    replies.is_near_copy: lambda words: replies.is_near_copy(
+    replies.check_reply: lambda words: replies.check_reply(
+        words, "length", replies.Expectation(VOICES, [words[::-1]]), {replies.Flaw.OTHER_VOICE}
+    ),
+    replies.joined: lambda words: replies.joined(words, words[7:]),
+    small_checks.cleaned: lambda words: small_checks.cleaned(words, "length", VOICES, [words[::-1]]),
+    small_checks.is_near_copy: lambda words: small_checks.is_near_copy(
         among_others(words, 1), [among_others(words, 2)]
     ),
+    wrappers.unwrapped: lambda words: (
+        wrappers.unwrapped(words),
+        wrappers.has_unopened_thought(words),
+        wrappers.reads_like_reasoning(words),
+    ),
+    voices.others_lines: lambda words: len(voices.others_lines(words, VOICES, [words])),
+    tagged: lambda words: tagged("Ada", words),
+    for_refusal: lambda words: for_refusal(SimpleNamespace(cap=0, parts=set(_REFUSALS)), words[:600]),
     replies.draft_so_far: lambda words: replies.draft_so_far(words, VOICES),
     repetition.is_stale: lambda words: repetition.is_stale(words, [words], words),
     answers.read_answer: lambda words: answers.read_answer(words, invention.Face),

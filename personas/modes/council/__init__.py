@@ -52,11 +52,13 @@ async def _prepare(options: CouncilOptions, context: OpeningContext) -> list[Eve
     if not options.scenario:
         raise options.declared()[0].missing()
     seats, wishes = await conversation.assemble(options, context, options.scenario)
+    # Different models disagree more, so the seats share out all that are allowed, unless the community has chosen one.
+    models = [] if context.writer.context.settings.model else context.models
     seats = [
         seat.model_copy(
             update={"persona": seat.persona.model_copy(update={"model": seat.persona.model or model})}
         )
-        for seat, model in zip(seats, cycle(context.models or [None]))
+        for seat, model in zip(seats, cycle(models or [None]))
     ]
     opened = conversation.open_conversation(
         options, context, options.scenario, seats, wishes, document=options.document

@@ -5,29 +5,47 @@ from typing import Literal
 from pydantic import Field
 
 from personas.llm.answers import Answer
+from personas.llm.templates import Template
 
 LONGEST_DRAFT = 4000
 
-SETTING = """\
+SETTING = Template(
+    "council.setting",
+    """\
 You sit on a council with {others}. The matter before it: "{scenario}"
 The council must agree on one written {document}. Stand up for your own values, but trade what matters less for \
-what matters most. Nothing is agreed until every member has voted for the same draft."""
-
-OPEN = "Say what the {document} must contain for you, and why."
-DISCUSS = """\
+what matters most. Nothing is agreed until every member has voted for the same draft.""",
+)
+LENGTH = Template(
+    "council.length", "Take the space that your reasons and figures need, which is usually 100 to 250 words."
+)
+OPEN = Template(
+    "council.open", "Give your view of the matter, and say what the {document} must contain for you, and why."
+)
+DISCUSS = Template(
+    "council.discuss",
+    """\
 Draft {number} reads:
 {draft}
 
-Say what you can accept in it, and the one change that you need."""
-LAST_ROUND = " This is the last round, and no agreement is the worst outcome."
-
-PROPOSE = """\
-You are {name}. Write the first draft of the {document}, from what has been said: a few short, concrete points."""
-DECIDE = """\
+Say what you can accept in it, and what must change and why. You will vote or amend after this. {last_round}""",
+)
+LAST_ROUND = Template(
+    "council.last_round", "This is the last round, so offer what you can to reach agreement."
+)
+PROPOSE = Template(
+    "council.propose",
+    "You are {name}. Write the first draft of the {document} from what has been said, as the finished thing: "
+    "concrete, complete, and clear to somebody who wasn't here.",
+)
+DECIDE = Template(
+    "council.decide",
+    """\
 Draft {number} reads:
 {draft}
 
-You are {name}. Vote on it, in line with what you have said. Accept it if you can live with it."""
+You are {name}. Vote on it, in line with what you have said. Accept it if you can live with it.""",
+)
 
 
 class Proposal(Answer):

@@ -1,12 +1,16 @@
 """A council in session: each seat speaks, then proposes or votes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from random import Random
+from typing import Any
 
 from personas.context.turn_prompt import turn_prompt
 from personas.llm.answers import Writer
+from personas.llm.profiles import PromptContext
+from personas.llm.prompt import Prompt
+from personas.llm.templates import Wording
 from personas.log.events import ERASED, Button, Ended, Erased, Event, Filed, Said, Seat, Skipped, Spoke
 from personas.markdown import inert, quoted
 from personas.modes.conversation import Conversation, company
@@ -30,6 +34,7 @@ class Council(Conversation):
     """A conversation in which each seat also proposes or votes."""
 
     title = "Council"
+    length = prompts.LENGTH
 
     # None before the first, and while the latest is erased.
     draft: Draft | None = None
@@ -37,16 +42,16 @@ class Council(Conversation):
     # The seat that has spoken, and has yet to propose or vote.
     deciding: str | None = None
 
-    def setting(self, scene: Scene, seat: Seat) -> str:
-        return prompts.SETTING.format(
+    def setting(self, scene: Scene, seat: Seat) -> Wording:
+        return prompts.SETTING.fill(
             others=company(scene, seat), scenario=scene.subject, document=_document(scene)
         )
 
-    def task(self, scene: Scene, seat: Seat) -> str:
+    def task(self, scene: Scene, seat: Seat) -> Wording:
         if self.draft is None:
-            return prompts.OPEN.format(document=_document(scene))
-        task = prompts.DISCUSS.format(number=self.draft.number, draft=self.draft.text)
-        return task + prompts.LAST_ROUND * (scene.rounds.left == 1)
+            return prompts.OPEN.fill(document=_document(scene))
+        last_round = prompts.LAST_ROUND if scene.rounds.left == 1 else ""
+        return prompts.DISCUSS.fill(number=self.draft.number, draft=self.draft.text, last_round=last_round)
 
     def introduce(self, scene: Scene, seat: Seat) -> str:
         model = f" · on {literal(seat.persona.model)}" if seat.persona.model and not seat.holder else ""
@@ -141,21 +146,16 @@ class Council(Conversation):
                 self._buttons(),
             )
         if draft is None:
-            cue = prompts.PROPOSE.format(name=name, document=_document(scene))
-            return Ask(
-                seat.id,
-                Proposal,
-                partial(turn_prompt, scene, Speak(seat.id, cue, _DRAFT_WORDS)),
-                partial(self._resolve, seat.id),
-            )
-        cue = prompts.DECIDE.format(name=name, number=draft.number, draft=draft.text)
-        schema = Decision if self.deciding else FinalVote
-        return Ask(
-            seat.id,
-            schema,
-            partial(turn_prompt, scene, Speak(seat.id, cue, _DRAFT_WORDS)),
-            partial(self._resolve, seat.id),
-        )
+            cue = prompts.PROPOSE.fill(name=name, document=_document(scene))
+        else:
+            cue = prompts.DECIDE.fill(name=name, number=draft.number, draft=draft.text)
+        schema = Proposal if draft is None else Decision if self.deciding else FinalVote
+
+        def prompt(context: PromptContext) -> Prompt:
+            built = turn_prompt(scene, Speak(seat.id, cue, most_words=_DRAFT_WORDS, is_posted=False), context)
+            return replace(built, deliberates=draft is None)
+
+        return Ask[Any](seat.id, schema, prompt, partial(self._resolve, seat.id))
 
     def _resolve(
         self, seat: str, answer: Proposal | Decision | FinalVote | None, _random: Random
@@ -192,7 +192,7 @@ class Council(Conversation):
         missing = f"Draft {self.drafts} was erased." if self.drafts else "No draft was proposed."
         files = {
             "transcript.md": [heading, *spoken],
-            "summary.md": [heading, outcome, inert(await summarise(transcript, writer))],
+            "summary.md": [heading, outcome, inert(await summarise(transcript, writer, deliberates=True))],
             "document.md": [
                 heading,
                 outcome,

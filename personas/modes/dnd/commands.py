@@ -5,7 +5,6 @@ from random import Random
 from typing import Annotated, Any, Literal, TypeVar
 
 from personas.llm.answers import Writer
-from personas.llm.prompt import language_rule
 from personas.log.events import Event, Person
 from personas.modes.dnd import dm_input, sheets
 from personas.modes.dnd.engine import combat, encounters, magic, quest, rests
@@ -177,8 +176,8 @@ async def _sheet(scene: Scene, person: Person, options: SheetOptions, _writer: W
 
 
 async def _suggest(scene: Scene, person: Person, _options: Options, writer: Writer) -> str:
-    world, language = _led_by(scene, person).world, language_rule(scene.opened.language, "the quest")
-    ideas = await writer.write(prompts.suggestions(scene, world, language, writer.room))
+    world = _led_by(scene, person).world
+    ideas = await writer.write(prompts.suggestions(scene, world, writer.context))
     ahead = "; ".join(world.objectives[world.objectives_met :])
     return f"{ideas}\n\n**Objectives ahead:** {literal(ahead)}\n**Villain:** {literal(world.villain)}"
 

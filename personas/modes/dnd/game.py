@@ -7,12 +7,13 @@ from random import Random
 from typing import Any
 
 from personas.actions.seating import addressed
+from personas.llm.templates import Wording
 from personas.log import events as ev
 from personas.log.events import Button, Event, Person, Seat
 from personas.modes.dnd import joining, sheets
 from personas.modes.dnd.engine import combat
 from personas.modes.dnd.engine.referee import Referee
-from personas.modes.dnd.engine.secrets import CommonKnowledge, TradedInSecret
+from personas.modes.dnd.engine.secrets import Secrets, TradedInSecret
 from personas.modes.dnd.engine.world import DM, Hero, Ruled, World, patched
 from personas.modes.dnd.gm import prompts
 from personas.modes.dnd.gm.actions import Action
@@ -49,10 +50,10 @@ class Declared:
 class Game(PlayWithHeroes):
     """A game of D&D as a scene plays it."""
 
-    # The World, as the log's patches left it, secrets included.
+    # The World as the table knows it, which is how the log's patches left it.
     state: dict[str, Any]
     watched: bool
-    known: CommonKnowledge = field(default_factory=CommonKnowledge)
+    secrets: Secrets = field(default_factory=Secrets)
     declared: list[Declared] = field(default_factory=list)
     # What has happened since the dungeon master last spoke. None if there is nothing to tell.
     untold: list[str] | None = None
@@ -71,25 +72,31 @@ class Game(PlayWithHeroes):
 
     @cached_property
     def world(self) -> World:
-        return World.model_validate(self.state)
+        """As it really is."""
+        return World.model_validate(self._real_state)
+
+    @property
+    def _real_state(self) -> dict[str, Any]:
+        return self.secrets.added_to(self.state, [DM])
 
     def seen_from(self, seat: Seat | None) -> World:
-        if not self.known.heroes:
+        if not self.secrets.gold:
             return self.world
-        return World.model_validate(self.known.view(self.state, [seat.id] if seat else []))
+        return World.model_validate(self.secrets.added_to(self.state, [seat.id] if seat else []))
 
     def rule(self, rules: Callable[[Referee], object], random: Random, **fields: Any) -> list[Event]:
         """The event that records what `rules` does to the world."""
-        rules(referee := Referee(self.state, random))
-        return [referee.ruled(**fields)]
+        rules(referee := Referee(self._real_state, random))
+        ruled = referee.ruled(**fields)
+        return [ruled.model_copy(update={"changes": self.secrets.taken_from(ruled.changes)})]
 
     def fold(self, scene: Scene, event: Event) -> None:
         match event:
             case Ruled():
                 self._fold_ruling(event)
             case TradedInSecret():
-                self.known.keep(self.state, event.hero)
-                self._patch(event.changes_to(self.world.heroes[event.hero]))
+                self.secrets.trade(event, self.world.heroes[event.hero])
+                vars(self).pop("world", None)
             case ev.Said() | ev.Spoke() if event.seat == DM:
                 self._fold_narration(scene, event)
             case ev.Said() | ev.Spoke() if event.seat:
@@ -123,11 +130,11 @@ class Game(PlayWithHeroes):
             )
         return self._in_a_fight(scene) if world.fight else self._exploring(scene)
 
-    def setting(self, scene: Scene, seat: Seat) -> str:
+    def setting(self, scene: Scene, seat: Seat) -> Wording:
         return prompts.setting(scene, self.world, seat)
 
-    def voice(self, seat: Seat) -> str:
-        return prompts.DM_VOICE if seat.id == DM else super().voice(seat)
+    def voice(self, seat: Seat) -> Wording:
+        return prompts.DM_VOICE.fill() if seat.id == DM else super().voice(seat)
 
     def opening(self, scene: Scene) -> Post:
         how = (
@@ -174,7 +181,7 @@ class Game(PlayWithHeroes):
             return None
 
         def resolve(ruling: Ruling | None, random: Random) -> list[Event]:
-            return resolve_in_secret(Referee(self.state, random), self.world.heroes[hero.id], ruling)
+            return resolve_in_secret(Referee(self._real_state, random), self.world.heroes[hero.id], ruling)
 
         return Ask(
             DM,
@@ -195,14 +202,10 @@ class Game(PlayWithHeroes):
             else hero.check_bonus(skill)
         )
 
-    def _patch(self, changes: dict[str, Any]) -> None:
-        self.state = patched(self.state, changes)
-        vars(self).pop("world", None)
-
     def _fold_ruling(self, event: Ruled) -> None:
         was_fighting = "fight" in self.state
-        self._patch(event.changes)
-        self.known.follow(event.changes)
+        self.state = self.secrets.reveal_used(patched(self.state, event.changes))
+        vars(self).pop("world", None)
         if ruled_on := next((each for each in self.declared if each.seq == event.action), None):
             self.declared.remove(ruled_on)
             name = self.state["heroes"][ruled_on.seat]["name"]
@@ -305,7 +308,9 @@ class Game(PlayWithHeroes):
 
     def _hero_speaks(self, scene: Scene, hero: Hero, part: str) -> Speak:
         people = [player.name for player in self._players(scene)]
-        return Speak(hero.id, prompts.hero_turn(self.world, hero, part, people), most_words=45)
+        return Speak(
+            hero.id, prompts.hero_turn(self.world, hero, part, people), prompts.HERO_LENGTH, most_words=45
+        )
 
     def _narration(self, scene: Scene) -> Step:
         if scene.seats[DM].holder:
@@ -314,7 +319,13 @@ class Game(PlayWithHeroes):
                 "Tell the epilogue." if self.world.outcome else "Narrate the round, or use `/scene skip`.",
             )
         cue = prompts.narration(self.world, self.untold or [])
-        return Speak(DM, cue, most_words=160 if self.world.outcome else 100, edit=prompts.without_mechanics)
+        return Speak(
+            DM,
+            cue,
+            prompts.NARRATION_LENGTH,
+            most_words=160 if self.world.outcome else 100,
+            edit=prompts.without_mechanics,
+        )
 
     def _ruling(self, scene: Scene, declared: Declared) -> Step:
         world, hero = self.world, self.world.heroes[declared.seat]

@@ -8,8 +8,10 @@ from pydantic import Field
 from personas.cast.invention import Invention, as_persona, invention_of, split_cast
 from personas.cast.persona import MASK, Persona
 from personas.llm.answers import Answer
-from personas.llm.prompt import Prompt, language_rule
-from personas.llm.replies import Voices, check_reply
+from personas.llm.profiles import ModelProfile
+from personas.llm.prompt import Prompt
+from personas.llm.replies import Expectation, Finish, Flaw
+from personas.llm.voices import Voices
 from personas.log.events import Event, Opened, Seat, Spoke
 from personas.modes.dnd.engine.heroes import LARGEST_PARTY, new_hero
 from personas.modes.dnd.engine.world import DM, World
@@ -31,6 +33,7 @@ _QUESTS = (
 )
 _PARTIES = {"player": "a cleric", "dm": "a fighter, a rogue, a cleric", "watch": "a fighter, a cleric"}
 _WATCHED_ROUNDS = 12
+_LONGEST_OPENING = 1200
 _DM_NAME = "Dungeon Master"
 
 _PLANNER = "You plan short Dungeons & Dragons adventures with concrete places, people and dangers. {language}"
@@ -72,7 +75,7 @@ class Plan(Answer):
         description="The first scene in three or four sentences, told to the players as 'you': one "
         "place, one person, and something that is happening now.",
         min_length=20,
-        max_length=1200,
+        max_length=_LONGEST_OPENING,
     )
 
 
@@ -99,9 +102,9 @@ async def prepare(options: DndOptions, context: OpeningContext) -> list[Event]:
         raise Refusal(f"A party has at most {LARGEST_PARTY} heroes, yours included.")
 
     plan, narrator, party = await asyncio.gather(
-        _plan(quest, options, context),
-        _narrator(quest, options, context),
-        asyncio.gather(*(_hero(wish, quest, options, context) for wish in wishes)),
+        _plan(quest, context),
+        _narrator(quest, context),
+        asyncio.gather(*(_hero(wish, quest, context) for wish in wishes)),
     )
     seats = [
         Seat(
@@ -137,31 +140,31 @@ async def prepare(options: DndOptions, context: OpeningContext) -> list[Event]:
     opened = context.opened(
         options, quest, seats, options.rounds or (_WATCHED_ROUNDS if watched else None), setup
     )
-    return [opened, Spoke(seat=DM, text=_opening(plan, seats))]
+    return [opened, Spoke(seat=DM, text=_opening(plan, seats, context.writer.context.profile))]
 
 
-async def _plan(quest: str, options: DndOptions, context: OpeningContext) -> Plan | None:
-    writer = context.writer
-    brief = f"The background:\n{clip(context.brief, writer.room // 3)}\n\n" if context.brief else ""
-    system = _PLANNER.format(language=language_rule(options.language, "the quest"))
-    cue = _PLAN.format(brief=brief, quest=clip(quest, writer.room // 6))
-    return await writer.answer(Prompt(system, cue, reply_tokens=900), Plan)
+async def _plan(quest: str, context: OpeningContext) -> Plan | None:
+    writer, room = context.writer, context.writer.context.room
+    brief = f"The background:\n{clip(context.brief, room // 2)}\n\n" if context.brief else ""
+    system = _PLANNER.format(language=writer.context.language_rule("the quest"))
+    cue = _PLAN.format(brief=brief, quest=clip(quest, room // 6))
+    return await writer.answer(Prompt(system, cue, reply_tokens=900, deliberates=True), Plan)
 
 
-async def _narrator(quest: str, options: DndOptions, context: OpeningContext) -> Persona:
+async def _narrator(quest: str, context: OpeningContext) -> Persona:
     wish = "the dungeon master who narrates this game, and their style of telling it"
-    invention = await invention_of(wish, Invention, context.writer, quest, options.language)
+    invention = await invention_of(wish, Invention, context.writer, quest)
     style = f" Your manner: {invention.description}" if invention else ""
     return Persona(name=_DM_NAME, emoji="🐉", description=f"You are a vivid, fair storyteller.{style}")
 
 
-async def _hero(wish: str, quest: str, options: DndOptions, context: OpeningContext) -> tuple[Persona, str]:
+async def _hero(wish: str, quest: str, context: OpeningContext) -> tuple[Persona, str]:
     character_class = named(CLASS_NAMES, wish)
     if persona := context.library.get(folded(wish)):
         return persona, character_class or named(CLASS_NAMES, persona.description) or context.random.choice(
             CLASS_NAMES
         )
-    invention = await invention_of(wish, HeroInvention, context.writer, quest, options.language)
+    invention = await invention_of(wish, HeroInvention, context.writer, quest)
     return as_persona(wish, invention), character_class or (
         invention.character_class if invention else "fighter"
     )
@@ -177,11 +180,14 @@ def _villain(plan: Plan | None) -> str:
     )
 
 
-def _opening(plan: Plan | None, seats: list[Seat]) -> str:
+def _opening(plan: Plan | None, seats: list[Seat], profile: ModelProfile) -> str:
     voices = Voices(_DM_NAME, tuple(seat.persona.name for seat in seats[1:]))
-    # A model that ran into the schema's limit stopped in mid-sentence.
-    checked = check_reply(plan.opening, "length", voices) if plan else None
-    return checked if isinstance(checked, str) else _PLAIN_OPENING
+    if plan is None:
+        return _PLAIN_OPENING
+    # A model that a grammar held to the schema's limit stopped in mid-sentence.
+    finish: Finish = "length" if len(plan.opening) >= _LONGEST_OPENING else "stop"
+    checked = profile.check(plan.opening, finish, Expectation(voices), set(Flaw))
+    return _PLAIN_OPENING if isinstance(checked, Flaw) else checked.text
 
 
 def public_setup(scene: Scene) -> dict[str, Any]:

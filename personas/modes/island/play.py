@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from functools import partial
 from random import Random
 
-from personas.llm.replies import check_reply
+from personas.llm.small_checks import cleaned
+from personas.llm.templates import Wording
 from personas.log.events import Announced, Button, Ended, Event, Joined, Opened, Person, Seat, Skipped, Spoke
 from personas.modes.island import pictures, prompts
 from personas.modes.island.prompts import GoalChoice, MoveChoice
@@ -82,8 +83,8 @@ class Island(Play):
         prompt = partial(prompts.choosing_a_move, scene, walk, walk.fruitless >= _WARN_AFTER)
         return Ask(CASTAWAY, MoveChoice, prompt, partial(self._move, scene, scene.head))
 
-    def setting(self, scene: Scene, seat: Seat) -> str:
-        return prompts.SETTING
+    def setting(self, scene: Scene, seat: Seat) -> Wording:
+        return prompts.SETTING.fill()
 
     def opening(self, scene: Scene) -> Post:
         setup = self.walk.setup
@@ -134,8 +135,8 @@ class Island(Play):
 
 
 def _aloud(scene: Scene, thought: Thought) -> list[Event]:
-    """With its words as a post, unless they are unfit for one or have been said before."""
-    checked = check_reply(thought.text, "stop", scene.voices(CASTAWAY), scene.recent())
+    """With its words as a post, unless they are unfit for one or have been said before. The panel has them anyway."""
+    checked = cleaned(thought.text, "stop", scene.voices(CASTAWAY), scene.recent())
     if not isinstance(checked, str):
         return [thought]
     # They are kept once, so that a retry leaves no copy.

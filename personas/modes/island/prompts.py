@@ -6,17 +6,20 @@ from pydantic import Field, field_validator
 
 from personas.context.turn_prompt import pinned_notes, secrets_of
 from personas.llm.answers import Answer
-from personas.llm.prompt import Prompt, attribute
+from personas.llm.profiles import PromptContext
+from personas.llm.prompt import Prompt
+from personas.llm.templates import Template
 from personas.modes.island.rules import CASTAWAY, COINS, Walk
 from personas.modes.island.terrain import DIRECTIONS, Cell, beside
 from personas.scene.state import Scene
 from personas.text import clip, counted
 
-SETTING = (
-    "You are alone on a small island of sand and trees, collecting coins. People far away may shout advice."
+SETTING = Template(
+    "island.setting",
+    "You are alone on a small island of sand and trees, collecting coins. People far away may shout advice.",
 )
 
-_SYSTEM = "You are {name}. {description} {setting}{language}{notes}"
+_SYSTEM = "You are {name}. {description} {setting}{language}{style}{notes}"
 
 _GOAL = """\
 You have {score}, and {left} steps left. The coins that you can see:
@@ -66,7 +69,7 @@ class MoveChoice(Thinking):
         return action.lower().removeprefix("move").strip(" _.")[:20]
 
 
-def choosing_a_goal(scene: Scene, walk: Walk, room: int) -> Prompt:
+def choosing_a_goal(scene: Scene, walk: Walk, context: PromptContext) -> Prompt:
     routes = walk.terrain.routes_from(walk.position)
     coins = (
         f"{letter}: {counted(len(routes[coin]), 'step')} away ({offset(walk.position, coin)})"
@@ -76,12 +79,13 @@ def choosing_a_goal(scene: Scene, walk: Walk, room: int) -> Prompt:
         score=counted(len(walk.collected), "coin"),
         left=walk.setup.steps - walk.steps,
         coins="\n".join(coins),
-        advice=_advice(scene, room),
+        advice=_advice(scene, context),
     )
-    return prompt(scene, cue, room)
+    return prompt(scene, cue, context)
 
 
-def choosing_a_move(scene: Scene, walk: Walk, circling: bool, room: int) -> Prompt:
+def choosing_a_move(scene: Scene, walk: Walk, circling: bool, context: PromptContext) -> Prompt:
+    room = context.room
     cue = _MOVE.format(
         obstacles=clip(_cells(sorted(walk.obstacles)), room // 4),
         visited=clip(_cells(list(dict.fromkeys(walk.route))), room // 4),
@@ -90,22 +94,25 @@ def choosing_a_move(scene: Scene, walk: Walk, circling: bool, room: int) -> Prom
         coins=coins_in_sight(walk),
         neighbours=" ".join(_neighbour(walk, direction) for direction in DIRECTIONS),
         warning=_WARNING * circling,
-        advice=_advice(scene, room),
+        advice=_advice(scene, context),
     )
-    return prompt(scene, cue, room)
+    return prompt(scene, cue, context)
 
 
-def prompt(scene: Scene, cue: str, room: int) -> Prompt:
-    persona, language = scene.opened.seats[0].persona, scene.opened.language
+def prompt(scene: Scene, cue: str, context: PromptContext) -> Prompt:
+    persona, language, room = scene.opened.seats[0].persona, context.settings.language, context.room
     system = _SYSTEM.format(
         name=persona.name,
         description=clip(persona.description, 100),
-        setting=SETTING,
+        setting=context.profile.word(SETTING),
         notes=pinned_notes(scene, room),
         language=f" Think in {language}." if language else "",
+        style=f" Think in this style: {style}" if (style := context.settings.style) else "",
     )
     secrets = secrets_of(scene, CASTAWAY, frozenset(), room // 8)
-    return Prompt(system, f"{secrets}\n\n{cue}".lstrip(), reply_tokens=200)
+    return Prompt(
+        system, f"{secrets}\n\n{cue}".lstrip(), reply_tokens=200, temperature=context.settings.temperature
+    )
 
 
 def coins_in_sight(walk: Walk) -> str:
@@ -128,9 +135,11 @@ def _neighbour(walk: Walk, direction: str) -> str:
     return f"{direction.title()} is {'where you have been' if cell in walk.visits else 'untried'}."
 
 
-def _advice(scene: Scene, room: int) -> str:
-    shouts = "\n".join(attribute(line.speaker, clip(line.text, 100)) for line in scene.unanswered[-5:])
-    return f"\n{clip(shouts, room // 5)}" if shouts else ""
+def _advice(scene: Scene, context: PromptContext) -> str:
+    heard, attribute = scene.unanswered[-5:], context.profile.attribute
+    return "".join(
+        f"\n{attribute(line.speaker, clip(line.text, context.room // 5 // len(heard)))}" for line in heard
+    )
 
 
 def _cells(cells: list[Cell]) -> str:

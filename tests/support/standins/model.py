@@ -42,6 +42,17 @@ class Request:
         described = self.body.get("response_format", {}).get("json_schema")
         return (described or self.body.get("output_config", {}).get("format") or {}).get("schema")
 
+    @property
+    def keys_in_words(self):
+        """The schema as the prompt describes it, for a request that has no formal one."""
+        fields = {}
+        for name, kind, about in re.findall(r'^"(\w+)" \((\w+)\): (.*)$', self.text, re.MULTILINE):
+            choices = re.search(r"One of: (.*?)\.", about)
+            fields[name] = (
+                {"enum": choices[1].split(", ")} if choices else {"type": kind, "items": {"type": "string"}}
+            )
+        return {"properties": fields} if fields else None
+
 
 @dataclass
 class Says:

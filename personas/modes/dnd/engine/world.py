@@ -235,7 +235,6 @@ def patched(state: dict[str, Any], patch: dict[str, Any]) -> dict[str, Any]:
     merged = {**state}
     for key, value in patch.items():
         if value is None:
-            # One who has not seen a thing gained may still see it lost.
             merged.pop(key, None)
         else:
             merged[key] = patched(state.get(key, {}), value) if isinstance(value, dict) else value
