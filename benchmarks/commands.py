@@ -37,7 +37,7 @@ _PLAYS = {
     "/debate Cars? rounds:1": """
         /scene status | /usage | /roll 2d6 | What was said about {word}? | And what about {word}, again? | /summary
         /critique | /judge | /scene retry | /scene undo | /scene redo | /scene undo
-        /scene note Be kind. | /scene step | /scene resume
+        /scene note Be kind. | /scene set length:long | /scene step | /scene resume
         /scene extend | /whisper | /secrets | Ada: /join Contrarian | /scene admit 1 | /join Peacemaker
         /scene step | /scene skip | /leave | Ada: /leave | /scene halt | /scene export json | /scene export html
         /scene export markdown | /scene export sillytavern | /scene resume | /scene pause | /scene host @Ada | /forget
@@ -52,7 +52,7 @@ _PLAYS = {
 # These end by themselves, and so are never long.
 _SHORT_PLAYS = {"/worldbuild Ice rounds:1": "/persona adopt", "/island 3 seat:castaway": "/move up"}
 _ANYWHERE = """
-    /help | /chat Hello. rounds:1 | /island 3 steps:30 | /dnd start role:watch rounds:1 | /persona create a ferryman
+    /help | /settings | /chat Hello. rounds:1 | /island 3 steps:30 | /dnd start role:watch rounds:1 | /persona create a ferryman
     /persona import {card} | /persona list | /persona show Zoë | /persona export Zoë
     /debate Lore? cast:Zoë,Kid rounds:1 | /persona delete Zoë | /scenario
 """

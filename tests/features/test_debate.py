@@ -150,7 +150,7 @@ async def test_a_model_that_cannot_invent_still_gives_a_cast(table):
 
 async def test_personas_are_told_which_language_to_use(table):
     await table.play(f"{DEBATE} rounds:1")
-    assert "the language that the topic is written in" in table.model.last.text
+    assert "the scene's language" in table.model.last.text
 
     thread = await table.play(f"{DEBATE} rounds:1 language:Japanese")
     assert "Write in Japanese." in table.model.last.text
