@@ -17,7 +17,7 @@ async def test_a_debate_is_played_watched_and_steered_on_screen(terminal):
     async with screen.run_test(size=(110, 40)) as pilot:
         await eventually(lambda: "Peacemaker is writing" in on_screen(screen) and "Ban" in on_screen(screen))
         assert "[bold red]Ban[/] them all." in on_screen(screen)
-        assert "Round 1 of 1 · playing" in on_screen(screen)
+        await eventually(lambda: "Round 1 of 1 · playing" in on_screen(screen))
 
         await draft.reached()
         await pilot.press(*"Why?", "enter")
