@@ -52,7 +52,8 @@ _PLAYS = {
 # These end by themselves, and so are never long.
 _SHORT_PLAYS = {"/worldbuild Ice rounds:1": "/persona adopt", "/island 3 seat:castaway": "/move up"}
 _ANYWHERE = """
-    /help | /settings | /chat Hello. rounds:1 | /island 3 steps:30 | /dnd start role:watch rounds:1 | /persona create a ferryman
+    /help | /settings | /chat Hello. rounds:1 | /island 3 steps:30 | /dnd start role:watch rounds:1
+    /persona create a ferryman
     /persona import {card} | /persona list | /persona show Zoë | /persona export Zoë
     /debate Lore? cast:Zoë,Kid rounds:1 | /persona delete Zoë | /scenario
 """

@@ -35,7 +35,7 @@ def help_command(commands: Mapping[str, Command[Any]]) -> Command[HelpOptions]:
 def usage(command: Command[Any]) -> str:
     options = command.options.declared()
     words = [option.name.upper() for option in options if option.required]
-    if options and not words:
+    if options and not words and not options[0].only_by_name:
         words = [f"[{options[0].name.upper()}]"]
     return " ".join([f"/{command.name}", *words])
 

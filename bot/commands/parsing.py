@@ -116,7 +116,7 @@ def _named_values(command: str, text: str, options: Sequence[Option]) -> tuple[d
         return {}, text
     by_name = {option.name: option for option in options}
     label = re.compile(rf"(?<!\S)(--)?({'|'.join(by_name)})(?(1)[ =]|[ ]?[:=：][ ]?)", re.IGNORECASE)
-    takers = [option for option in options if option.required or option is options[0]]
+    takers = _taking_free_words(options)
     # A quotation at the start is free words, whatever it holds.
     position = quoted.end() if (quoted := re.match(_QUOTED, text)) else 0
     given, free = dict[str, str](), text[:position]
@@ -149,6 +149,10 @@ def _named_values(command: str, text: str, options: Sequence[Option]) -> tuple[d
     return given, free + text[position:]
 
 
+def _taking_free_words(options: Sequence[Option]) -> list[Option]:
+    return [each for each in options if each.required or (each is options[0] and not each.only_by_name)]
+
+
 def _unquoted(option: Option, value: re.Match[str]) -> str:
     if not value["quoted"] and value[0][0] in '"“':
         raise Refusal(f"The quotation mark after `{option.name}` is never closed.")
@@ -159,7 +163,7 @@ def _free_values(command: str, text: str, unset: list[Option], options: Sequence
     """Free words fill the first option. Where several are required, each but the last takes one word."""
     if not text or (command, text.lower()) == ("forget", "me"):
         return {}
-    takers = [option for option in unset if option.required or option is options[0]]
+    takers = [option for option in _taking_free_words(options) if option in unset]
     if not takers:
         hint = "Put quotation marks around text that has an option's name in it. " if options else ""
         raise Refusal(

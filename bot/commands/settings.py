@@ -17,6 +17,7 @@ from personas.scene.state import Scene
 from personas.text import folded, listing, literal, one_line
 
 _DEFAULT = "default"
+_MOST_DOLLARS = 100_000
 _Dollars = str | None
 _UNSET = {
     "length": "as the mode has it",
@@ -28,9 +29,9 @@ _UNSET = {
 
 
 class SceneSettings(Options):
-    length: Annotated[Literal["short", "medium", "long", "default"] | None, Option("How long a turn is")] = (
-        None
-    )
+    length: Annotated[
+        Literal["short", "medium", "long", "default"] | None, Option("How long a turn is", only_by_name=True)
+    ] = None
     style: Annotated[
         str | None,
         Option('How to write, such as "third person, past tense"', most=LONGEST["style"], prose=True),
@@ -114,7 +115,10 @@ def _value(call: Call, name: str, typed: str) -> str:
     if name == "model":
         return _model_called(typed, writers.catalog.names)
     if name in BUDGETS:
-        return f"{number(name, typed.strip('$ '), most=writers.meter.budgets.limits({})[BUDGETS[name]]):g}"
+        dollars = number(name, typed.strip("$ "), _MOST_DOLLARS)
+        if dollars > (most := writers.meter.budgets.limits({})[BUDGETS[name]]):
+            raise Refusal(f"`{name}` can be at most ${most:g} a day, which is what the operator allows.")
+        return f"{dollars:g}"
     return checked(name, typed) if name in LONGEST else typed
 
 
@@ -139,7 +143,13 @@ def _lines(call: Call, own: Mapping[str, str], community: Mapping[str, str]) -> 
             return own[name]
         return f"{community[name]} (the community's)" if name in community else unset[name]
 
-    return [f"`{name}` · {literal(shown(name))}" for name in LONGEST]
+    withdrawn = own.get("model", community.get("model")) not in (None, *call.services.writers.catalog.names)
+    lines = [f"`{name}` · {literal(shown(name))}" for name in LONGEST]
+    return (
+        [*lines, "⚠️ The operator no longer allows that model. Choose another, or `model:default`."]
+        if withdrawn
+        else lines
+    )
 
 
 def _caveats(call: Call, changed: Mapping[str, str], settings: Mapping[str, str]) -> list[str]:

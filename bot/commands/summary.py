@@ -61,8 +61,15 @@ async def _observe(observer: str, call: Call, options: Options) -> Reply | None:
         if call.found
         else call.writer(observer)
     )
+    asker = next(
+        (line.speaker for line in transcript.lines if line.author == call.person.id), call.person.name
+    )
     report = await observe(
-        observer, replace(transcript, question=question), writer, ids, partial(platform.link, place)
+        observer,
+        replace(transcript, question=question, asker=asker),
+        writer,
+        ids,
+        partial(platform.link, place),
     )
     if for_me:
         return Reply(f"**What you missed**\n{report}")

@@ -20,9 +20,8 @@ _REFUSALS = {
         "system_role": r"\bsystem\b|roles must alternate|developer instruction|only user and assistant",
     }.items()
 }
-_HIGHEST_CAP = re.compile(
-    r"max.{0,20}tokens.{0,160}?"
-    r"(?:at most|less than(?: or equal to)?|<=|\[1,|between 1 and|exceed|\d >)\D{0,3}(\d{3,6})",
+_CAP_TOO_HIGH = re.compile(
+    r"max.{0,20}tokens.{0,160}?(at most|less than|<=|range|between|exceed|too (large|high|big)|limit|\d >)",
     re.IGNORECASE,
 )
 _LOWEST_CAP = 256
@@ -31,8 +30,14 @@ _JSON_MODES = frozenset({"json_schema", "json_object"})
 
 def for_refusal(request: Request, complaint: str) -> Adaptations | None:
     """None if the complaint names nothing that the request has."""
-    if (limit := _HIGHEST_CAP.search(complaint)) and int(limit[1]) < request.cap:
-        return Adaptations(highest_cap=int(limit[1]))
+    if _CAP_TOO_HIGH.search(complaint):
+        # Not the status, nor the cap that was sent.
+        limits = (
+            number for number in map(int, re.findall(r"\b\d{3,6}\b", complaint)) if 500 < number < request.cap
+        )
+        return (
+            Adaptations(highest_cap=limit) if (limit := max(limits, default=0)) else with_lower_cap(request)
+        )
     named = (part for part, words in _REFUSALS.items() if part in request.parts and words.search(complaint))
     return Adaptations(frozenset({part})) if (part := next(named, None)) else None
 

@@ -34,6 +34,8 @@ class Model:
     # Its window holds a full prompt, a reply and some thinking.
     has_room_to_think: bool = field(init=False)
     adaptations: Adaptations = field(default_factory=Adaptations)
+    # Its last whole reply closed a thought that it never opened, as when its template opens each.
+    hides_opening_tag: bool = False
     _has_been_asked: bool = False
 
     def __post_init__(self) -> None:

@@ -166,7 +166,7 @@ class HostedBackend(ABC):
             default_query=dict(address.query),
             max_retries=0,
             timeout=self._sdk.Timeout(None, connect=_CONNECT_SECONDS),
-            http_client=_http_client(),
+            http_client=_http_client(address, [name for name, _ in provider.headers]),
         )
         if provider.name != self.package:
             # What OPENAI_ORG_ID and its like add to a request is for that provider alone.
@@ -180,10 +180,20 @@ class HostedBackend(ABC):
         self._headers |= {**dict(provider.headers), "Content-Type": "application/json"}
 
 
-def _http_client() -> "httpx2.AsyncClient":
+def _http_client(home: URL, secret_headers: list[str]) -> "httpx2.AsyncClient":
     """The SDKs' HTTP client on aiohttp, with the proxy and the certificates that all our clients use."""
     import httpx2
     from httpx_aiohttp.httpx2 import AiohttpTransport
+
+    async def keep_keys_at_home(request: httpx2.Request) -> None:
+        """After a redirect to another origin, httpx drops only Authorization."""
+        url = request.url
+        if (url.host, url.port or home.port) != (home.host, home.port) or (url.scheme, home.scheme) == (
+            "http",
+            "https",
+        ):
+            for name in ("x-api-key", *secret_headers):
+                request.headers.pop(name, None)
 
     session = aiohttp.ClientSession(
         connector=Connector(keepalive_timeout=60),
@@ -192,7 +202,12 @@ def _http_client() -> "httpx2.AsyncClient":
         middlewares=[_noting_arrival],
     )
     transport = AiohttpTransport(verify=tls_context(), client=session)
-    return httpx2.AsyncClient(transport=transport, trust_env=False, follow_redirects=True)
+    return httpx2.AsyncClient(
+        transport=transport,
+        trust_env=False,
+        follow_redirects=True,
+        event_hooks={"request": [keep_keys_at_home]},
+    )
 
 
 async def _noting_arrival(

@@ -83,13 +83,14 @@ def _make_room_for_thinking(model: Model, request: Request, completion: Completi
     """A model that was seen to think gets room for it from now on, and one that ran out gets another try."""
     text = completion.text
     hides_tag = has_unopened_thought(text)
-    if hides_tag or (completion.has_reasoned and not request.thinking_tokens):
-        model.adaptations |= Adaptations(thinking_tokens=THINKING_TOKENS["off"], hides_opening_tag=hides_tag)
+    if (hides_tag or completion.has_reasoned) and not request.thinking_tokens:
+        model.adaptations |= Adaptations(thinking_tokens=THINKING_TOKENS["off"])
     if completion.finish != "length":
+        model.hides_opening_tag = hides_tag
         return
     reply = unwrapped(text)
     is_untagged = reply == text.strip() and not completion.has_reasoned
-    if not reply or (is_untagged and (model.adaptations.hides_opening_tag or reads_like_reasoning(reply))):
+    if not reply or (is_untagged and (model.hides_opening_tag or reads_like_reasoning(reply))):
         told = f"The model {model.name} used up its reply's cap on thinking. Try `/scene set thinking:off`, or another."
         raise OutOfRoom(told, f"its thinking passed {request.cap} tokens")
 

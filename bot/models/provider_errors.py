@@ -18,6 +18,7 @@ _TOO_LONG = re.compile(
     r"|(request|prompt) (is )?too large|too large for model|too many (input )?tokens|context.{0,12}overflow",
     re.I,
 )
+_TOO_LARGE = re.compile(r"request (is )?too large", re.I)
 _NO_SUCH_PATH = re.compile(r"unexpected endpoint", re.I)
 # llama.cpp and vLLM report a chat template's complaint as their own failure.
 _TEMPLATE = re.compile(r"system role|roles must alternate|only user and assistant", re.I)
@@ -29,7 +30,7 @@ _BAD_KEY = re.compile(r"api.key.(not valid|invalid)|valid api key|authentication
 _NO_MODEL = re.compile(
     r"model_not_found|not a valid model|model not exist|DeploymentNotFound|invalid model|unknown model", re.I
 )
-_LONGEST_READ = 5000
+_LONGEST_READ, _SHORTEST_SECRET = 5000, 8
 _PERMANENT = re.compile(r"invalid_request|permission_error")
 
 
@@ -39,14 +40,16 @@ def failure(
     """`status` is None for an error that came with a 200."""
     status = status or _status_in(body)
     said = f"{status}: {body}"[:_LONGEST_READ]
-    for secret in filter(None, (provider.key, *(value for _, value in provider.headers))):
-        said = said.replace(secret, "[key]")
+    for secret in (provider.key or "", *(value for _, value in provider.headers)):
+        # A short one is a placeholder, and hiding it would garble the server's words.
+        said = said.replace(secret, "[key]") if len(secret) >= _SHORTEST_SECRET else said
     detail, name = " ".join(said[:600].split()), f"{provider.name}:{model}"
     if status == 401 or _BAD_KEY.search(said):
         return ModelError(f"The key for {provider.name} was refused: check `{provider.key_setting}`.", detail)
     if status == 402 or _NO_CREDIT.search(said):
         return ModelError(f"The {provider.name} account has run out of credit.", detail)
-    if status == 413 or _TOO_LONG.search(said):
+    # A limit on tokens a minute is a 429 too, and only a request that is over it alone is too long.
+    if status == 413 or (_TOO_LARGE if status == 429 else _TOO_LONG).search(said):
         return Overflow(
             f"The prompt is too long for {name}: set `{provider.window_setting}` to its window.", detail
         )

@@ -22,15 +22,12 @@ class Adaptations:
     # The least room for thinking, whatever was asked.
     thinking_tokens: int = 0
     highest_cap: int = 10**9
-    # Its template opens each thought, so only the closing tag shows.
-    hides_opening_tag: bool = False
 
     def __or__(self, other: "Adaptations") -> "Adaptations":
         return Adaptations(
             self.refused | other.refused,
             max(self.thinking_tokens, other.thinking_tokens),
             min(self.highest_cap, other.highest_cap),
-            self.hides_opening_tag or other.hides_opening_tag,
         )
 
 
@@ -73,21 +70,19 @@ class Request:
         refused, level = quirks.refused | found.refused, f"thinking_{task.thinking}"
         thinking = {} if level in refused else quirks.thinking.get(task.thinking, {})
         thinks = quirks.always_thinks or task.thinking != "off" or level in refused
-        # Of two ways to say one thing, the first that isn't refused.
-        cap_name = next(
-            (name for name in ("max_tokens", "max_completion_tokens") if name not in refused), None
-        )
-        json_mode = task.schema and next(
-            (each for each in ("json_schema", "json_object") if each not in refused), None
-        )
-        wanted = (
-            *("system_role", "stream_options", cap_name, json_mode),
-            json_mode == "json_schema" and "schema_bounds",
-            thinking and level,
-            marker and "cache_markers",
-            prompt.temperature is not None and not thinks and "temperature",
-        )
-        parts = frozenset(part for part in wanted if isinstance(part, str)) - refused
+        wanted = {
+            "system_role": True,
+            "stream_options": True,
+            "max_tokens": True,
+            "max_completion_tokens": "max_tokens" in refused,
+            "json_schema": task.schema,
+            "schema_bounds": task.schema and "json_schema" not in refused,
+            "json_object": task.schema and "json_schema" in refused,
+            level: thinking,
+            "cache_markers": marker,
+            "temperature": prompt.temperature is not None and not thinks,
+        }
+        parts = frozenset(part for part, is_wanted in wanted.items() if is_wanted) - refused
         thinking_tokens = max(THINKING_TOKENS[task.thinking] * thinks, found.thinking_tokens)
         reply_tokens = prompt.reply_tokens if task.schema else int(prompt.reply_tokens * quirks.cap_share)
         schema = (

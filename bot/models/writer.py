@@ -1,7 +1,7 @@
 """A model as the play uses it: every reply is checked, continued if the cap cut it, and redrafted if it fails."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Set
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -16,18 +16,22 @@ from personas.llm.answers import A, InvalidAnswer, Writer, describe, json_schema
 from personas.llm.content_rules import ContentRules
 from personas.llm.profiles import PromptContext
 from personas.llm.prompt import Prompt
-from personas.llm.replies import Accepted, Expectation, Finish, Flaw, joined
+from personas.llm.replies import Accepted, Expectation, Finish, Flaw, joined, own_words
 from personas.llm.settings import WritingSettings
 from personas.llm.templates import Template
-from personas.llm.wrappers import unwrapped
+from personas.llm.wrappers import has_unopened_thought, unwrapped
 from personas.refusal import Refusal
-from personas.text import clip, tokens
+from personas.text import clip, printable, tokens
 
 T = TypeVar("T")
 Build = Callable[[PromptContext], Prompt]
 Watcher = Callable[[str], None] | None
 
 _MOST_DRAFTS, _MOST_CONTINUATIONS = 3, 2
+# As if the model had been told of each, and had written the same again.
+_EVERY_DOUBT = frozenset(Flaw)
+# The characters at a cut reply's end by which its continuation is joined to it.
+_ENDING = 60
 # For the date and any advice, and for a correction of a structured answer.
 _SPARE_TOKENS, _CORRECTION_TOKENS = 50, 90
 _TODAY = Template("today", "Outside any fiction, today is {date:%A, %d %B %Y}.")
@@ -45,6 +49,13 @@ class Written(NamedTuple):
     cuts: tuple[str, ...]
 
 
+class _Draft(NamedTuple):
+    """A reply that has yet to be checked."""
+
+    raw: str
+    finish: Finish
+
+
 @dataclass
 class _Job:
     """One reply in the making: its drafts and continuations share a deadline."""
@@ -53,7 +64,8 @@ class _Job:
     task: Task
     deadline: float
     # Those of the prompt as it was first built.
-    cuts: tuple[str, ...] | None = None
+    cuts: tuple[str, ...] = ()
+    drafts: int = 0
 
 
 @dataclass(frozen=True)
@@ -91,24 +103,27 @@ class MeteredWriter:
     ) -> Written:
         """Free text that has passed the profile's checks."""
         job, warned = self._job(build, Task(thinking=self._thinking(deliberates))), set[Flaw]()
-        raw, finish = await self._whole_reply(job, build, watcher)
-        for number in range(1, _MOST_DRAFTS + 1):
-            verdict = self._checked(raw, finish, expected, set(Flaw) if number == _MOST_DRAFTS else warned)
-            if isinstance(verdict, Accepted) or number == _MOST_DRAFTS:
-                break
+        draft = await self._whole_reply(job, build, expected, watcher)
+        while (
+            isinstance(verdict := self._checked(draft, expected, warned), Flaw) and job.drafts < _MOST_DRAFTS
+        ):
             warned.add(verdict)
             try:
-                raw, finish = await self._whole_reply(job, self._redrafting(build, raw, verdict), watcher)
+                draft = await self._whole_reply(
+                    job, self._redrafting(build, draft, verdict), expected, watcher
+                )
             except Refusal:
-                # A draft that was only in doubt is better than a paused scene.
-                if isinstance(verdict := self._checked(raw, finish, expected, set(Flaw)), Flaw):
+                if isinstance(self._checked(draft, expected, _EVERY_DOUBT), Flaw):
                     raise
                 break
-        if isinstance(verdict, Flaw):
+        # A draft that is only in doubt is better than a paused scene.
+        if isinstance(verdict, Flaw) and isinstance(
+            verdict := self._checked(draft, expected, _EVERY_DOUBT), Flaw
+        ):
             raise ModelError(
                 f"Three drafts by {self.model.name} were unusable, the last because {verdict.cause}."
             )
-        return Written(*verdict, job.cuts or ())
+        return Written(*verdict, job.cuts)
 
     async def fill(self, build: Build, schema: type[A]) -> A | None:
         """An answer to the schema, or None after two invalid ones."""
@@ -127,31 +142,42 @@ class MeteredWriter:
             completion = await self._complete(job, described)
             try:
                 answer = read_answer(completion.text, schema)
-                if not self.rules.forbid(answer.model_dump_json().replace("\\n", " ")):
+                if not self.rules.forbid(text := answer.model_dump_json().replace("\\n", " ")):
                     return answer
-                correction = Flaw.BANNED.advice
+                correction = f"Your last answer was not used. {self._advice(Flaw.BANNED, text)}"
             except InvalidAnswer as problem:
                 correction = f"Your last answer was invalid: {problem}."
                 # Half an object can't be continued.
                 growth = 4 if completion.finish == "length" and self.model.profile.revises else 1
         return None
 
-    async def _whole_reply(self, job: _Job, build: Build, watcher: Watcher) -> tuple[str, Finish]:
-        completion = await self._complete(job, build, watcher)
-        raw, finish = completion.text, completion.finish or "stop"
+    async def _whole_reply(self, job: _Job, build: Build, expected: Expectation, watcher: Watcher) -> _Draft:
+        job.drafts += 1
+        completion = await self._complete(job, build, self._past_reasoning(watcher))
+        if completion.finish != "length" or not self.model.profile.revises:
+            return _Draft(completion.text, completion.finish or "stop")
+        raw, text = printable(completion.text), unwrapped(completion.text)
+        if not raw.rstrip().endswith(text[-_ENDING:]):
+            # The cap cut only what came after the reply's own end.
+            return _Draft(text, "stop")
         # What has been written stands, with its mark, if no more can be had.
         with suppress(Refusal):
-            for _ in range(_MOST_CONTINUATIONS * self.model.profile.revises):
-                if finish != "length" or not raw.rstrip().endswith((so_far := unwrapped(raw))[-40:]):
-                    return raw, "stop"
-                ending = so_far[-60:].partition(" ")[2] or so_far[-20:]
+            for _ in range(_MOST_CONTINUATIONS):
+                ending = text[-_ENDING:].partition(" ")[2] or text[-_ENDING:]
                 more = await self._complete(
-                    job, _following(build, so_far, _WAS_CUT, _GO_ON.format(ending=ending))
+                    job, _following(build, text, _WAS_CUT, _GO_ON.format(ending=ending))
                 )
-                if not (rest := unwrapped(more.text)) or so_far.endswith(rest):
+                if text.endswith(own_words(more.text, expected.voices)):
                     break
-                raw, finish = joined(so_far, rest), more.finish or "stop"
-        return raw, finish
+                text, raw = joined(text + raw[len(raw.rstrip()) :], more.text, expected.voices), more.text
+                if more.finish != "length":
+                    return _Draft(text, "stop")
+        return _Draft(text, "length")
+
+    def _past_reasoning(self, watcher: Watcher) -> Watcher:
+        if watcher and self.model.hides_opening_tag:
+            return lambda raw: watcher(raw if has_unopened_thought(raw) else "")
+        return watcher
 
     async def _complete(self, job: _Job, build: Build, watcher: Watcher = None) -> Completion:
         profile = self.model.profile
@@ -166,16 +192,22 @@ class MeteredWriter:
 
         return await self.meter.complete(self.account, self.model, finished, job.task, job.deadline, watcher)
 
-    def _checked(self, raw: str, finish: Finish, expected: Expectation, warned: set[Flaw]) -> Accepted | Flaw:
-        verdict = self.model.profile.check(raw, finish, expected, warned)
+    def _checked(self, draft: _Draft, expected: Expectation, warned: Set[Flaw]) -> Accepted | Flaw:
+        verdict = self.model.profile.check(*draft, expected, warned)
         return Flaw.BANNED if isinstance(verdict, Accepted) and self.rules.forbid(verdict.text) else verdict
 
-    def _redrafting(self, build: Build, raw: str, flaw: Flaw) -> Build:
+    def _redrafting(self, build: Build, draft: _Draft, flaw: Flaw) -> Build:
         profile = self.model.profile
-        advice = profile.word(Template(f"advice.{flaw.name}", flaw.advice))
-        if profile.revises and flaw in (Flaw.OTHER_VOICE, Flaw.COPY):
-            return _following(build, unwrapped(raw), _NOT_POSTED, advice)
+        text = unwrapped(draft.raw)
+        advice = self._advice(flaw, text)
+        if profile.revises and text:
+            return _following(build, text, _NOT_POSTED, advice)
         return lambda context: build(context).adding(advice)
+
+    def _advice(self, flaw: Flaw, text: str) -> str:
+        return self.model.profile.word(
+            Template(f"advice.{flaw.name}", flaw.advice), word=self.rules.forbid(text)
+        )
 
     def _context(self, room: int) -> PromptContext:
         return PromptContext(room - _SPARE_TOKENS - self.rules.size, self.model.profile, self.settings)

@@ -38,7 +38,11 @@ class Writers:
     ) -> MeteredWriter:
         """`settings` are the scene's. They outrank the persona's own, which outrank the community's."""
         community = await self.communities.settings(place.community_key)
-        chosen = WritingSettings.of({**community.defaults, **_own_settings(persona), **settings})
+        defaults = community.defaults
+        if defaults.get("model") not in (None, *self.catalog.names):
+            # The operator has withdrawn it, which `/settings` shows.
+            defaults = {name: value for name, value in defaults.items() if name != "model"}
+        chosen = WritingSettings.of({**defaults, **_own_settings(persona), **settings})
         await (model := self.catalog.get(chosen.model)).prepare()
         account = self._account(place, scene, purpose, payers, community.budgets)
         return MeteredWriter(self.meter, account, model, community.added_to(self.rules), chosen)

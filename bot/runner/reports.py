@@ -36,9 +36,10 @@ class Reports:
                 live.place, live.id, asked.observer, [asked.person.id], live.scene.settings
             )
             transcript, ids = await transcript_of(live)
+            transcript = replace(transcript, question=asked.text, asker=live.scene.label(asked.person))
             text = await observe(
                 asked.observer,
-                replace(transcript, question=asked.text),
+                transcript,
                 writer,
                 ids,
                 partial(live.platform.link, live.place),

@@ -45,6 +45,9 @@ def resume(scene: Scene, person: Person) -> list[Event]:
     if scene.status.paused or scene.status.resting:
         extra_rounds = scene.rounds.at_a_time if scene.rounds.left == 0 else 0
         return [Resumed(person=person, extra_rounds=extra_rounds or 0)]
+    if scene.status.waiting and not scene.status.waiting.seats:
+        # It waits for anybody to speak, as a cast of one does.
+        return [Resumed(person=person, extra_rounds=1)]
     if scene.status.waiting:
         raise Refusal(f"The scene is waiting for {awaited(scene)}. `/scene skip` passes the turn.")
     raise Refusal("The scene is playing already.")

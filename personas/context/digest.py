@@ -7,6 +7,7 @@ When the digests grow too long together, one more is made from them, and takes t
 from bisect import bisect_left
 from collections.abc import Sequence
 
+from personas.cast.persona import Persona
 from personas.llm.answers import Writer
 from personas.llm.templates import Template
 from personas.log.events import Digested
@@ -27,7 +28,9 @@ _DIGEST = Template(
     "promises, decisions, open questions and who holds which view. {length}",
 )
 _LENGTH = Template(
-    "digest.length", "Keep what people said of themselves, and how things stand. Use at most {words} words."
+    "digest.length",
+    "Keep what people said of themselves, how things stand, and what they have asked for in how the cast writes. "
+    "Quote whole any short oath, letter, riddle or the like that they may want again. Use at most {words} words.",
 )
 
 
@@ -41,7 +44,7 @@ def lines_to_digest(scene: Scene, room: int) -> list[Line]:
     if story.gaps:
         ends = min(each.since for each in story.digests if each.upto > story.gaps[0].seq)
         return [line for line in story.gaps if line.seq <= ends]
-    room = max(room - max(seat.persona.size for seat in scene.seats.values()), room // 3)
+    room = max(min(_room_for_story(seat.persona, room) for seat in scene.seats.values()), room // 3)
     if not story.lines or story.size <= room * _DIGEST_ABOVE:
         return []
     older = story.lines[
@@ -72,6 +75,11 @@ async def digest(scene: Scene, room: int, writer: Writer) -> list[Digested]:
     if _are_too_long(digests, room) and not leaves_a_gap:
         new.append(Digested(upto=digests[-1].upto, text=await written([each.text for each in digests])))
     return new
+
+
+def _room_for_story(persona: Persona, room: int) -> int:
+    # Lore is sure of a sixth, and the digest must come before the story has to give way to it.
+    return (room - persona.size) * (5 if persona.lore else 6) // 6
 
 
 def _size(room: int) -> int:

@@ -5,13 +5,18 @@ from typing import NamedTuple
 
 from personas.llm.profiles import ModelProfile
 from personas.llm.prompt import Role
+from personas.llm.templates import Template
 from personas.scene.state import Scene
 from personas.scene.story import Line
 from personas.text import clip, tokens
 
 _BEGINNING = "The scene begins."
 _LATER = "The scene is under way."
-_DIGEST = "Notes on what came before: {digest}"
+_DIGEST = Template(
+    "history.digest",
+    "Notes on what came before. If you are asked for exact words that you can no longer see, don't make them up.\n"
+    "{digest}",
+)
 _YOUR_TURN = "Nobody else has spoken since."
 
 
@@ -29,7 +34,7 @@ class History(NamedTuple):
 
 def history_for(scene: Scene, seat: str, room: int, profile: ModelProfile) -> History:
     story = scene.story
-    digest = _DIGEST.format(digest=clip(story.digest, max(room // 4, 0))) if story.digest else ""
+    digest = profile.word(_DIGEST, digest=clip(story.digest, max(room // 4, 0))) if story.digest else ""
     room -= tokens(digest)
     first = _window_start(scene, room)
     lines, texts, size = _clipped_to_fit(story.lines[first:], room)

@@ -21,7 +21,7 @@ from personas.llm.profiles import ModelProfile, PromptContext
 from personas.llm.prompt import Prompt, reported
 from personas.llm.sections import UNLIMITED, BulletList, Layout, Priority, Section
 from personas.llm.settings import LENGTHS
-from personas.llm.templates import Template
+from personas.llm.templates import Template, Wording
 from personas.log.events import ERASED, Seat
 from personas.scene.state import Scene
 from personas.scene.steps import Speak
@@ -42,6 +42,11 @@ _FORMAT = Template(
 _OWN_FORMAT = Template("own_format", "Your own is plain chat Markdown, with no name or tag around it.")
 _LANGUAGE = Template(
     "language.turn", "Write in the scene's language, but answer a person in the one that they use."
+)
+_SET_LANGUAGE = Template("language.turn_set", "Write in {language}, unless a person asks you for another.")
+_CARD_USER = Template(
+    "card_user",
+    f'In what your author wrote, "{USER}" is whoever you are talking with, and so is the "you" of any scenario.',
 )
 _STYLE = "Write in this style, which the table has asked for:"
 _NOTES = "The host has pinned these notes, which hold throughout:"
@@ -65,11 +70,9 @@ def turn_prompt(
     recalled: Sequence[str] = (),
 ) -> Prompt:
     """The prompt for a seat's turn. `about` has the keywords of what it is to answer."""
-    room, tenth, settings = context.room, context.room // 10, context.settings
+    room, settings = context.room, context.settings
     seat, cue = scene.seats[step.seat], _cue(scene, step, context)
-    # The story and the cue keep up to a third of the room. The persona can have all the rest.
-    wanted = tokens(cue) + scene.story.size + _FRAME_TOKENS
-    fixed_room = room - min(room // 3, (wanted // tenth + 3) * tenth)
+    fixed_room = room - _held_for_story(tokens(cue) + scene.story.size, room)
     system = Layout(_system_sections(scene, step, context), fixed_room)
     system.grow(fixed_room - system.size)
     left = room - tokens(system.text)
@@ -77,7 +80,7 @@ def turn_prompt(
     # The history gets the rest. The closing is rounded up, and recall's share is set aside even if unused, so
     # that the window doesn't move with their lengths.
     stride = max(left // 10, 1)
-    closing_room = -(-(closing.size + _FRAME_TOKENS) // stride) * stride
+    closing_room = _rounded_up(closing.size + _FRAME_TOKENS, stride)
     history = history_for(scene, seat.id, left - closing_room - stride, context.profile)
     recall = _recall(recalled, _matching(history.omitted, about), stride)
     closing.grow(left - history.size - tokens(recall) - closing.size - _FRAME_TOKENS)
@@ -93,6 +96,16 @@ def turn_prompt(
     )
 
 
+def _held_for_story(size: int, room: int) -> int:
+    """What the persona and the setting can't have: up to a third, in steps, so that the cached prefix seldom moves."""
+    # A quarter more, for the rounding of the closing and for recall.
+    return min(room // 3, _rounded_up((size + _FRAME_TOKENS) * 5 // 4, max(room // 20, 1)))
+
+
+def _rounded_up(number: int, step: int) -> int:
+    return -(-number // step) * step
+
+
 def _cue(scene: Scene, step: Speak, context: PromptContext) -> str:
     profile, chosen = context.profile, context.settings.length
     length = profile.word(LENGTHS[chosen] if chosen else step.length) if step.length else ""
@@ -105,16 +118,22 @@ def _system_sections(scene: Scene, step: Speak, context: PromptContext) -> list[
     room, word, seat = context.room, context.profile.word, scene.seats[step.seat]
     persona = seat.persona
     examples = context.profile.dialogue(persona.examples or persona.greeting, (persona.name, USER))
-    language = context.language_rule("the topic" if scene.subject == scene.premise else "the talk", _LANGUAGE)
-    wordings = (scene.play.voice(seat), _FORMAT, _OWN_FORMAT) if step.is_posted else (_FORMAT,)
+    language = context.language_rule(
+        "the topic" if scene.subject == scene.premise else "the talk", _LANGUAGE, _SET_LANGUAGE
+    )
+    wordings: tuple[Wording | Template, ...] = (
+        (scene.play.voice(seat), _FORMAT, _OWN_FORMAT) if step.is_posted else (_FORMAT,)
+    )
     rules = " ".join(filter(None, (*map(word, wordings), language)))
     table = word(_TABLE, seats=seats) if (seats := _others(scene, seat)) else ""
+    is_a_card = USER in persona.description or USER in examples
+    setting = "\n".join(filter(None, (word(scene.play.setting(scene, seat)), word(_CARD_USER) * is_a_card)))
     text = Section.of_text
     return [
         text("description", Priority.HIGH, room // 5, f"You are {persona.name}. {persona.description}"),
         text("examples", Priority.LOW, room // 20, examples, word(_EXAMPLES)),
         text("instructions", Priority.HIGH, room // 10, persona.instructions, _INSTRUCTIONS),
-        text("setting", Priority.HIGH, room // 6, word(scene.play.setting(scene, seat))),
+        text("setting", Priority.HIGH, room // 6, setting),
         text("table", Priority.LOW, room // 20, table),
         Section("notes", Priority.NORMAL, room // 7, partial(_notes, scene), UNLIMITED),
         text("style", Priority.NORMAL, room // 20, context.settings.style or "", _STYLE),

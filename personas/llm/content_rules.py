@@ -31,9 +31,10 @@ class ContentRules:
         # A card's lore follows the system prompt and could override it, so the cue ends with a reminder.
         return replace(prompt, system=f"{prompt.system}\n\n{self._rules}").adding(self._reminder)
 
-    def forbid(self, text: str) -> bool:
+    def forbid(self, text: str) -> str | None:
+        """The first banned word that the text has."""
         plain = folded(text) if self.banned else ""
-        return any(find_word(folded(word), plain, any_case=False) is not None for word in self.banned)
+        return next((w for w in self.banned if find_word(folded(w), plain, any_case=False) is not None), None)
 
     @property
     def _rules(self) -> str:

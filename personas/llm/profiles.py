@@ -9,7 +9,9 @@ from personas.llm.settings import WritingSettings
 from personas.llm.templates import Template, Wording
 
 _IN_LANGUAGE = Template("language.set", "Write in {language}.")
-_LIKE_SAMPLE = Template("language.unset", "Write in the language that {sample} is written in.")
+_LIKE_SAMPLE = Template(
+    "language.unset", "Write in the language that {sample} is written in, unless asked for another."
+)
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,9 @@ class PromptContext:
     profile: ModelProfile = CAPABLE
     settings: WritingSettings = field(default_factory=WritingSettings)
 
-    def language_rule(self, sample: str, unset: Template = _LIKE_SAMPLE) -> str:
+    def language_rule(
+        self, sample: str, unset: Template = _LIKE_SAMPLE, chosen: Template = _IN_LANGUAGE
+    ) -> str:
         """`sample` names the text whose language is used if none is set."""
         language = self.settings.language
-        return self.profile.word(_IN_LANGUAGE if language else unset, language=language, sample=sample)
+        return self.profile.word(chosen if language else unset, language=language, sample=sample)

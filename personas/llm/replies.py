@@ -16,7 +16,7 @@ Finish = Literal["stop", "length"]
 CUT_OFF = "[…cut off at the length limit]"
 _HALF_A_TAG = re.compile(r"[<\[◁][|｜/]?\w{0,20}\|?\Z")
 _NEEDS_NO_SPACE = re.compile(rf"[{UNSPACED}.,;:!?…)\]。、！？」]")
-_SHORTEST_OVERLAP, _LONGEST_OVERLAP = 8, 400
+_SHORTEST_OVERLAP, _LONGEST_OVERLAP = 8, 60
 
 
 class Flaw(Enum):
@@ -29,7 +29,10 @@ class Flaw(Enum):
         "It seems to write a turn for somebody else, and only they may do that. Write it again without their lines. "
         "If you only addressed, listed or quoted them, send it again unchanged.",
     )
-    BANNED = ("it used a banned word", "Your last reply used a banned word. Keep it clean.")
+    BANNED = (
+        "it used a banned word",
+        'It has "{word}", which is banned here. Write it again without that, even to quote.',
+    )
     COPY = (
         "it nearly copied a recent turn",
         "It repeats a recent post almost word for word. Write it again with something new. "
@@ -68,8 +71,8 @@ Check = Callable[[str, Finish, Expectation, Set[Flaw]], Accepted | Flaw]
 
 def check_reply(raw: str, finish: Finish, expected: Expectation, warned: Set[Flaw]) -> Accepted | Flaw:
     """A model that is told of a doubt and writes the same again is taken at its word."""
-    whole, voices = unwrapped(raw), expected.voices
-    text = whole = without_own_label(whole, voices) if voices else whole
+    voices = expected.voices
+    text = whole = own_words(raw, voices)
     if not text:
         return Flaw.EMPTY
     if voices and others_lines(text, voices, expected.recent):
@@ -84,19 +87,32 @@ def check_reply(raw: str, finish: Finish, expected: Expectation, warned: Set[Fla
     return Accepted(text, text != whole)
 
 
-def joined(start: str, rest: str) -> str:
-    """A reply that the cap cut, and its continuation, which was asked to repeat the last words."""
-    for size in range(min(len(start), len(rest), _LONGEST_OVERLAP), _SHORTEST_OVERLAP - 1, -1):
-        if start.endswith(rest[:size]):
-            return start + rest[size:]
-    if rest.startswith(start[:_LONGEST_OVERLAP]):
-        return rest  # It began again.
-    return f"{start}{'' if _NEEDS_NO_SPACE.match(rest) else ' '}{rest}"
+def own_words(raw: str, voices: Voices | None) -> str:
+    return without_own_label(unwrapped(raw), voices) if voices else unwrapped(raw)
+
+
+def joined(cut: str, more: str, voices: Voices | None = None) -> str:
+    """A reply that the cap cut, and the model's continuation, which was asked to begin with its last words."""
+    start, rest = cut.rstrip(), own_words(more, voices)
+    for size in range(min(len(start), _LONGEST_OVERLAP), _SHORTEST_OVERLAP - 1, -1):
+        found = rest.find(start[-size:])
+        # It may lead in with an ellipsis, or go back further than it was asked to.
+        if found >= 0 and start.endswith(rest[: found + size].lstrip('… ."')):
+            return start + rest[found + size :]
+    # It gave only the word that was cut, whole.
+    if (
+        (half_word := start.rpartition(" ")[2]).isalpha()
+        and len(half_word) > 2
+        and rest.startswith(half_word)
+    ):
+        return start + rest[len(half_word) :]
+    gap = cut[len(start) :] or more[: len(more) - len(more.lstrip())]
+    return f"{start}{gap or ('' if _NEEDS_NO_SPACE.match(rest) else ' ')}{rest}"
 
 
 def draft_so_far(raw: str, voices: Voices) -> str:
     """What may be shown of a reply that is still arriving."""
-    text = without_own_label(unwrapped(_HALF_A_TAG.sub("", raw)), voices)
+    text = own_words(_HALF_A_TAG.sub("", raw), voices)
     if doubtful := others_lines(text, voices, ()):
         text = text[: doubtful[0].start].rstrip()
     # The last line may yet turn out to be a label.

@@ -9,10 +9,11 @@ from personas.refusal import Refusal
 from personas.text import listing
 
 THINKING = ("off", "low", "high")
+_UNLESS_ASKED = "unless a person has just asked for another length"
 LENGTHS = {
-    "short": Template("length.short", "Keep it short: two or three sentences, about 50 words at most."),
-    "medium": Template("length.medium", "Write about 100 to 200 words."),
-    "long": Template("length.long", "Write at length: about 300 to 500 words."),
+    "short": Template("length.short", f"Keep it short, about 50 words at most, {_UNLESS_ASKED}."),
+    "medium": Template("length.medium", f"Write about 100 to 200 words, {_UNLESS_ASKED}."),
+    "long": Template("length.long", f"Write at length, about 300 to 500 words, {_UNLESS_ASKED}."),
 }
 # The most characters in each setting.
 LONGEST = {"length": 10, "style": 500, "model": 200, "thinking": 10, "temperature": 10, "language": 40}

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice, zip_longest
@@ -14,11 +14,15 @@ _FEW_VOICES, _MOST_VOICES = 12, 40
 _OWN_ROLES, _OTHER_ROLES = ("assistant", "{{char}}"), ("user", "human", "{{user}}")
 FENCED = re.compile(r"^```.*?(?:^```|\Z)", re.DOTALL | re.MULTILINE)
 EMOJI_BEFORE_NAME = r"(?:[\u2190-\u2b55\U0001f000-\U0001faff\ufe0f\u200d]{1,8}[ ]?)?"
-_SPOKEN = re.compile(
-    r"""["“„«「*]|(?:yes|no|oh|well|thanks?)\b|.*?(?:\b(?:I|my|me)\b|[!?！？])""", re.IGNORECASE
+_ANY_LABEL = re.compile(r"[^\w\n]{0,10}\w[^:：.!?\n]{0,30}[:：]")
+# Evidence, in English but for the marks, of whose words follow a name.
+_SPEECH_OPENS = re.compile(r"""["“„«「*]|(?:yes|no|oh|well|ok(?:ay)?|thanks?)[,.!]""", re.IGNORECASE)
+_FIRST_PERSON, _SECOND_PERSON = (
+    re.compile(rf"\b(?:{words})\b", re.IGNORECASE) for words in ("I|my|me", "your?")
 )
-_ADDRESS = re.compile(r"your?\b", re.IGNORECASE)
-_SHORTEST_QUOTATION = 15
+_SENTENCE_END = re.compile(r"[.!?…。！？]")
+_SHORTEST_QUOTATION, _LONGEST_LABEL, _MOST_STACKED, _FIRST_LINES = 15, 400, 3, 2000
+_MARKS_OF_A_LABEL = (":", "：", "]", "】", "#", "**", "<post")
 
 
 @dataclass(frozen=True)
@@ -42,6 +46,14 @@ class Voices:
         return name.casefold() in own - {each.casefold() for each in self.others}
 
 
+class _Block(NamedTuple):
+    """Lines in a row that each start with a label of any kind."""
+
+    lines: int = 1
+    # One of them is nobody at the table, such as "Location:" in a status block, or a minor character.
+    has_other_labels: bool = False
+
+
 class Label(NamedTuple):
     """A name at the start of a line, which may say whose words follow."""
 
@@ -52,73 +64,111 @@ class Label(NamedTuple):
     words: str
     # It is a chat format's own mark of a turn, such as "User:", and no seat's name.
     is_role: bool
+    block: _Block
+
+    @property
+    def is_spoken(self) -> bool:
+        """Its words are those of somebody speaking, and not those of a list or of somebody being told."""
+        is_addressed = _SECOND_PERSON.match(self.words)
+        return bool(
+            _SPEECH_OPENS.match(self.words) or (_FIRST_PERSON.search(self.words) and not is_addressed)
+        )
+
+    @property
+    def is_an_entry(self) -> bool:
+        """It is a row of a list, as in "Vex: 17" above "Mira: 12"."""
+        return self.block.has_other_labels or (self.block.lines > 1 and _is_a_fragment(self))
 
 
 def without_own_label(text: str, voices: Voices) -> str:
-    pattern = _label_pattern(voices.heard_in(text))
-    position = 0
-    for _ in range(3):
-        if (label := pattern.match(text[position:])) and voices.is_own(_name_in(label)):
-            position += label.end()
-    return text[position:].strip().removesuffix("</post>").rstrip()
+    for _ in range(_MOST_STACKED):
+        label = next(_labels_in(text[:_FIRST_LINES], voices), None)
+        if label is None or label.start > 0 or not voices.is_own(label.name) or label.is_an_entry:
+            break
+        text = text[label.end :]
+    return text.removesuffix("</post>").strip()
 
 
 def others_lines(text: str, voices: Voices, recent: Sequence[str]) -> list[Label]:
     """The labels under which the reply seems to take another's turn."""
-    return [
-        label
-        for label in _labels_in(text, voices)
-        if not voices.is_own(label.name) and (label.is_role or _may_be_speech(label.words, recent))
-    ]
+    return [label for label in _labels_in(text, voices) if _may_be_anothers_turn(label, voices, recent)]
 
 
 def without_others_speech(text: str, voices: Voices, recent: Sequence[str]) -> str:
     """Less what is plainly another's speech. A list of names, or a word to each of them, stays."""
-    labels, suspects = _labels_in(text, voices), set(others_lines(text, voices, recent))
-    is_a_list = len({label.name for label in labels}) > 1
-    kept, position = [], 0
+    labels, kept, position = list(_labels_in(text, voices)), list[str](), 0
     for label, following in zip_longest(labels, labels[1:]):
-        if label in suspects and _is_plainly_speech(text, label, is_a_list):
+        if _may_be_anothers_turn(label, voices, recent) and _is_plainly_speech(text, label):
             kept.append(text[position : label.start])
             if label.is_role:
                 # Whatever follows answers a turn that nobody took.
                 return "".join(kept).strip()
             limit = following.start if following else len(text)
-            blank = text.find("\n\n", label.end, limit)
-            position = limit if blank < 0 else blank + 2
+            end = "\n" if label.block.lines > 1 else "\n\n"
+            found = text.find(end, label.end, limit)
+            position = limit if found < 0 else found + len(end)
         elif kept and voices.is_own(label.name):
             kept.append(text[position : label.start])
             position = label.end
     return "".join([*kept, text[position:]]).strip()
 
 
-def _may_be_speech(words: str, recent: Sequence[str]) -> bool:
-    """Not "Mira: 17", "Finance: a capped price", or a quotation of what was really said."""
-    is_entry = not words or words[0].isdigit() or (words[0].islower() and not words.startswith(("i ", "i'")))
-    quoted = words.strip('"“”*_ .…')
-    return not (is_entry or (len(quoted) >= _SHORTEST_QUOTATION and any(quoted in each for each in recent)))
-
-
-def _is_plainly_speech(text: str, label: Label, is_a_list: bool) -> bool:
-    if _ADDRESS.match(label.words) and not label.is_role:
+def _may_be_anothers_turn(label: Label, voices: Voices, recent: Sequence[str]) -> bool:
+    """Not "Mira: 17", "Finance: a capped price", a line of a status block, or a quotation of what was really said."""
+    quoted = label.words.strip('"“”*_ .…')
+    if voices.is_own(label.name) or (
+        len(quoted) >= _SHORTEST_QUOTATION and any(quoted in each for each in recent)
+    ):
         return False
+    if label.is_spoken:
+        return True
+    if label.block.has_other_labels if label.is_role else label.is_an_entry:
+        return False
+    return label.is_role or not (label.words[:1].isdigit() or label.words[:1].islower() or not label.words)
+
+
+def _is_plainly_speech(text: str, label: Label) -> bool:
+    if label.is_role or label.is_spoken:
+        return True
     is_introduced = text[max(label.start - 5, 0) : label.start].rstrip().endswith(":")
-    is_an_entry = is_introduced or (is_a_list and not label.is_role)
-    return bool(_SPOKEN.match(label.words)) or not is_an_entry
+    return not (
+        label.block.lines > 1 or is_introduced or _is_a_fragment(label) or _SECOND_PERSON.search(label.words)
+    )
 
 
-def _labels_in(text: str, voices: Voices) -> list[Label]:
+def _is_a_fragment(label: Label) -> bool:
+    return not (label.is_spoken or _SENTENCE_END.search(label.words))
+
+
+def _labels_in(text: str, voices: Voices) -> Iterator[Label]:
+    # Most replies have none, and this is much quicker than the pattern.
+    if not any(mark in text for mark in _MARKS_OF_A_LABEL):
+        return
     fences = [edge for block in FENCED.finditer(text) for edge in block.span()]
-    return [
-        Label(
-            *label.span(),
-            name := _name_in(label),
-            text[label.end() : label.end() + 300].partition("\n")[0],
-            bool(label["tagged"]) or name.casefold() in _OTHER_ROLES,
-        )
-        for label in _label_pattern(voices.heard_in(text)).finditer(text)
-        if not bisect_right(fences, label.start()) % 2
-    ]
+    found = list(_label_pattern(voices.heard_in(text)).finditer(text))
+    blocks = _blocks_in(text, {label.start() for label in found}) if found else {}
+    for label in found:
+        if not bisect_right(fences, label.start()) % 2:
+            (start, end), name = label.span(), _name_in(label)
+            words = text[end : end + _LONGEST_LABEL].partition("\n")[0]
+            is_role = bool(label["tagged"]) or name.casefold() in _OTHER_ROLES
+            yield Label(start, end, name, words, is_role, blocks.get(start, _Block()))
+
+
+def _blocks_in(text: str, named: set[int]) -> dict[int, _Block]:
+    """By where each line starts. `named` has the starts of those whose label is somebody's name."""
+    blocks: dict[int, _Block] = {}
+    run: list[int] = []
+    position = 0
+    for line in (*text.split("\n"), ""):
+        # A line that ends with its colon introduces a list, and is no entry.
+        if _ANY_LABEL.match(line.rstrip(":： ")):
+            run.append(position)
+        elif run:
+            blocks |= dict.fromkeys(run, _Block(len(run), not named.issuperset(run)))
+            run = []
+        position += len(line) + 1
+    return blocks
 
 
 def _name_in(label: re.Match[str]) -> str:

@@ -78,7 +78,7 @@ class Role(Enum):
     STORY = auto()
     # These are no step of their own, and go with the story around them.
     STATUS = auto()
-    # Only its answer is seen. It belongs to the thread that it was made in, so no export or copy has it.
+    # Only its answer is seen. It belongs to the thread that it was made in, so no export has it.
     REQUEST = auto()
     # These two outlast an undo, but not a restart.
     BACKGROUND = auto()

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from personas.cast.invention import split_wishes
 from personas.llm.templates import Template, Wording
-from personas.log.events import Event, Opened, Said, Seat, Spoke
+from personas.log.events import Event, Opened, Resumed, Said, Seat, Spoke
 from personas.modes import conversation
 from personas.modes.conversation import (
     CastOption,
@@ -50,6 +50,14 @@ class Chat(Conversation):
     title = "Chat"
     length = _LENGTH
 
+    # Continue was pressed while a cast of one waited for people.
+    is_asked_for_more: bool = False
+
+    def fold(self, scene: Scene, event: Event) -> None:
+        if isinstance(event, Resumed | Spoke):
+            self.is_asked_for_more = isinstance(event, Resumed) and event.extra_rounds > 0
+        super().fold(scene, event)
+
     def setting(self, scene: Scene, seat: Seat) -> Wording:
         return _SETTING.fill(others=company(scene, seat))
 
@@ -58,7 +66,7 @@ class Chat(Conversation):
 
     def next_step(self, scene: Scene) -> Step:
         is_up = scene.unanswered or scene.status.stepping or not (self.spoken or scene.rounds.played)
-        if len(self.order) == 1 and not (is_up or scene.rounds.left == 0):
+        if len(self.order) == 1 and not (is_up or self.is_asked_for_more or scene.rounds.left == 0):
             return Wait(())
         return super().next_step(scene)
 

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
 from random import Random
 from typing import Annotated, ClassVar, Self
 
@@ -27,6 +28,11 @@ OrderOption = Annotated[Order, Option("Who speaks next; natural is whoever was a
 
 _TURN = Template("turn", "It is your turn, {name}. {task} {length}")
 _ANSWER = Template("answer", "Respond to what {people} just posted, as it calls for.")
+_AFTER_A_PERSON = Template(
+    "after_a_person",
+    "{people} posted since you last spoke. If that was meant for you too, or for everybody, respond to it, and "
+    "respect any wish in it. If not: {task}",
+)
 
 
 class ConversationOptions(SceneOptions):
@@ -94,7 +100,11 @@ class Conversation(Play):
         if scene.rounds.left == 0:
             return self.when_rounds_end(scene)
         seat = called_on(scene) or scene.seats[self.in_turn]
-        return Speak(seat.id, cue(seat, answering(scene) or self.task(scene, seat)), self.length)
+        return Speak(
+            seat.id,
+            cue(seat, answering(scene) or _minding_people(scene, seat, self.task(scene, seat))),
+            self.length,
+        )
 
     def opening(self, scene: Scene) -> Post:
         opened = scene.opened
@@ -139,6 +149,16 @@ def answering(scene: Scene) -> Wording | None:
     return _ANSWER.fill(
         people=people, last=heard[-1].speaker, words=shorten(one_line(heard[-1].text[:1000]), 200)
     )
+
+
+def _minding_people(scene: Scene, seat: Seat, task: Wording) -> Wording:
+    """The first speaker after a message is told to answer it, and the others that it may be for them too."""
+    this_round = reversed(scene.story.lines[-len(scene.seats) - 1 :])
+    since = takewhile(lambda line: line.side != seat.id, this_round)
+    people = list(
+        dict.fromkeys(line.speaker for line in since if line.author and line.seq > scene.opened.prelude)
+    )
+    return _AFTER_A_PERSON.fill(people=listing(people), task=task) if people else task
 
 
 def last_other_speaker(scene: Scene, seat: Seat) -> str | None:

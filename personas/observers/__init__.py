@@ -33,6 +33,7 @@ def ask_for_report(scene: Scene, person: Person, observer: str, question: str = 
     title = OBSERVERS[observer].title.lower()
     if not (scene.story.lines or scene.story.digests):
         raise Refusal(f"Nobody has spoken yet, so it is too early for a {title}.")
-    if any(due.observer == observer for due in scene.pending.of(ReportAsked)):
+    due = [each for each in scene.pending.of(ReportAsked) if each.observer == observer]
+    if any(each.text == question or each.author == person.id for each in due):
         raise Refusal(f"A {title} is being written already.")
     return [ReportAsked(person=person, observer=observer, text=question)]

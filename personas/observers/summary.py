@@ -18,9 +18,11 @@ _SUMMARY = Template(
     "what was decided or left open, and any disagreement, even one person's.",
 )
 
-_SENTENCE = re.compile(r"""\S.*?(?:[.!?]["”’)]*(?=\s)|[。！？]|$)""", re.MULTILINE)
-_FEWEST_SHARED = 2
-_MOST_CITED = 12
+# A full stop ends no sentence after one letter, as in "z. B.", or before a small one, as in "etc. and".
+_SENTENCE = re.compile(r"""\S.*?(?:(?<!\b\w)[.!?]["”’)*]*(?=\s+[^\sa-zà-ÿа-я])|[。！？]|$)""", re.MULTILINE)
+# Of a sentence's keywords, the number and the share that a line must have. A long speech has a few by chance.
+_FEWEST_SHARED, _LEAST_SHARE = 2, 0.25
+_MOST_READ, _MOST_CITED = 30, 12
 
 
 async def summarise(transcript: Transcript, writer: Writer, *, deliberates: bool = False) -> str:
@@ -37,20 +39,21 @@ def sources(summary: str, lines: Sequence[Line]) -> list[tuple[int, Line]]:
     words = [keywords(line.text) & wanted for line in lines]
     spread = Counter(word for each in words for word in each)
     rarity = {word: math.log(1 + len(lines) / count) for word, count in spread.items()}
-    found = []
-    for sentence in islice(_SENTENCE.finditer(summary), _MOST_CITED):
-        own = keywords(sentence[0])
+    speakers, found = {line.speaker for line in lines if line.speaker}, list[tuple[int, Line]]()
+    for sentence in islice(_SENTENCE.finditer(summary), _MOST_READ):
+        named = {speaker for speaker in speakers if speaker in sentence[0]}
+        own = keywords(sentence[0]) - keywords(" ".join(named))
         scored = [
-            (
-                sum(rarity[word] for word in sorted(shared)) * (1.5 if line.speaker in sentence[0] else 1),
-                -index,
-            )
+            (sum(rarity[word] for word in sorted(shared)), -index)
             for index, (line, each) in enumerate(zip(lines, words, strict=True))
-            if len(shared := own & each) >= _FEWEST_SHARED
+            if len(shared := own & each) >= max(_FEWEST_SHARED, _LEAST_SHARE * len(own))
+            and (line.speaker in named or not named)
         ]
-        if scored:
-            found.append((sentence.end(), lines[-max(scored)[1]]))
-    return found
+        if scored and not sentence[0].rstrip("*_ ").endswith(":"):
+            line = lines[-max(scored)[1]]
+            # Sentences in a row from one line share a link.
+            found = [*(found[:-1] if found and found[-1][1] is line else found), (sentence.end(), line)]
+    return found[:_MOST_CITED]
 
 
 def cited(summary: str, found: Sequence[tuple[int, Line]], cite: Callable[[Line], str]) -> str:

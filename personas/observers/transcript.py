@@ -31,7 +31,7 @@ _NOTES = Template(
 )
 _QUESTION = Template(
     "question",
-    'A member asks: "{question}"\nAnswer that from the conversation above, and say so if it doesn\'t tell.',
+    '{asker} asks: "{question}"\nAnswer that from the conversation above, and say so if it doesn\'t tell.',
 )
 _KEEPING = Template("notes.question", '{task} Keep all that bears on this question: "{question}"')
 
@@ -47,8 +47,9 @@ class Transcript:
     lines: Sequence[Line]
     # The side that each seat argues, if the mode assigns sides.
     sides: tuple[tuple[str, str], ...] = ()
-    # What the member who asked for the report wants to know, if they said.
+    # What the member who asked for the report wants to know, if they said, and their name in the lines.
     question: str = ""
+    asker: str = ""
 
     @classmethod
     def of(cls, scene: Scene, story: Iterable[Line]) -> Self:
@@ -71,7 +72,7 @@ class Transcript:
         return [attribute(line.speaker, line.text) for line in self.lines]
 
     def task_or_question(self, task: Template) -> Template | Wording:
-        return _QUESTION.fill(question=self.question) if self.question else task
+        return _QUESTION.fill(question=self.question, asker=self.asker) if self.question else task
 
     def since_last_from(self, person: str) -> Self:
         last = max((index for index, line in enumerate(self.lines) if line.author == person), default=-1)

@@ -10,11 +10,15 @@ from personas.scene.state import Scene
 
 
 def fork(scene: Scene, log: Sequence[Event], person: Person) -> list[Event]:
-    events = [
-        event
-        for event in effective(log)
-        if event.role is not ev.Role.REQUEST and not isinstance(event, ev.Stopped)
-    ]
+    def is_copied(event: Event) -> bool:
+        if isinstance(event, ev.ReportAsked):
+            # Its report repeats the question, and is erased by way of it.
+            return bool(event.text) and event.seq in answered
+        return event.role is not ev.Role.REQUEST and not isinstance(event, ev.Stopped)
+
+    counting = effective(log)
+    answered = {event.asked for event in counting if isinstance(event, ev.Reported)}
+    events = list(filter(is_copied, counting))
     # A new host could let themselves into a seat that holds secrets.
     arrival = ev.Carried(person=person, how="fork", hosts=not scene.story.secrets)
     return carried(events, [], arrival)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from personas.llm.prompt import tagged
 from personas.llm.templates import Template
 from personas.log import events as ev
 from personas.log.effective import effective
@@ -14,7 +15,9 @@ from personas.scene.steps import Speak
 
 _AGAIN = Template("retry", "It is your turn, {name}.")
 _DIRECTED = Template(
-    "retry.directed", '{cue} The director asks this of you now, and it comes first: "{direction}"'
+    "retry.directed",
+    "{cue}\n\nYou took this turn once already, and wrote:\n{earlier}\n"
+    'The director wants it written anew, and asks this, which comes first: "{direction}"',
 )
 
 
@@ -46,6 +49,8 @@ def as_it_was(log: Sequence[Event], asked: ev.RetryAsked) -> tuple[Scene, Speak]
     step = before.play.next_step(before)
     if not (isinstance(step, Speak) and step.seat == asked.seat):
         step = Speak(asked.seat, _AGAIN.fill(name=before.seats[asked.seat].persona.name))
-    return before, replace(
-        step, cue=_DIRECTED.fill(cue=step.cue, direction=asked.text)
-    ) if asked.text else step
+    if not asked.text:
+        return before, step
+    turn = next(event for event in events if event.seq == asked.target)
+    earlier = tagged(before.seats[asked.seat].persona.name, turn.text)
+    return before, replace(step, cue=_DIRECTED.fill(cue=step.cue, earlier=earlier, direction=asked.text))

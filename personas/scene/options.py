@@ -59,6 +59,8 @@ class Option:
 
     # Its words are passed on as they are, even if some look like options.
     prose: bool = False
+    # Free words don't fill it, although it comes first.
+    only_by_name: bool = False
     # The rest is read from the field that this annotates.
     name: str = ""
     kind: type = str

@@ -218,6 +218,7 @@ async def test_a_snapshot_is_the_scene_and_goes_on_as_the_scene_does(terminal, m
 
 
 @pytest.mark.parametrize("seed", range(4))
+@pytest.mark.slow
 async def test_no_secret_and_nothing_taken_back_turns_up_where_it_does_not_belong(terminal, seed):
     """The model repeats every marker that it is shown, except in a persona's public turn."""
     random, model = Random(seed), terminal.model

@@ -167,6 +167,7 @@ async def test_the_log_names_a_platforms_untrusted_certificate(remote, caplog):
     assert "its certificate isn't trusted" in caplog.text
 
 
+@pytest.mark.slow
 async def test_doctor_names_untrusted_certificates(remote, hosted, greenroom):
     examined = await greenroom.run("doctor", **remote.variables | hosted)
 
@@ -175,6 +176,7 @@ async def test_doctor_names_untrusted_certificates(remote, hosted, greenroom):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="Other systems keep their authorities in no file")
+@pytest.mark.slow
 async def test_a_proxy_and_an_authority_can_be_named_in_dotenv(remote, hosted, greenroom, authority):
     authority.cert_pem.write_to_path(greenroom.folder / "ours.pem")
     async with Proxy().serving() as proxy:

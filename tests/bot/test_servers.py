@@ -66,6 +66,44 @@ async def test_a_refusal_that_dropping_a_parameter_does_not_mend_is_not_remember
     assert "stream_options" in server.seen[-1][0].body
 
 
+async def test_a_limit_on_tokens_a_minute_is_waited_out_and_shrinks_nothing(terminal):
+    def throttled(*_):
+        return error(429, "Too many tokens, please wait.") if len(server.seen) < 3 else None
+
+    async with QuirkyServer(throttled).serving() as server:
+        await terminal.restart(MOCK_BASE_URL=f"{server.url}/v1")
+        thread = await terminal.play(f"{DEBATE} paused:yes")
+        await thread.say("Ada", long := "Buses are slow. " * 600 + "End.")
+        await thread.press("Host", "Continue")
+
+    assert {(long in each.text, each.body["max_tokens"]) for each, _ in server.seen} == {(True, 1200)}
+
+
+async def test_a_cap_that_is_too_high_is_lowered_under_the_same_name(terminal):
+    quirk = refusing(
+        "max_tokens (5200) exceeds the limit of 4096", lambda body: body.get("max_tokens", 0) > 4096
+    )
+    async with QuirkyServer(quirk).serving() as server:
+        await terminal.restart(MOCK_BASE_URL=f"{server.url}/v1", MOCK_API_KEY="x")
+        await (await terminal.play(DEBATE)).command("Host", "/judge")
+
+    assert server.seen[-1][0].body["max_tokens"] == 4096
+
+
+async def test_no_key_follows_a_redirect_to_another_server(terminal):
+    async with QuirkyServer().serving() as other:
+        moved = {"Location": f"{other.url}/v1/chat/completions"}
+        async with QuirkyServer(lambda *_: web.Response(status=307, headers=moved)).serving() as server:
+            await terminal.restart(
+                MOCK_BASE_URL=f"{server.url}/v1?api-version=1",
+                MOCK_API_KEY="made-up",
+                MOCK_HEADERS="X-Token: made-up",
+            )
+            await terminal.play(DEBATE)
+
+    assert ["made-up" in str(each.seen[0][0].headers) for each in (server, other)] == [True, False]
+
+
 @pytest.mark.parametrize("begun", [False, True])
 async def test_a_stalled_stream_is_tried_again_before_the_deadline(chat, begun):
     async def never():

@@ -53,6 +53,7 @@ async def test_a_stale_draft_cannot_land_even_if_the_notification_is_lost(cluste
     assert "Too late." not in [message.text for message in thread.story]
 
 
+@pytest.mark.slow
 async def test_a_wake_whose_job_was_never_deferred_is_not_lost(cluster, monkeypatch):
     await cluster.restart(GREENROOM_FAILOVER_SECONDS="2")
     thread = await cluster.play(DEBATE)

@@ -40,8 +40,8 @@ TABLE = {
     **dict.fromkeys(("persona create Bo", "persona import", "persona adopt", "persona list"), ANYBODY),
     **dict.fromkeys(("persona show Ferryman", "persona export Ferryman", "usage", "forget", "help"), ANYBODY),
     "whisper Dreamer psst": ANYBODY,
-    "scene set long": IN_CHARGE,
-    "settings long": {MODERATOR},
+    "scene set length:long": IN_CHARGE,
+    "settings length:long": {MODERATOR},
     **dict.fromkeys(
         ("scene pause", "scene resume", "scene step", "scene stop", "scene host Player"), IN_CHARGE
     ),
@@ -112,6 +112,7 @@ async def test_a_command_that_is_not_theirs_is_refused_and_changes_nothing(chat,
 
 
 @pytest.mark.parametrize("name", ALLOWED)
+@pytest.mark.slow
 async def test_a_command_or_its_button_works_for_just_those_in_the_table_and_never_from_elsewhere(
     terminal, name
 ):

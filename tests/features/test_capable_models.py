@@ -224,3 +224,82 @@ async def test_the_host_is_told_once_of_what_does_not_fit(chat, tmp_path):
         True,
         ("Host",),
     )
+
+
+async def test_a_card_of_four_fifths_of_the_room_is_whole_while_the_story_is_short(terminal, tmp_path):
+    text = " ".join(f"Факт {number}: она зажигает лампу маяка." for number in range(400))
+    (tmp_path / "big.toml").write_text(f'name = "Big"\ndescription = "{text}"', encoding="utf-8")
+    await terminal.restart(GREENROOM_PERSONAS=str(tmp_path))
+
+    await terminal.play("/debate Tea? cast:Big,Kid rounds:1")
+
+    assert text in terminal.model.requests[0].text
+
+
+async def test_a_cut_reply_with_windows_line_ends_is_continued_too(terminal):
+    terminal.model.will(Says("Cars kill.\r\n\r\nTake the old harb", "length"), "the old harbour road.")
+
+    await terminal.play(DEBATE)
+
+    assert stored(terminal)[0] == "Cars kill.\n\nTake the old harbour road."
+
+
+async def test_a_retry_with_a_direction_shows_the_turn_that_it_is_about(terminal):
+    terminal.model.will("Ban them.", "A joke about buses.")
+    thread = await terminal.play(DEBATE)
+
+    await thread.command("Host", "/scene retry keep the joke, but ask a question")
+
+    assert tagged("Peacemaker", "A joke about buses.") in terminal.model.last.messages[-1][1]
+
+
+async def test_a_redraft_names_the_banned_word(terminal):
+    await terminal.restart(GREENROOM_BANNED_WORDS="idle, lazy")
+    terminal.model.will("That is lazy.")
+
+    await terminal.play(DEBATE)
+
+    assert 'It has "lazy", which is banned' in terminal.model.requests[1].text
+
+
+async def test_the_second_speaker_knows_that_a_message_may_be_for_them_too(terminal):
+    thread = await terminal.play(DEBATE)
+
+    await thread.say("Ada", "Both of you: one word each.")
+
+    assert "Ada posted since you last spoke" in terminal.model.last.text
+
+
+async def test_the_judge_reads_what_guests_asked(terminal):
+    thread = await terminal.play(DEBATE)
+    await thread.say("Ada", "What of ambulances?")
+
+    await thread.command("Host", "/judge")
+
+    assert tagged("Ada, in the audience", "What of ambulances?") in terminal.model.last.text
+
+
+async def test_continue_makes_a_cast_of_one_go_on(table):
+    thread = await table.play("/chat Hello. cast:Poet")
+
+    await thread.press("Host", "Continue")
+
+    assert thread.speakers == ["Poet", "Poet"]
+
+
+async def test_a_summarys_links_follow_whole_sentences_by_the_speaker_that_they_name(terminal):
+    terminal.model.will(
+        "Libraries need librarians, guards and cleaners on Fridays.", "Friday is free, I insist."
+    )
+    thread = await terminal.play(DEBATE)
+    terminal.model.will(
+        "Needs on Fridays:\nLibraries need librarians, guards etc. on Fridays, z. B. cleaners. "
+        "Peacemaker likes libraries and librarians."
+    )
+
+    await thread.command("Host", "/summary")
+
+    assert thread.last.text.endswith(
+        "Fridays:\nLibraries need librarians, guards etc. on Fridays, z. B. cleaners. (Contrarian, turn 1) "
+        "Peacemaker likes libraries and librarians."
+    )

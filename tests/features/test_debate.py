@@ -153,9 +153,9 @@ async def test_personas_are_told_which_language_to_use(table):
     assert "the scene's language" in table.model.last.text
 
     thread = await table.play(f"{DEBATE} rounds:1 language:Japanese")
-    assert "Write in Japanese." in table.model.last.text
+    assert "Write in Japanese" in table.model.last.text
     await thread.command("Host", "/summary")
-    assert "Write in Japanese." in table.model.last.text
+    assert "Write in Japanese" in table.model.last.text
 
 
 async def test_scenes_that_run_at_once_never_mix(table):

@@ -4,7 +4,8 @@ import pytest
 
 from tests.bot.test_budgets import billed
 from tests.bot.test_models import persona_folder, served_by
-from tests.features.test_deleting_messages import stored
+from tests.features.test_deleting_commands import typed_with
+from tests.features.test_deleting_messages import fork_of, stored
 from tests.features.test_erasing import ids_that_never_spell_the_marker  # noqa: F401 (a fixture)
 
 DEBATE = "/debate Should cities ban cars? rounds:1"
@@ -22,7 +23,7 @@ async def test_a_scenes_settings_act_from_the_next_turn_and_outlast_a_restart(ta
     await thread.press("Host", "Continue")
 
     request = table.model.last
-    assert all(words in request.text for words in ("300 to 500 words", "like a sonnet", "Write in Welsh."))
+    assert all(words in request.text for words in ("300 to 500 words", "like a sonnet", "Write in Welsh"))
     assert (request.body["model"], request.body["temperature"]) == ("gpt-6.1-terra", 0.3)
     assert "⚙️ Host set the style: like a sonnet" in thread.notices
     assert "length · long" in await thread.command("Ada", "/scene set")
@@ -52,6 +53,26 @@ async def test_a_bad_setting_is_refused_and_changes_nothing(terminal, typed, tol
     assert "Welsh" not in await thread.command("Host", "/scene set")
 
 
+async def test_a_setting_of_several_words_needs_no_quotation_marks(table):
+    thread = await table.play(DEBATE)
+
+    await thread.command("Host", "/scene set style:not long language:Brazilian Portuguese")
+
+    shown = await thread.command("Host", "/scene set")
+    assert all(
+        each in shown for each in ("length · as the", "style · not long", "language · Brazilian Portuguese")
+    )
+
+
+async def test_a_model_that_the_operator_withdraws_does_not_stop_a_community(terminal):
+    await terminal.restart(GREENROOM_MODELS="mock:a,mock:b")
+    await terminal.command("Mod", "/settings model:mock:b")
+    await terminal.restart(GREENROOM_MODELS="mock:a")
+
+    assert len((await terminal.play(DEBATE)).story) == 2
+    assert "no longer allows that model" in await terminal.command("Ada", "/settings")
+
+
 async def test_a_communitys_defaults_reach_running_scenes_under_their_own_settings(table, tmp_path):
     folder = persona_folder(tmp_path, Cool="temperature = 0.2")
     await table.restart(GREENROOM_PERSONAS=folder)
@@ -62,7 +83,7 @@ async def test_a_communitys_defaults_reach_running_scenes_under_their_own_settin
 
     kid, cool = table.model.requests[-2:]
     assert (kid.body["temperature"], cool.body["temperature"]) == (1.5, 0.2)
-    assert all(words in kid.text for words in ("Keep it short", "Write in Welsh."))
+    assert all(words in kid.text for words in ("Keep it short", "Write in Welsh"))
     assert "short (the community's)" in await thread.command("Ada", "/scene set")
     await table.restart()
     assert "language · French" in await table.command("Ada", "/settings")
@@ -91,8 +112,8 @@ async def test_a_community_adds_content_rules_under_the_operators(chat):
 async def test_a_community_can_lower_its_budgets_but_never_pass_the_operators(chat):
     await billed(chat)
 
-    assert "from 0 to 5" in await chat.command("Mod", "/settings budget:6")
-    assert "from 0 to 1" in await chat.command("Mod", "/settings scene_budget:$2")
+    assert "at most $5 a day" in await chat.command("Mod", "/settings budget:6")
+    assert "at most $1 a day" in await chat.command("Mod", "/settings scene_budget:$2")
     assert "person_budget · $0.0016" in await chat.command("Mod", "/settings budget:0.004")
     thread = await chat.play("/debate Tea? rounds:50", by="Mod")
     assert "This community has used its $0.004" in thread.last.text
@@ -156,7 +177,7 @@ async def test_an_observer_answers_a_question(table, observer):
 
     await thread.command("Ada", f"/{observer} Who spoke of cost: anybody?")
 
-    assert 'A member asks: "Who spoke of cost: anybody?"' in table.model.last.text
+    assert 'Ada asks: "Who spoke of cost: anybody?"' in table.model.last.text
     assert thread.last.text.endswith("Who spoke of cost: anybody?\nNobody did.")
 
 
@@ -166,3 +187,36 @@ async def test_a_question_works_in_an_ordinary_thread(chat):
     await talk.call("Bob", "/summary What is undecided?")
 
     assert "What is undecided?" in chat.model.last.text
+
+
+@pytest.mark.parametrize("how", ["forget", "delete"])
+async def test_a_question_is_erased_from_its_report_in_forks_too(slack, how):
+    thread = await slack.play(DEBATE)
+    await thread.command("Ada", "/summary Is zqxroad safe?")
+    await fork_of(thread)
+
+    await (
+        slack.command("Ada", "/forget") if how == "forget" else thread.delete(typed_with(slack, "!summary"))
+    )
+
+    assert stored(slack) == []
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        "/chat Hello rounds:1",
+        "/council A bridge? rounds:1",
+        "/worldbuild Ice rounds:1",
+        "/dnd start role:watch rounds:1",
+        "/island steps:3",
+    ],
+)
+async def test_settings_reach_every_mode(terminal, start):
+    await terminal.command("Mod", "/settings style:haiku temperature:0.7 language:Welsh rules:Be gentle.")
+
+    await terminal.play(start)
+
+    turns = [each for each in terminal.model.requests if each.body.get("temperature") == 0.7]
+    assert {("haiku" in each.text, "Welsh" in each.text) for each in turns} == {(True, True)}
+    assert all("Be gentle." in each.text for each in terminal.model.requests)

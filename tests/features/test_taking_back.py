@@ -31,10 +31,13 @@ async def test_retry_changes_the_words_and_not_the_dice(table):
     assert roll in table.model.last.messages[-1][1]
     assert "make it hairier" in table.model.last.text
 
+    retried = len(table.model.requests)
     await table.restart()
     await thread.say("Host", "I wait.")
     await thread.command("Ada", "/summary")
-    later = "".join(request.text for request in table.model.requests[5:]) + await thread.export("Ada", "json")
+    later = "".join(request.text for request in table.model.requests[retried:]) + await thread.export(
+        "Ada", "json"
+    )
     assert "A yak." in table.model.last.text
     assert "zebra" not in later
     assert "okapi" not in later

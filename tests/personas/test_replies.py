@@ -34,6 +34,11 @@ WRAPPED = [
     "<start_of_turn>model\nNo way.<end_of_turn>\n<start_of_turn>user\nWhy?",
     "<s>No way.</s>[INST] Why? [/INST]",
     "No way.<｜end▁of▁sentence｜><｜User｜>Why?",
+    "No way.[|endofturn|]\n[|user|]Why?",
+    "No way.\n<extra_id_1>User\nWhy?",
+    "No way.<end_of_utterance>",
+    "<|inner_prefix|>Be brief.<|inner_suffix|>No way.",
+    "No way.\n\n### Instruction:\nWhy?\n\n### Response:\nBecause.",
     "Assistant: No way.",
     "**Vex:** No way.",
     "Assistant: Vex: No way.",
@@ -56,6 +61,14 @@ GOOD = [
     "[Thinking] I had better not.",
     "The <answer> tag is optional.",
     "Model citizens never ask.",
+    "R1 reasons after a <think> tag, and waits for </think> to answer.",
+    '*She smiles.* <thought>He must never know.</thought> "More tea?"',
+    "Three steps:\n[Look] first.\n[Think] next.\n[Act] last.",
+    "It ends so:\n```\n<|channel|>final<|message|>Hello\n```",
+    "Pick one.\n\n- Elf: Keen senses\n- Human: One extra feat\n\nThen we begin.",
+    "Vex: 17\nMira: 12",
+    "The dust settles.\n\nBram: Bruised\nMira: No injuries",
+    "**Vex:** Drained, and hiding it.\n**Mira:** Tired. Her ribs ache.\n**Location:** The marsh\n\n*Night falls.*",
     "> **Mira:** cars ruin every street they touch\n\nNot mine.",
 ]
 RECENT = ["I say that cars ruin every street they touch."]
@@ -86,6 +99,8 @@ def test_a_good_reply_passes_whole_at_once(raw):
         ("No.\n- Bram: That is nonsense.", "No."),
         ("No.\n\n> **Bram:** I object!\n\nVex: Noted.", "No.\n\nNoted."),
         ('No.\n\nMira: "Please."\n\n*Vex turns away.*', "No.\n\n*Vex turns away.*"),
+        ("No.\n\nMira: okay, you win, i give up!", "No."),
+        ("No.\n\nMira: I yield!\nTime: Dusk", "No.\n\nTime: Dusk"),
         ("No.\n花子：「はい」", "No."),
     ],
 )
@@ -102,6 +117,7 @@ def test_anothers_turn_is_drafted_again_and_then_cut(raw, kept):
     "raw",
     [
         "The door shuts.\n\n**Mira:** You notice fresh prints.",
+        "Mira: What would you do about buses?",
         "Who does what:\nBram: Books the hall.",
         "Two terms.\nFinance: A fixed price.\nMira: The keys stay here.",
     ],
@@ -132,11 +148,14 @@ def test_a_reply_that_stays_cut_is_marked(raw, posted):
         ("We reached the old harb", "the old harbour at dusk.", "We reached the old harbour at dusk."),
         ("We reached the harbour", "at dusk.", "We reached the harbour at dusk."),
         ("We reached the harbour", ", at dusk.", "We reached the harbour, at dusk."),
+        ("We reached the old harb", "Vex: …the old harbour.", "We reached the old harbour."),
+        ("We reached the old harb", "harbour at dusk.", "We reached the old harbour at dusk."),
+        ("It is done.\n\n", "## Costs", "It is done.\n\n## Costs"),
         ("港に着い", "たのは夜だった。", "港に着いたのは夜だった。"),
     ],
 )
 def test_a_continuation_joins_without_a_seam(start, rest, whole):
-    assert joined(start, rest) == whole
+    assert joined(start, rest, VEX) == whole
 
 
 def test_untagged_reasoning_is_told_from_a_reply_that_speaks_of_users():

@@ -43,6 +43,7 @@ def test_no_mode_is_left_out():
 
 
 @pytest.mark.parametrize("game", GAMES.values(), ids=GAMES)
+@pytest.mark.slow
 async def test_piped_it_plays_to_its_end_and_again_after_a_restart(greenroom, game):
     def posts_of(finished):
         assert (finished.code, finished.err) == (0, "")

@@ -27,6 +27,7 @@ async def both(model, tmp_path):
         yield soak
 
 
+@pytest.mark.slow
 async def test_doctor_names_each_problem_with_its_fix(both, greenroom, model):
     healthy = await greenroom.run("doctor", **both.variables)
     assert (healthy.code, "PROBLEM" in healthy.out) == (0, False), healthy
@@ -114,6 +115,7 @@ async def test_a_bot_that_has_few_logins_left_waits_before_it_uses_one(both, gre
     assert not both.discord.bridge.connected
 
 
+@pytest.mark.slow
 async def test_two_terminals_cannot_play_one_scene(greenroom, model):
     first = await greenroom.start("play", "/debate Tea? rounds:1", "--json")
     while "Continue" not in (post := json.loads(await first.stdout.readline()))["text"]:

@@ -34,6 +34,7 @@ async def test_a_piped_scene_prints_json_is_listed_and_resumes(greenroom, model)
     assert tagged("Zoë", "What about ambulances?") in model.last.text
 
 
+@pytest.mark.slow
 async def test_a_wrong_key_loses_nothing(greenroom, model):
     model.will(Fails(401))
     played = await greenroom.run("play", DEBATE, "--json")
@@ -56,6 +57,7 @@ async def test_a_wrong_key_loses_nothing(greenroom, model):
         (["run"], {}, "set DISCORD_TOKEN"),
     ],
 )
+@pytest.mark.slow
 async def test_a_mistake_gives_one_sentence(greenroom, arguments, variables, sentence):
     finished = await greenroom.run(*arguments, **variables)
 
@@ -64,6 +66,7 @@ async def test_a_mistake_gives_one_sentence(greenroom, arguments, variables, sen
     assert finished.err.count("\n") == 1
 
 
+@pytest.mark.slow
 async def test_a_councils_files_have_paths_and_the_operator_can_export_and_delete_it(greenroom):
     played = await greenroom.run("play", "/council A bridge? rounds:1", "--json")
 

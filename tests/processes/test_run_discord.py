@@ -14,6 +14,7 @@ async def server(model, tmp_path):
         yield table
 
 
+@pytest.mark.slow
 async def test_a_debate_from_start_to_finish_with_a_kill_in_the_middle(server, greenroom, model):
     await greenroom.start("run", **server.variables)
     await eventually(lambda: server.bridge.connected)

@@ -17,6 +17,7 @@ async def workspace(model, tmp_path):
         yield table
 
 
+@pytest.mark.slow
 async def test_a_debate_from_a_form_through_a_kill_a_429_and_a_dropped_socket(workspace, greenroom, model):
     slack, host = workspace.slack, workspace.id_of("Host")
     slack.manifest = json.loads((await greenroom.run("slack-manifest", GREENROOM_SLACK_COMMAND="cast")).out)
@@ -76,6 +77,7 @@ async def test_a_debate_from_a_form_through_a_kill_a_429_and_a_dropped_socket(wo
 
 
 @pytest.mark.parametrize("trouble", ["unreachable", "wrong token"])
+@pytest.mark.slow
 async def test_one_platform_in_trouble_does_not_stop_the_other(
     workspace, greenroom, model, tmp_path, trouble
 ):

@@ -165,7 +165,7 @@ def _turn(words):
 
 def _judged(words):
     transcript = _transcript(words)
-    _hider(transcript, {})(words)
+    _hider({Side("", transcript.lines): "Side A"})(words)
     return _QUOTATION.findall(words), Side("", transcript.lines).said(words[:300])
 
 
