@@ -91,7 +91,7 @@ def find_word(word: str, text: str, *, any_case: bool = True) -> int | None:
 
 def tokens(text: str) -> int:
     """A high estimate for any model: small vocabularies spend a token or two on each non-Latin letter."""
-    extra_bytes = len(text.encode()) - len(text)
+    extra_bytes = 0 if text.isascii() else len(text.encode()) - len(text)
     return int(len(text) * 0.3 + extra_bytes * 0.85) + 1
 
 

@@ -6,8 +6,7 @@ come back as dicts, because the SDKs' typed models would cost more CPU than all 
 
 import asyncio
 from abc import ABC, abstractmethod
-from collections.abc import AsyncIterator
-from contextlib import suppress
+from contextlib import aclosing, suppress
 from contextvars import ContextVar
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -56,9 +55,6 @@ class HostedBackend(ABC):
     @abstractmethod
     def read(self, model: str, event: dict[str, Any], into: Completion) -> None: ...
 
-    def stream_class(self) -> Any:
-        return self._sdk.AsyncStream[object]
-
     async def load(self) -> None:
         async with self._loading:
             if self._client is None:
@@ -76,13 +72,13 @@ class HostedBackend(ABC):
         sdk, model = self._sdk, request.model
         timeout = sdk.Timeout(None, connect=_CONNECT_SECONDS, read=request.patience)
         try:
-            events = await self._client.post(
+            stream = await self._client.post(
                 self.path,
                 content=to_json(self.body(request)),
                 options={"headers": self._headers, "timeout": timeout},
                 cast_to=object,
                 stream=True,
-                stream_cls=self.stream_class(),
+                stream_cls=sdk.AsyncStream[object],
             )
         except sdk.APIStatusError as error:
             raise failure(
@@ -90,15 +86,13 @@ class HostedBackend(ABC):
             ) from None
         except (sdk.APIConnectionError, httpx2.RequestError) as error:
             raise unreachable(self.provider, error.__cause__ or error) from None
-        async with events:
-            if await self._took_whole_body(model, events.response, into):
+        async with stream:
+            if await self._took_whole_body(model, stream.response, into):
                 return
             into.is_charged = True
             if into.watcher is None:
-                await self._wait_for_all(model, events, into)
-            await self._take(model, events, into)
-        if into.finish is None and getattr(events, "is_done", False):
-            into.finish = "length" if into.usage and into.usage.output_tokens >= request.cap else "stop"
+                await self._wait_for_all(request, stream, into)
+            await self._take(request, stream, into)
 
     async def ask(self, address: str, body: dict[str, Any] | None = None) -> Any:
         """The JSON that another of this provider's addresses answers, or None if it gives an error."""
@@ -128,13 +122,11 @@ class HostedBackend(ABC):
             return True
         except ValueError:
             return False  # It is a stream after all.
-        if not isinstance(body, dict) or body.get("error"):
-            raise failure(self.provider, model, None, body)
-        into.is_charged = True
-        self.read(model, body, into)
+        into.is_charged = isinstance(body, dict) and not body.get("error")
+        self._read_or_raise(model, body, into)
         return True
 
-    async def _wait_for_all(self, model: str, events: AsyncIterator[Any], into: Completion) -> None:
+    async def _wait_for_all(self, request: Request, stream: Any, into: Completion) -> None:
         """Nobody sees the draft grow, so its chunks need not wake the SDK one by one."""
         try:
             with suppress(aiohttp.ClientError):
@@ -143,19 +135,31 @@ class HostedBackend(ABC):
             # A draft that is cancelled is metered by what had arrived.
             with suppress(Exception):
                 async with asyncio.timeout(0):
-                    await self._take(model, events, into)
+                    await self._take(request, stream, into)
             raise
 
-    async def _take(self, model: str, events: AsyncIterator[Any], into: Completion) -> None:
+    async def _take(self, request: Request, stream: Any, into: Completion) -> None:
         """After a broken connection or a damaged event, the reply is left without its finish."""
         import httpx2
 
-        try:
-            with suppress(self._sdk.APIConnectionError, httpx2.RequestError, ValueError):
+        # `_iter_events` is undocumented. The public iterator hides `[DONE]`, without which a reply that has no
+        # finish reason looks broken, and it fails on an empty event. tests/bot/test_servers.py checks both.
+        with suppress(self._sdk.APIConnectionError, httpx2.RequestError, ValueError):
+            async with aclosing(stream._iter_events()) as events:
                 async for event in events:
-                    self.read(model, event, into)
-        except self._sdk.APIError as error:
-            raise failure(self.provider, model, None, error.body) from None
+                    if (data := event.data).startswith("[DONE]"):
+                        is_capped = into.usage is not None and into.usage.output_tokens >= request.cap
+                        into.finish = into.finish or ("length" if is_capped else "stop")
+                        # Reading to the end lets the connection be used again, unless the server holds it open.
+                        if not _arriving.get().is_eof():
+                            return
+                    elif data:
+                        self._read_or_raise(request.model, from_json(data), into)
+
+    def _read_or_raise(self, model: str, body: object, into: Completion) -> None:
+        if not isinstance(body, dict) or body.get("error"):
+            raise failure(self.provider, model, None, body)
+        self.read(model, body, into)
 
     def _connect(self) -> None:
         provider, omit, address = self.provider, self._sdk.omit, URL(self.provider.base_url)

@@ -1,17 +1,15 @@
 """OpenAI's Chat Completions, which every provider but Anthropic speaks."""
 
 from base64 import b64encode
-from collections.abc import AsyncGenerator, AsyncIterator
-from contextlib import aclosing
-from functools import cache
 from hashlib import blake2s
-from typing import Any, cast
+from typing import Any
 
 from bot.models.hosted import HostedBackend
 from bot.models.protocol import Completion, Usage, messages
 from bot.models.provider_errors import broken_off, declined
 from bot.models.request import Request
 from personas.llm.prompt import Picture
+from personas.llm.replies import Finish
 
 # Gemini gives its filter's own name, after "content_filter: " or alone.
 _FILTERED = ("content_filter", "safety", "prohibited_content", "blocklist", "recitation", "spii")
@@ -29,9 +27,6 @@ class OpenAIBackend(HostedBackend):
         from openai import AsyncOpenAI
 
         return AsyncOpenAI(**options)
-
-    def stream_class(self) -> Any:
-        return _stream_class()
 
     def body(self, request: Request) -> dict[str, Any]:
         prompt, parts = request.prompt, request.parts
@@ -73,40 +68,21 @@ class OpenAIBackend(HostedBackend):
         for choice in chunk.get("choices") or ():
             # A server that ignores `stream` sends the whole message.
             delta = choice.get("delta") or choice.get("message") or {}
-            reason = (choice.get("finish_reason") or "").lower()
-            if delta.get("refusal") or reason.startswith(_FILTERED):
+            if delta.get("refusal"):
                 raise declined(self.provider, model)
             if content := delta.get("content"):
                 into.add(content if isinstance(content, str) else _text_in(content))
             elif delta.get("reasoning_content") or delta.get("reasoning"):
                 into.has_reasoned = True
-            if reason in _BROKEN:
-                raise broken_off(self.provider, model)
-            if reason:
-                into.finish = "length" if reason in _CAPPED else "stop"
+            if reason := choice.get("finish_reason"):
+                into.finish = self._finish(model, reason.lower())
 
-
-@cache
-def _stream_class() -> Any:
-    """The SDK's stream ends alike after `[DONE]` and after a broken connection, and fails on an empty event.
-
-    It has no documented way round either, so this overrides `_iter_events`. tests/bot/test_servers.py checks both.
-    """
-    from openai import AsyncStream
-
-    class Stream(AsyncStream[object]):
-        """The SDK's stream, which notes whether the server said that it was done."""
-
-        is_done = False
-
-        async def _iter_events(self) -> AsyncIterator[Any]:
-            async with aclosing(cast(AsyncGenerator[Any], super()._iter_events())) as events:
-                async for event in events:
-                    if data := event.data:
-                        self.is_done = data.startswith("[DONE]")
-                        yield event
-
-    return Stream
+    def _finish(self, model: str, reason: str) -> Finish:
+        if reason.startswith(_FILTERED):
+            raise declined(self.provider, model)
+        if reason in _BROKEN:
+            raise broken_off(self.provider, model)
+        return "length" if reason in _CAPPED else "stop"
 
 
 def _text_in(parts: list[Any]) -> str:

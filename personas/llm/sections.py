@@ -33,6 +33,8 @@ class Section:
     # If larger than `size`, the section may grow to this in room that the others leave. `write` is then called
     # again, and must keep what it wrote the first time, as `clip` and `BulletList.write` do.
     max_size: int = 0
+    # All that it has to say, if that is known beforehand.
+    whole: str | None = None
 
     @classmethod
     def of_text(cls, name: str, priority: Priority, size: int, text: str, heading: str = "") -> "Section":
@@ -44,7 +46,7 @@ class Section:
             left = room - tokens(heading) - 1
             return f"{heading}\n{clip(text, left)}" if left >= min(_LEAST_PASSAGE, tokens(text)) else ""
 
-        return cls(name, priority, size, write, UNLIMITED)
+        return cls(name, priority, size, write, UNLIMITED, f"{heading}\n{text}" if heading and text else text)
 
 
 class Layout:
@@ -65,10 +67,12 @@ class Layout:
             if section.write is None:
                 room -= allowed
                 continue
+            if section.whole == "":
+                continue
             self.texts[section.name] = text = section.write(allowed) if allowed else ""
             used = tokens(text)
             room, self.size = room - used, self.size + used
-            if section.max_size > allowed:
+            if section.max_size > allowed and text != section.whole:
                 self._growing.append((section, allowed, used))
 
     @property
@@ -80,7 +84,7 @@ class Layout:
         return [
             each.name
             for each in self._sections
-            if each.write and each.write(UNLIMITED) != self.texts[each.name]
+            if each.write and self.texts[each.name] != (each.whole or each.write(UNLIMITED))
         ]
 
     def grow(self, spare: int) -> None:
