@@ -18,6 +18,17 @@ _UNANSWERED = {
     "budget": "{who} has used their budget for today. Until 00:00 UTC their messages are read, "
     "but take no turn and get no reply.",
 }
+# Nothing is left to show of these once their words are erased.
+_ONLY_WORDS = (
+    ev.Spoke,
+    ev.Said,
+    ev.Whispered,
+    ev.SecretGiven,
+    ev.WhisperAnswered,
+    ev.Reported,
+    ev.Filed,
+    ev.FilesRead,
+)
 _CHANGED_COMMAND = {
     "deletion": "🗑️ A message that this scene took words from was deleted, so those words are gone from it.",
     "edit": "✏️ A message that this scene took words from was edited, so the old words are gone from it. "
@@ -31,8 +42,8 @@ def posts_for(scene: Scene, event: Event) -> list[Post]:
         return [notice("Somebody has whispered to you.", SECRETS, mention=holder)]
     if isinstance(event, ev.Reworded):
         # A transcript shows the new words in the old turn's place, but a thread can only add to its end.
-        [post] = render(scene, ev.Spoke(seat=event.seat, text=event.text))
-        return [replace(post, removes=(event.replaces,))]
+        posts = render(scene, ev.Spoke(seat=event.seat, text=event.text))
+        return [replace(post, removes=(event.replaces,)) for post in posts]
     return render(scene, event) if event.audience is None else []
 
 
@@ -42,12 +53,12 @@ def render(scene: Scene, event: Event) -> list[Post]:
         case ev.Opened():
             opening = scene.play.opening(_unseated(scene) if event.inherited else scene)
             return [opening, *filter(None, [scene.play.status_panel(scene)])]
+        case _ if not event.text and isinstance(event, _ONLY_WORDS):
+            return []
         case ev.Spoke():
             return scene.play.posts(scene, event) or [speech(scene.seats[event.seat], event.text)]
-        case (
-            ev.Said() | ev.Whispered() | ev.SecretGiven() | ev.WhisperAnswered() | ev.Reported() | ev.Filed()
-        ) if not event.text:
-            return []
+        case ev.FilesRead():
+            return [notice(receipt_line(event))]
         case ev.Whispered() | ev.SecretGiven():
             return [Post("human", event.text, scene.label(event.person))]
         case ev.WhisperAnswered() if not event.failed:
@@ -204,6 +215,10 @@ def _arrival(scene: Scene, who: str, carried: ev.Carried) -> Post:
     return notice("\n".join(lines), *buttons, mention=other_host)
 
 
+def receipt_line(receipt: ev.FilesRead) -> str:
+    return f"📎 {literal(receipt.text)}"
+
+
 def roll_line(name: str, roll: ev.Rolled) -> str:
     return " · ".join(
         filter(None, (f"🎲 {name}", roll.text, f"{roll.notation}: {roll.working} = {roll.total}"))
@@ -242,6 +257,9 @@ def remembered(scene: Scene) -> str:
     """What every persona is given besides the latest turns."""
     story = scene.story
     lines = [f"📌 {number}. {literal(note)}" for number, note in enumerate(story.notes, 1)]
+    lines += [
+        f"📎 {literal(each.name)} · {counted(len(each.passages), 'passage')}" for each in story.documents
+    ]
     if story.digest:
         lines += [
             f"**Remembered**, besides the last {counted(len(story.lines), 'line')}:",

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import bindparam, insert, select, update
+from sqlalchemy import bindparam, func, insert, or_, select, update
 
 from storage.database import Database, Statement
 from storage.records import PostRecord
@@ -16,6 +16,17 @@ NEWEST_FIRST = (
     select(posts.c.seq, posts.c.part, posts.c.message)
     .where(posts.c.scene == bindparam("scene"))
     .order_by(posts.c.seq.desc(), posts.c.part.desc())
+)
+
+# The last event before a time. Sought from the end, so that a long log isn't read.
+SEQ_BEFORE = func.coalesce(
+    select(events.c.seq)
+    .where(events.c.scene == bindparam("scene"), events.c.at < bindparam("since"))
+    .order_by(events.c.seq.desc())
+    .limit(1)
+    .correlate(None)
+    .scalar_subquery(),
+    0,
 )
 
 
@@ -63,3 +74,32 @@ class Posts:
         )
         rows = [*await self._database.rows(heard), *await self._database.rows(sent)]
         return {seq: message for seq, message in rows if message}
+
+    async def event_of(self, scene: str, message: str) -> int | None:
+        """The first event that a message became, or the one that it was posted for."""
+        heard = (
+            select(events.c.seq)
+            .where(events.c.scene == scene, events.c.source == message)
+            .order_by(events.c.seq)
+        )
+        rows = await self._database.rows(heard.limit(1))
+        return rows[0].seq if rows else min(await self.events_posted_as(scene, [message]), default=None)
+
+    async def events_posted_as(self, scene: str, messages: Sequence[str]) -> set[int]:
+        query = select(posts.c.seq).where(
+            posts.c.scene == scene, posts.c.message.in_(bindparam("some", expanding=True))
+        )
+        return {seq for (seq,) in await self._database.among(query, messages)}
+
+    async def of_turns(self, scene: str, logged_since: float) -> list[str]:
+        """The messages of the personas' turns that were logged since a time."""
+        query = select(posts.c.message).where(
+            posts.c.scene == scene,
+            posts.c.message.is_not(None),
+            events.c.scene == scene,
+            events.c.seq == posts.c.seq,
+            events.c.seq > SEQ_BEFORE,
+            events.c.kind.in_(("spoke", "reworded", "posted_again")),
+            or_(events.c.text != "", events.c.kind == "posted_again"),
+        )
+        return [message for (message,) in await self._database.rows(query, scene=scene, since=logged_since)]

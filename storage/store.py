@@ -32,17 +32,10 @@ _EVENTS = (
     .where(events.c.scene == bindparam("scene"), events.c.seq > bindparam("after"))
     .order_by(events.c.seq)
 )
-# Sought from the end, so that a long log isn't read.
-_LAST_BEFORE = (
-    select(events.c.seq)
-    .where(events.c.scene == bindparam("scene"), events.c.at < bindparam("since"))
-    .order_by(events.c.seq.desc())
-    .limit(1)
-)
 _SOURCES = (
     select(events.c.source, func.min(events.c.seq))
     .where(events.c.scene == bindparam("scene"), events.c.source.is_not(None))
-    .where(events.c.seq > func.coalesce(_LAST_BEFORE.correlate(None).scalar_subquery(), 0))
+    .where(events.c.seq > posts.SEQ_BEFORE)
     .group_by(events.c.source)
 )
 _LAST_POST = posts.NEWEST_FIRST.limit(1)

@@ -63,17 +63,21 @@ class Quotas:
 
     async def count_storage(self, invocation: Invocation, size: int) -> None:
         """The bytes that a new scene starts with: a fork's or an import's history, a brief, a cast's lorebooks."""
-        if invocation.moderator:
-            return
-        try:
-            await self.store.allowances.take(
-                size, Allowance(today(), "storage", _key(invocation), BYTES_A_DAY)
-            )
-        except Conflict:
+        if not (
+            invocation.moderator or await self.allows_storage(invocation.place, invocation.person.id, size)
+        ):
             raise Refusal(
-                f"One member's new scenes, forks and imports may store {BYTES_A_DAY / 1e6:g} MB a day, and this one's "
-                f"{size / 1e6:.1f} MB would pass that. A moderator can start it, or you can after 00:00 UTC."
-            ) from None
+                f"One member's new scenes, forks, imports and files may store {BYTES_A_DAY / 1e6:g} MB a day, and this "
+                f"one's {size / 1e6:.1f} MB would pass that. A moderator can start it, or you can after 00:00 UTC."
+            )
+
+    async def allows_storage(self, place: Place, person: str, size: int) -> bool:
+        try:
+            key = f"{place.community_key}:{person}"
+            await self.store.allowances.take(size, Allowance(today(), "storage", key, BYTES_A_DAY))
+        except Conflict:
+            return False
+        return True
 
     def allows_message(self, place: Place, author: str, sent_at: float) -> bool:
         """Count a message in the minute in which it was sent, which may be long before it is read back."""

@@ -11,6 +11,7 @@ from bot.app.retention import clear_expired
 from bot.chat.platform import Platform
 from bot.commands.autocomplete import Autocomplete
 from bot.commands.dispatch import dispatch
+from bot.commands.files import Files
 from bot.commands.services import Services
 from bot.inbox.arrivals import Arrivals
 from bot.inbox.backlog import Backlog
@@ -94,7 +95,16 @@ async def assemble(
             scheduler = JobScheduler(runner, store, scenes, allowlist.still_serves, by_name, settings)
         eraser, libraries = Eraser(store, scenes, scheduler, allowlist), Libraries(stock, store.library)
         services = Services(
-            store, scenes, scheduler, writers, libraries, allowlist, quotas, eraser, settings.seed
+            store,
+            scenes,
+            scheduler,
+            writers,
+            libraries,
+            allowlist,
+            quotas,
+            eraser,
+            Files(quotas),
+            settings.seed,
         )
         core = _core(services, notes)
         stack.push_async_callback(core.close)
@@ -110,8 +120,8 @@ def _core(services: Services, notes: list[str]) -> Core:
     store, scenes, scheduler = services.store, services.scenes, services.scheduler
     allowlist, eraser, writers = services.allowlist, services.eraser, services.writers
     background, dispatching = Background(), partial(dispatch, services)
-    messages = Messages(allowlist, services.quotas, writers, scheduler)
-    typed = TypedCommands(dispatching, store, scenes, background)
+    messages = Messages(allowlist, services.quotas, writers, scheduler, eraser, services.files)
+    typed = TypedCommands(dispatching, store, scenes, allowlist, background)
     edits = Edits(eraser, services.quotas, writers.rules)
     backlog = Backlog(store, scenes, scheduler, allowlist, eraser, messages, typed, edits, background)
     arrivals = Arrivals(scenes, allowlist, eraser, messages, typed, edits, backlog)

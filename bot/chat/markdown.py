@@ -17,6 +17,9 @@ _CODE_BLOCK = re.compile(r"^```[^\n]*\n(.*?)\n```$", re.DOTALL | re.MULTILINE)
 _TO_LAST_FENCE = re.compile(r".*\n```$", re.DOTALL | re.MULTILINE)
 _HEADING = re.compile(r"^#{1,6} +(\S(?:.*\S)?).*", re.MULTILINE)
 _BULLET = re.compile(r"^( *)[-*+] +", re.MULTILINE)
+_CODE_OR_TIMES = re.compile(
+    r"(```.*?(?:```|\Z)|`[^`\n]+`|https?://\S+)|(?<=[\d)])\*(?=[\w($])|(?<=\w)\*(?=\d)", re.DOTALL
+)
 _ADDRESS = re.compile(r"(https?://[^\s<>|\"]*[^\s<>|\".,;:!?)\]'])")
 
 
@@ -37,7 +40,7 @@ class Span:
 
 def spans(markdown: str) -> Iterator[Span]:
     """Line breaks, and all that chat doesn't style, stay as they were typed."""
-    text = printable(markdown)
+    text = with_times_signs(printable(markdown))
     # Past the last closing fence, each opening one would be searched to the end in vain.
     end = closed.end() if (closed := _TO_LAST_FENCE.match(text)) else 0
     parts = _CODE_BLOCK.split(text[:end])
@@ -47,6 +50,13 @@ def spans(markdown: str) -> Iterator[Span]:
             yield Span(part, ("block",))
         else:
             yield from _inline(_BULLET.sub(r"\1• ", _HEADING.sub(r"**\1**", part)))
+
+
+def with_times_signs(markdown: str) -> str:
+    """Escaped, so that `2*3 + 4*5` isn't shown as 23 + 45."""
+    if markdown.count("*") < 2:
+        return markdown
+    return _CODE_OR_TIMES.sub(lambda found: found[1] or "\\*", markdown)
 
 
 def plain(markdown: str) -> str:

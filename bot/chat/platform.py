@@ -4,12 +4,13 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Set
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from personas.cast.persona import Persona
-from personas.log.events import Person
+from personas.log.events import LONGEST_FILE_NAME, Person
 from personas.scene.posts import File, Post
+from personas.text import one_line, shorten
 
 
 @dataclass(frozen=True)
@@ -34,30 +35,47 @@ class Place:
 
 @dataclass(frozen=True)
 class Attachment:
-    """A file that isn't fetched until a command wants it."""
+    """A file that isn't fetched until it is wanted."""
 
     name: str
     size: int
     fetch: Callable[[], Awaitable[bytes]]
 
+    def __post_init__(self) -> None:
+        stem, dot, suffix = (name := one_line(self.name) or "file").rpartition(".")
+        if len(name) > LONGEST_FILE_NAME:
+            name = shorten(stem or suffix, LONGEST_FILE_NAME - 10) + f"{dot}{suffix}"[:10] * bool(stem)
+        object.__setattr__(self, "name", name)
+
 
 @dataclass(frozen=True)
 class Message:
-    """What somebody other than us posted, as they typed it."""
+    """Something that was posted, as a person sees it."""
 
     id: str
     place: Place
     person: Person
+    # What its author typed.
     text: str
     at: float
-    # A proxy is a bot that posts a person's message again under an alias.
-    by: Literal["person", "proxy", "bot"] = "person"
+    # A proxy is a bot that posts a person's message again under an alias. Any other webhook may be one too.
+    # Of our own posts, only the id is given.
+    by: Literal["person", "proxy", "webhook", "bot", "us"] = "person"
+    # It mentions us, or replies to a persona.
     mentions_us: bool = False
+    # If it mentions us: its text without the mention.
+    question: str | None = None
     # On a platform whose threads take typed commands: the text after the prefix, if it has one.
     command: str | None = None
     moderator: bool = False
+    # As in `Invocation`.
+    reads_history: bool = True
     mentioned: tuple[Person, ...] = ()
+    # What it shows besides its text: forwards, embeds, stickers and polls.
+    embedded: str = ""
     attachments: tuple[Attachment, ...] = ()
+    # The id of the message that it replies to.
+    reply_to: str | None = None
     edited: bool = False
 
 
@@ -80,6 +98,10 @@ class Invocation:
     reads_history: bool = True
     # Each option came in a field of its own, and was not read out of typed text.
     in_fields: bool = False
+    # Files that came with it, and that no option has taken.
+    attachments: tuple[Attachment, ...] = ()
+    # Its message has a file, a forward or the like.
+    has_material: bool = False
 
 
 @dataclass(frozen=True)
@@ -147,6 +169,8 @@ class Platform(ABC):
     # Of one status panel, while its scene plays.
     seconds_between_edits = 5.0
     edits_in_place = True
+    # Only the person who is told sees what `tell` posts.
+    tells_in_private = True
     # Nobody else can use it, so no access list applies.
     is_the_operators = False
 
@@ -195,7 +219,7 @@ class Platform(ABC):
 
     @abstractmethod
     async def read(self, place: Place, since: float) -> list[Message]:
-        """Everything that others have posted in the thread since a time, oldest first."""
+        """Everything that has been posted in the thread since a time, oldest first."""
 
     async def copies(self, place: Place, envelope: Envelope, original: str, after: str | None) -> list[str]:
         """Our other messages, later than `after`, that repeat the post whose message is `original`."""
@@ -209,8 +233,12 @@ class Platform(ABC):
         """The address of a message in a thread."""
         return None
 
-    async def tell(self, place: Place, person: Person, reply: Reply) -> None:
-        """Answer a command that was typed as a message, for that person's eyes only."""
+    async def thread_on(self, place: Place, message: str) -> Place:
+        """The thread of a message in a channel, which is started if need be."""
+        return replace(place, thread=message)
+
+    async def tell(self, message: Message, reply: Reply) -> None:
+        """Answer a command that was typed as a message: for its author's eyes only, where that can be done."""
         raise NotImplementedError(f"{self.name} has no typed commands")
 
     @contextmanager

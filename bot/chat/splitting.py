@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
+from itertools import zip_longest
 
 from personas.scene.posts import Part, Text
 from personas.text import counted
@@ -10,19 +11,32 @@ from personas.text import counted
 _FENCED = re.compile(r"(^```.*?(?:\n```[ ]*$|\Z))", re.DOTALL | re.MULTILINE)
 # From the best place for a cut to the worst. Each leaves its separator with the text before it.
 _BREAKS = tuple(map(re.compile, (r"(?<=\n\n)", r"(?<=\n)", r"(?<=[.!?] )|(?<=[。！？])", r"(?<= )")))
+_CODE_OR_STYLE = re.compile(r"```.*?(?:```|\Z)|`[^`\n]+`|\\.|\n\n|\*\*?|\|\||~~|(?<!\w)_|_(?!\w)", re.DOTALL)
+_STYLES = ("*", "**", "_", "||", "~~")
+# To close each style at a part's end, and to open it again at the start of the next.
+_ROOM_FOR_STYLES = 2 * len("".join(_STYLES))
 
 Fits = Callable[[str], bool]
 
 
 def split(text: str, capacity: int, size: Callable[[str], int] = len) -> list[str]:
-    """Cuts at paragraphs where possible, and never leaves a code fence open."""
+    """Cuts at paragraphs where possible, and never leaves a code fence or a style open."""
+    if len(text) <= capacity and size(text) <= capacity:
+        return [text]
+    room = capacity - _ROOM_FOR_STYLES * any(mark in text for mark in _STYLES)
 
     def fits(part: str) -> bool:
-        return len(part) <= capacity and size(part) <= capacity
+        return len(part) <= room and size(part) <= room
 
-    if fits(text):
-        return [text]
-    return [part.strip("\n").rstrip() for part in _pack(_blocks(text, fits), fits) if part.strip()]
+    parts, carried = [], ""
+    pieces = [piece for piece in _pack(_blocks(text, fits), fits) if piece.strip()]
+    for piece, following in zip_longest(pieces, pieces[1:], fillvalue=""):
+        piece = carried + piece.lstrip() if carried else piece
+        # A mark that is never closed is no style.
+        styles = [mark for mark in _open_styles(piece) if mark in following.partition("\n\n")[0]]
+        parts.append(piece.strip("\n").rstrip() + "".join(reversed(styles)))
+        carried = "".join(styles)
+    return parts
 
 
 def abridged(parts: Sequence[Part], fits: Callable[[Sequence[Part]], bool], command: str) -> Sequence[Part]:
@@ -38,6 +52,20 @@ def abridged(parts: Sequence[Part], fits: Callable[[Sequence[Part]], bool], comm
     last = parts[-1:] if fits(keeping(0, parts[-1:])) else ()
     kept = bisect_left(range(1, len(parts) - len(last)), True, key=lambda n: not fits(keeping(n, last)))
     return keeping(kept, last)
+
+
+def _open_styles(text: str) -> list[str]:
+    """The marks of those that its last paragraph has begun and not ended."""
+    marks: list[str] = []
+    for found in _CODE_OR_STYLE.finditer(text):
+        before, after = text[found.start() - 1 : found.start()], text[found.end() : found.end() + 1]
+        if (mark := found[0]) == "\n\n":
+            marks.clear()
+        elif mark in marks and before.strip():
+            marks.remove(mark)
+        elif mark in _STYLES and mark not in marks and after.strip() and not before.isalnum():
+            marks.append(mark)
+    return marks
 
 
 def _blocks(text: str, fits: Fits) -> Iterator[str]:

@@ -157,6 +157,8 @@ class Command(Generic[OptionsT]):
     # A command whose effect shows in the thread needs no reply.
     handler: Callable[[Call, OptionsT], Awaitable[Reply | None]]
     starts_scene: bool = False
+    # It reads any number of files that come with it.
+    takes_files: bool = False
     # It brings a visiting cast back, so they first read what they missed.
     brings_cast_back: bool = False
     # The options to ask for in a form, when it is given with none.

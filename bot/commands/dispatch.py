@@ -4,12 +4,12 @@ import logging
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-from bot.chat.platform import Attachment, Invocation, Message, Rejected, Reply, Unreachable, Unsure
+from bot.chat.platform import Attachment, Invocation, Rejected, Reply, Unreachable, Unsure
 from bot.commands import COMMANDS
 from bot.commands.command import Call, Command
-from bot.commands.parsing import parse, refuse_stray_option
+from bot.commands.parsing import refuse_stray_option
 from bot.commands.services import Services
-from bot.library.json_and_toml import LARGEST_FILE
+from bot.documents.file_reader import fetched
 from bot.runner.database_outage import trouble
 from bot.scenes.live import LiveScene
 from bot.scenes.registry import Unreadable
@@ -17,7 +17,7 @@ from personas.log.events import Person
 from personas.refusal import Refusal
 from personas.render import refusal_text
 from personas.scene.options import Upload
-from personas.text import folded, one_line
+from personas.text import folded, listing
 from storage.errors import StorageError
 
 log = logging.getLogger(__name__)
@@ -52,15 +52,6 @@ async def dispatch(
         return refused("Something went wrong inside Greenroom; the operator's log has the details.")
 
 
-def invocation_in(message: Message) -> Invocation:
-    name, typed = parse(message.command or "")
-    files = (option.name for option in COMMANDS[name].options.declared() if option.kind is Upload)
-    given = {**typed, **dict(zip(files, message.attachments, strict=False))}
-    return Invocation(
-        message.place, message.person, name, given, message.moderator, None, message.mentioned, message.id
-    )
-
-
 async def _carry_out(services: Services, invocation: Invocation, catch_up: CatchUp | None) -> Reply | None:
     if (command := COMMANDS.get(invocation.command)) is None:
         raise Refusal("That command no longer exists. `/help` lists the current ones.")
@@ -74,6 +65,11 @@ async def _carry_out(services: Services, invocation: Invocation, catch_up: Catch
     if call.has_quotas and not command.always_allowed:
         await services.quotas.count_command(invocation)
     call.authorise()
+    if invocation.attachments and not (command.takes_files or command.always_allowed):
+        names = listing([each.name for each in invocation.attachments])
+        raise Refusal(
+            f"`/{command.name}` has no use for {names}, so I did nothing. Give each in a message of its own."
+        )
     options = command.options.fill(await _given(command, invocation, live))
     if live and catch_up and not command.always_allowed:
         await catch_up(live, command.brings_cast_back and call.is_in_charge(live.scene))
@@ -131,10 +127,7 @@ def _person_called(name: str, invocation: Invocation, live: LiveScene | None) ->
 
 
 async def _fetch(attachment: Attachment) -> Upload:
-    name = one_line(attachment.name)
-    if attachment.size > LARGEST_FILE:
-        raise Refusal(f"{name} is larger than {LARGEST_FILE // 1_000_000} MB.")
     try:
-        return Upload(name=name, content=await attachment.fetch())
-    except OSError as error:
-        raise Refusal(f"I can't read {name}: {error.strerror}.") from None
+        return Upload(name=attachment.name, content=await fetched(attachment))
+    except Refusal as refusal:
+        raise Refusal(f"I can't read {attachment.name}: {refusal}.") from None

@@ -10,6 +10,8 @@ from personas.scene.options import Option, Upload
 from personas.text import listing
 
 LONGEST_COMMAND = 40_000
+# What other programs, and our buttons, call a command.
+_ELSEWHERE = {"continue": "resume", "regenerate": "retry", "reroll": "retry", "swipe": "retry"}
 
 _QUOTED = r"""["“”„][^"“”„]*+["“”]|「[^「」]*+」|['‘](?:[^'’‘]|['’‘](?<=\w.)(?=\w))*+['’](?!\w)"""
 # Bare, a value is at least one word, or a list with commas: `cast:Socrates, Plato`.
@@ -105,7 +107,8 @@ def _unknown(text: str) -> Refusal:
     word = next(iter(text.lower().split()), "")[:40]
     if members := [name.split()[1] for name in COMMANDS if name.startswith(f"{word} ")]:
         return Refusal(f"`/{word}` needs one of these after it: {listing(members, 'or')}.")
-    close = get_close_matches(word, COMMANDS, n=1) or [name for name in COMMANDS if name.endswith(f" {word}")]
+    members = [name for name in COMMANDS if name.endswith(f" {_ELSEWHERE.get(word, word)}")]
+    close = members or get_close_matches(word, COMMANDS, n=1, cutoff=0.7)
     hint = f"Did you mean `/{close[0]}`?" if close else "`/help` lists them."
     return Refusal(f'There is no command "{word}". {hint}')
 

@@ -76,7 +76,7 @@ async def _prepare(
 ) -> list[Event]:
     undescribed = [part.name for part in scenario.cast if not part.description]
     premise = str(getattr(options, options.declared()[0].name) or scenario.name)
-    found = await cast(undescribed, context.library, context.writer, premise)
+    found = await cast(undescribed, context.library, context.writer, premise, context.documents)
     known = dict(zip(undescribed, found, strict=True))
     written = {
         folded(part.name): _persona(part, known.get(part.name)).within(context.models)
@@ -106,5 +106,13 @@ def _persona(part: Part, known: Persona | None) -> Persona:
 
 
 COMMANDS: list[Command[Any]] = [
-    Command("scenario", "Play a ready-made scene", ScenarioOptions, Access.OPEN, _scenario, starts_scene=True)
+    Command(
+        "scenario",
+        "Play a ready-made scene",
+        ScenarioOptions,
+        Access.OPEN,
+        _scenario,
+        starts_scene=True,
+        takes_files=True,
+    )
 ]

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from bot.access.allowlist import Allowlist
 from bot.access.quotas import Quotas
+from bot.commands.files import Files
 from bot.library.community_library import Libraries
 from bot.models.writers import Writers
 from bot.privacy.eraser import Eraser
@@ -24,4 +25,5 @@ class Services:
     allowlist: Allowlist
     quotas: Quotas
     eraser: Eraser
+    files: Files
     seed: str | None

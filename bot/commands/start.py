@@ -8,18 +8,21 @@ from typing import Any
 
 from bot.chat.platform import Place, Reply
 from bot.chat.splitting import split
+from bot.commands.brief import BriefFiles, read_files
 from bot.commands.command import Access, Call, Command
 from bot.commands.thread_history import Discussion, brief_on_latecomers, read_discussion
-from bot.library.scenario import Scenario
+from bot.library.scenario import BRIEF, Scenario
 from bot.privacy import authorship
 from bot.scenes.live import LiveScene, stamp
 from bot.scenes.new_scene import FirstEvents, NewScene, Origins, new_scene_id
+from personas.actions.attachments import has_link
 from personas.cast.invention import split_names, split_wishes
 from personas.cast.persona import Persona
 from personas.context.digest import digest
+from personas.documents.document import Document
 from personas.llm.answers import Writer
 from personas.log.effective import FIRST_OF_BRIEF, premise_from
-from personas.log.events import Briefed, Event, Spoke, Stopped
+from personas.log.events import Attached, Briefed, DocumentAttached, Event, Spoke, Stopped
 from personas.modes import MODES, replay
 from personas.modes.mode import Mode, OpeningContext
 from personas.modes.start_options import SceneOptions
@@ -28,7 +31,6 @@ from personas.rewrites.forgetting import forgetting
 from personas.scene.play import Worldbuilder
 from personas.scene.venue import OWN_THREAD, VISITED_THREAD
 
-LONGEST_BRIEF = 200_000
 _LINE_OF_A_BRIEF = 1500
 
 
@@ -44,12 +46,14 @@ async def _start(mode: Mode[Any], call: Call, given: SceneOptions, scenario: Sce
     options = given
     services, scene_id, place = call.services, new_scene_id(), _where(call)
     await call.require_free_slot()
-    discussion = await read_discussion(call) if place.thread else Discussion([], [], [])
-    handed_over, filed = _handed_over(call, mode.name), _from_file(call, options)
-    brief = [*handed_over, *discussion.said, *filed]
+    discussion = await read_discussion(call, place) if place.thread else Discussion()
+    premise = str(getattr(options, options.declared()[0].name) or "")
+    files = await read_files(call, discussion, options.brief, has_links=has_link(premise))
+    handed_over = _handed_over(call, mode.name)
+    brief = [*handed_over, *discussion.said]
     if language := handed_over and not options.language and call.live.scene.opened.language:
         options = options.model_copy(update={"language": language})
-    borrowed = _premise_from(brief, options)
+    borrowed = _premise_from([*brief, *(event for event, _ in files.attached)], options)
     if borrowed:
         options = options.model_copy(update={options.declared()[0].name: borrowed.text})
 
@@ -67,6 +71,7 @@ async def _start(mode: Mode[Any], call: Call, given: SceneOptions, scenario: Sce
         VISITED_THREAD if place.thread else OWN_THREAD,
         services.writers.catalog.names,
         lends_premise=borrowed is not None,
+        documents=files.documents,
     )
     opened, *rest = await mode.prepare(options, context)
     opened = authorship.with_library_names(opened, personas)
@@ -76,14 +81,17 @@ async def _start(mode: Mode[Any], call: Call, given: SceneOptions, scenario: Sce
         )
 
     sources = dict(enumerate(discussion.sources, FIRST_OF_BRIEF + len(handed_over)))
-    opening = FirstEvents([opened, *brief, *rest], sources)
-    from_file = range(FIRST_OF_BRIEF, FIRST_OF_BRIEF + len(brief))[len(brief) - len(filed) :]
+    opening = FirstEvents([opened, *brief], sources)
+    # A scenario's own brief is no news to anybody.
+    is_scenarios = scenario is not None and options.brief is not None
+    from_scenario = _add_files(opening, files, call, is_scenarios=is_scenarios)
+    opening.events += rest
     for credit in await authorship.for_personas(opening.events, call.library):
         opening.add(credit)
     if scenario and scenario.author:
-        opening.add(authorship.for_scenario(opening.events, scenario.author, personas, from_file))
+        opening.add(authorship.for_scenario(opening.events, scenario.author, personas, from_scenario))
     elif not scenario and (message := call.invocation.source):
-        credit = authorship.for_command(opening.events, given, from_file)
+        credit = authorship.for_command(opening.events, given)
         opening.add(credit, message, is_in_thread=bool(place.thread))
     if handed_over:
         await _credit_handover(call.live, handed_over, opening, takes_language=bool(language))
@@ -188,19 +196,36 @@ async def _credit_handover(
         opening.copies[FIRST_OF_BRIEF] = lent
 
 
-def _from_file(call: Call, options: SceneOptions) -> list[Briefed]:
-    parts = split(options.brief.text(LONGEST_BRIEF), _LINE_OF_A_BRIEF) if options.brief else []
-    return [Briefed(person=call.person, text=part) for part in parts]
+def _add_files(opening: FirstEvents, files: BriefFiles, call: Call, *, is_scenarios: bool) -> list[int]:
+    """Returns the event of the scenario's brief, if it has one."""
+    briefs = []
+    for event, message in files.attached:
+        if is_brief := is_scenarios and event.name == BRIEF:
+            briefs.append(len(opening.events) + 1)
+        is_in_thread = bool(_where(call).thread)
+        opening.add(event, None if is_brief else message, is_in_thread=is_in_thread)
+    if len(files.attached) > len(briefs) or not briefs:
+        opening.events += files.receipt
+    return briefs
 
 
-def _premise_from(brief: Sequence[Briefed], options: SceneOptions) -> Briefed | None:
+def _premise_from(brief: Sequence[Briefed | Attached], options: SceneOptions) -> Briefed | None:
     """The start of the brief, if the premise is missing."""
     premise = options.declared()[0]
     if not premise.borrowable or getattr(options, premise.name):
         return None
-    if not brief and premise.required:
+    match brief[:1]:
+        case [DocumentAttached() as first]:
+            return Briefed(
+                person=first.person, text=premise_from(Document(first.name, first.content).first_words)
+            )
+        case [Attached() as first]:
+            return Briefed(person=first.person, text=first.name)
+        case [first]:
+            return Briefed(person=first.person, text=premise_from(first.text))
+    if premise.required:
         raise premise.missing()
-    return brief[0].model_copy(update={"text": premise_from(brief[0].text)}) if brief else None
+    return None
 
 
 async def _digest_long_brief(opening: FirstEvents, writer: Writer) -> None:
@@ -210,6 +235,14 @@ async def _digest_long_brief(opening: FirstEvents, writer: Writer) -> None:
 
 
 COMMANDS = [
-    Command(mode.command, mode.help, mode.options, Access.OPEN, partial(start, mode), starts_scene=True)
+    Command(
+        mode.command,
+        mode.help,
+        mode.options,
+        Access.OPEN,
+        partial(start, mode),
+        starts_scene=True,
+        takes_files=True,
+    )
     for mode in MODES.values()
 ]

@@ -1,7 +1,6 @@
 """Messages, edits and deletions as they arrive: one at a time in each thread."""
 
 import asyncio
-import time
 from collections.abc import Awaitable, Callable
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
@@ -10,11 +9,12 @@ from weakref import WeakValueDictionary
 
 from bot.access.allowlist import Allowlist
 from bot.chat.platform import Message, Place, Rejected, Unreachable
+from bot.commands.mentions import holds_command, is_for_us
 from bot.inbox.backlog import Backlog
 from bot.inbox.edits import Edits
 from bot.inbox.messages import Messages
-from bot.inbox.retries import PATIENCE_SECONDS, persist
-from bot.inbox.typed_commands import TypedCommands, holds_command
+from bot.inbox.retries import persist
+from bot.inbox.typed_commands import TypedCommands, calls_cast
 from bot.privacy.eraser import Eraser
 from bot.scenes.registry import Scenes
 from personas.rewrites.edits import Edit
@@ -35,11 +35,17 @@ class Arrivals:
 
     async def receive(self, message: Message) -> None:
         """Return once the message is in the log, if it belongs there."""
-        if message.by != "bot":
-            await self._in_order(message.place, partial(self._receive, message))
+        await self._in_order(message.place, partial(self._receive, message))
 
-    async def amend(self, place: Place, message: str, text: str, command: str | None) -> None:
-        await self._in_order(place, partial(self._amend, place, message, self.edits.read(text, command)))
+    async def edit(self, message: Message) -> None:
+        async def amend() -> None:
+            if await self.may_hold(message.place, message.id):
+                await self._amend(message.place, message.id, await self.edits.read(message))
+
+        await self._in_order(message.place, amend)
+
+    async def delete(self, place: Place, message: str) -> None:
+        await self._in_order(place, partial(self._delete, place, message))
 
     async def has_scene(self, place: Place) -> bool:
         return await persist(partial(self.scenes.id_at, place)) is not None
@@ -55,17 +61,25 @@ class Arrivals:
 
     async def _receive(self, message: Message) -> None:
         scene = await self.scenes.id_at(message.place) if message.place.thread else None
-        if message.command is not None and (holds_command(message) if scene else message.mentions_us):
+        if scene and holds_command(message):
             await self.typed.obey(message, self.backlog.before_command)
             return
         live = await self.scenes.open(scene) if scene else None
-        if live and (message.mentions_us or not live.scene.away) and await self.allowlist.still_serves(live):
+        if (live is None or live.scene.status.over) and is_for_us(message):
+            await self.typed.obey(message, self.backlog.before_command)
+        elif (
+            live and (calls_cast(message) or not live.scene.away) and await self.allowlist.still_serves(live)
+        ):
             # Earlier messages go first. If we die while we wait for them, the next read finds this one too.
             with suppress(Unreachable, Rejected):
-                await self.backlog.catch_up(live, cast_returns=message.mentions_us and live.scene.away)
-            is_late = time.time() - message.at > PATIENCE_SECONDS
-            if not is_late or await self.eraser.without_forgotten(message.place, [message]):
-                await self.messages.log(live, message)
+                await self.backlog.catch_up(live, cast_returns=calls_cast(message) and live.scene.away)
+            await self.messages.log(live, message)
+
+    async def _delete(self, place: Place, message: str) -> None:
+        if not self.messages.proxies.note_deletion(place, message):
+            await self._amend(place, message, Edit())
+            if scene := await self.scenes.id_at(place):
+                await self.eraser.remove_turns(scene, [message])
 
     async def _amend(self, place: Place, message: str, edit: Edit) -> None:
         live = (

@@ -2,17 +2,18 @@
 
 import asyncio
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
 from bot.access.allowlist import Allowlist
 from bot.chat.platform import CLOCK_SKEW_SECONDS, Message, Platform
+from bot.commands.mentions import holds_command
 from bot.inbox.edits import Edits
-from bot.inbox.messages import Messages, is_repost
+from bot.inbox.messages import Messages
 from bot.inbox.retries import PATIENCE_SECONDS, persist
-from bot.inbox.typed_commands import TypedCommands, brings_cast_back, holds_command
+from bot.inbox.typed_commands import TypedCommands, brings_cast_back
 from bot.privacy.eraser import Eraser
 from bot.runner.scheduler import Scheduler
 from bot.scenes.live import LiveScene
@@ -67,14 +68,13 @@ class Backlog:
             if live.scene.status.over and await self.scenes.id_at(live.place) != live.id:
                 return  # The thread has a later cast, whose messages these are.
             now, since = time.time(), live.read_at - CLOCK_SKEW_SECONDS
-            logged = await self._logged_between(
-                live, max(since, now - _RECENT_SECONDS), now - SHOWN_WITHIN_SECONDS
-            )
+            recent = max(since, now - _RECENT_SECONDS)
+            logged = await self._logged_between(live, recent, now - SHOWN_WITHIN_SECONDS)
             messages = await live.platform.read(live.place, since)
             missed = await self._missed(live, messages)
             # A proxy deletes what it reposts, which takes nothing back once the repost is in the log.
             for message in missed:
-                if is_repost(live.scene, message):
+                if self.messages.proxies.original_of(live.scene, message):
                     await self.messages.log(live, message)
             await self._log_changes(live, logged, messages)
             left_alone = live.scene.away and not cast_returns and not any(map(brings_cast_back, missed))
@@ -120,22 +120,18 @@ class Backlog:
 
     async def _missed(self, live: LiveScene, messages: list[Message]) -> list[Message]:
         seen = await live.store.seen(live.place.channel_key, [message.id for message in messages])
-        unseen = [message for message in messages if message.id not in seen and message.by != "bot"]
+        unseen = [message for message in messages if message.id not in seen and message.by != "us"]
         return await self.eraser.without_forgotten(live.place, unseen)
 
-    async def _logged_between(self, live: LiveScene, since: float, until: float) -> dict[str, int]:
-        """The events of the messages that were sent then, by id. Slack can hide old ones, so ask only for recent."""
-        sources = await live.store.sources(live.id, logged_since=since)
-        return {each: seq for each, seq in sources.items() if since + 1 < live.platform.sent_at(each) < until}
+    async def _logged_between(self, live: LiveScene, since: float, until: float) -> set[str]:
+        """People's and personas' messages that were sent then. Slack can hide old ones, so ask only for recent."""
+        logged = [*await live.store.sources(live.id, since), *await live.store.posts.of_turns(live.id, since)]
+        return {each for each in logged if since + 1 < live.platform.sent_at(each) < until}
 
-    async def _log_changes(
-        self, live: LiveScene, logged: Mapping[str, int], shown: Sequence[Message]
-    ) -> None:
-        deleted = dict.fromkeys(logged.keys() - {message.id for message in shown}, Edit())
-        edited = {
-            each.id: self.edits.read(each.text, each.command)
-            for each in shown
-            if each.edited and each.id in logged
-        }
+    async def _log_changes(self, live: LiveScene, logged: Set[str], shown: Sequence[Message]) -> None:
+        deleted = dict.fromkeys(logged - {message.id for message in shown}, Edit())
+        edited = {each.id: await self.edits.read(each) for each in shown if each.edited and each.id in logged}
+        if deleted:
+            await self.eraser.remove_turns(live.id, list(deleted))
         if deleted or edited:
             await self.eraser.amend(live.place, deleted | edited)

@@ -34,9 +34,12 @@ class Core:
     async def message(self, message: Message) -> None:
         await self._arrivals.receive(message)
 
-    async def amended(self, place: Place, message: str, text: str = "", command: str | None = None) -> None:
-        """A message was edited; or, with no text, deleted. `command` is as in `Message`."""
-        await self._arrivals.amend(place, message, text, command)
+    async def edited(self, message: Message) -> None:
+        await self._arrivals.edit(message)
+
+    async def deleted(self, place: Place, message: str) -> None:
+        """Anybody's message, ours included."""
+        await self._arrivals.delete(place, message)
 
     async def has_scene(self, place: Place) -> bool:
         return await self._arrivals.has_scene(place)

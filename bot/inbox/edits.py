@@ -6,8 +6,11 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from bot.access.quotas import Quotas
-from bot.chat.platform import Place
+from bot.chat.heard import line_of, without_asides
+from bot.chat.platform import Message, Place
 from bot.commands.parsing import argument_of, command_named
+from bot.documents.long_messages import with_long_text
+from bot.inbox.proxies import as_typed
 from bot.inbox.retries import persist
 from bot.privacy.eraser import Eraser
 from bot.tasks import Background
@@ -30,13 +33,21 @@ class Edits:
     _waiting: dict[tuple[Place, str], dict[str, Edit]] = field(default_factory=dict)
     _closing: asyncio.Event = field(default_factory=asyncio.Event)
 
-    def read(self, text: str, command: str | None) -> Edit:
-        """`command` is the text after a prefix, as in `Message`."""
-        if not (command and (named := command_named(command))):
-            return Edit(printable(text).strip())
-        argument = printable(argument_of(command)).strip()
+    async def read(self, message: Message) -> Edit:
+        """What an edited message says now."""
+        message = await with_long_text(message if message.by == "person" else as_typed(message))
+        if not (message.command and (named := command_named(message.command))):
+            heard = without_asides(message)
+            return Edit(line_of(heard), files=tuple(each.name for each in heard.attachments))
+        argument = printable(argument_of(message.command)).strip()
         # A chat's topic is a persona's opening line.
-        return Edit(printable(text).strip(), named[0], "" if self.rules.forbid(argument) else argument)
+        argument = "" if self.rules.forbid(argument) else argument
+        return Edit(
+            printable(message.text).strip(),
+            named[0],
+            argument,
+            tuple(each.name for each in message.attachments),
+        )
 
     async def take(self, place: Place, message: str, edit: Edit) -> None:
         if (author := await self.eraser.author_of(place, message)) is None:

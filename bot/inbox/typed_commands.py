@@ -6,10 +6,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
+from bot.access.allowlist import Allowlist
 from bot.chat.platform import Invocation, Message
 from bot.commands import COMMANDS
-from bot.commands.dispatch import CatchUp, Dispatch, invocation_in, refused
-from bot.commands.parsing import command_named, is_command
+from bot.commands.dispatch import CatchUp, Dispatch, refused
+from bot.commands.mentions import command_in, holds_command, invocation_in
+from bot.commands.parsing import command_named
 from bot.inbox.retries import PATIENCE_SECONDS, persist
 from bot.scenes.live import Source
 from bot.scenes.registry import Scenes
@@ -23,15 +25,14 @@ FRESH_SECONDS = 120
 _CALLING_A_HALT = ("scene pause", "scene stop")
 
 
-def holds_command(message: Message) -> bool:
-    """In a scene, "!nice" and "@Greenroom what now?" are just talk."""
-    return message.command is not None and is_command(message.command)
+def calls_cast(message: Message) -> bool:
+    return message.mentions_us and message.by == "person"
 
 
 def brings_cast_back(message: Message) -> bool:
     if not holds_command(message):
-        return message.mentions_us
-    found = command_named(message.command or "")
+        return calls_cast(message)
+    found = command_named(command_in(message) or "")
     return found is not None and COMMANDS[found[0]].brings_cast_back
 
 
@@ -42,6 +43,7 @@ class TypedCommands:
     dispatch: Dispatch
     store: Store
     scenes: Scenes
+    allowlist: Allowlist
     background: Background
 
     async def obey(self, message: Message, catch_up: CatchUp | None) -> None:
@@ -63,8 +65,12 @@ class TypedCommands:
         # A command that added to a log has written its receipt with its events.
         with suppress(Conflict, StorageError):
             await self.store.add_receipt(Source.of(message).receipt)
-        if reply:
-            await self.scenes.platform(message.place).tell(message.place, message.person, reply)
+        platform = self.scenes.platform(message.place)
+        # Where everybody would see the answer, we say nothing in a place that the operator has kept us out of.
+        if reply and (
+            platform.tells_in_private or not await self.allowlist.objection(platform, message.place)
+        ):
+            await platform.tell(message, reply)
 
 
 def _still_meant(message: Message) -> Invocation:

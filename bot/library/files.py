@@ -5,9 +5,11 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
+from bot.documents.decoding import decoded
+from bot.documents.limits import LARGEST_FILE
 from bot.library import png_and_charx
 from bot.library.card import Card
-from bot.library.json_and_toml import LARGEST_FILE, Fields, json_object, toml_table, validated
+from bot.library.json_and_toml import Fields, json_object, toml_table, validated
 from bot.library.lorebooks import book_in
 from bot.library.scenario import Scenario, read_scenario
 from personas.cast.persona import Persona, Profile
@@ -24,14 +26,16 @@ class LooseLore(NamedTuple):
     book: Fields
 
 
-def read_file(name: str, content: bytes) -> Card | LooseLore | Scenario:
+def read_file(
+    name: str, content: bytes, decode: Callable[[bytes], str] = decoded
+) -> Card | LooseLore | Scenario:
     """Its content decides, since a name may have been changed. A refusal starts with "it"."""
     if png_and_charx.is_container(content):
         return Card.of(png_and_charx.unpack(content), content)
-    if content.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{") or name.lower().endswith(".json"):
-        document = json_object(content)
+    if (text := decode(content))[:1000].lstrip().startswith("{") or name.lower().endswith(".json"):
+        document = json_object(text)
         return Card.of(document) if (book := book_in(document)) is None else LooseLore(book)
-    if "mode" in (table := toml_table(content)):
+    if "mode" in (table := toml_table(text)):
         return read_scenario(table, PurePath(name).stem, content)
     return Card.from_profile(validated(Profile, table))
 
@@ -40,7 +44,10 @@ def read_path(path: Path) -> Card | LooseLore | Scenario:
     try:
         if path.stat().st_size > LARGEST_FILE:
             raise Refusal("it is larger than 20 MB")
-        return read_file(path.name, path.read_bytes())
+        # Ours are known to be UTF-8, and telling encodings apart takes 35 MB that most processes never need.
+        return read_file(
+            path.name, path.read_bytes(), bytes.decode if path.parent.parent == _OURS else decoded
+        )
     except OSError as error:
         raise Refusal(f"I can't read it ({error.strerror})") from None
 

@@ -5,7 +5,6 @@ import math
 import re
 import tomllib
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
@@ -16,13 +15,12 @@ from personas.text import listing, with_plain_lines
 Fields = dict[str, Any]
 ModelT = TypeVar("ModelT", bound=BaseModel)
 
-LARGEST_FILE = 20_000_000
 _LARGEST_TOML = 1_000_000
 _DEEPEST = 50
 _SPACE = re.compile(r"\s*")
 # Parsed, a key or a value takes about 50 bytes, and an object or a list four times that.
 _MOST_JSON_VALUES, _CONTAINER_WEIGHT = 1_500_000, 4
-_JSON_TOKEN = re.compile(rb""""[^"\\]*+(?:\\.[^"\\]*+)*+"?|([\[{])|[^\s"\[\]{},:]++""", re.DOTALL)
+_JSON_TOKEN = re.compile(r""""[^"\\]*+(?:\\.[^"\\]*+)*+"?|([\[{])|[^\s"\[\]{},:]++""", re.DOTALL)
 # Each of these marks can open a table, and tomllib takes quadratic time over one long dotted key.
 _MOST_TOML_MARKS = 50_000
 _LONG_DOTTED_KEY = re.compile(
@@ -30,10 +28,10 @@ _LONG_DOTTED_KEY = re.compile(
 )
 
 
-def json_values(content: bytes) -> Iterator[Any]:
+def json_values(text: str) -> Iterator[Any]:
     """One document, or one value after another."""
-    _require_few_values(content)
-    text, decoder, position = _decoded(content), json.JSONDecoder(strict=False), 0
+    _require_few_values(text)
+    decoder, position = json.JSONDecoder(strict=False), 0
     while (space := _SPACE.match(text, position)) and space.end() < len(text):
         try:
             value, position = decoder.raw_decode(text, space.end())
@@ -46,8 +44,8 @@ def json_values(content: bytes) -> Iterator[Any]:
         yield value
 
 
-def json_object(content: bytes) -> Fields:
-    values = json_values(content)
+def json_object(text: str) -> Fields:
+    values = json_values(text)
     if not isinstance(document := next(values, None), dict) or next(values, None) is not None:
         raise Refusal("it is empty, or its JSON is not one object")
     level: list[Any] = [document]
@@ -64,10 +62,9 @@ def json_bytes(document: Fields) -> bytes:
     return json.dumps(document, ensure_ascii=False).encode(errors="backslashreplace")
 
 
-def toml_table(content: bytes) -> Fields:
-    if len(content) > _LARGEST_TOML:
+def toml_table(text: str) -> Fields:
+    if len(text) > _LARGEST_TOML:
         raise Refusal("it is larger than 1 MB")
-    text = _decoded(content)
     if sum(map(text.count, ".[{")) > _MOST_TOML_MARKS or _LONG_DOTTED_KEY.search(text):
         raise Refusal(f"it has more than {_MOST_TOML_MARKS:,} dots and brackets, or keys {_DEEPEST} deep")
     try:
@@ -120,16 +117,9 @@ def as_flag(value: object, default: bool = False) -> bool:
     return default if value in (None, "") else str(value).strip().lower() in ("true", "1", "yes")
 
 
-def _require_few_values(content: bytes) -> None:
+def _require_few_values(text: str) -> None:
     """Counted before they are made: 20 MB of `{},` would take 500."""
     left = _MOST_JSON_VALUES
-    for token in _JSON_TOKEN.finditer(content) if len(content) * _CONTAINER_WEIGHT > left else ():
+    for token in _JSON_TOKEN.finditer(text) if len(text) * _CONTAINER_WEIGHT > left else ():
         if (left := left - (_CONTAINER_WEIGHT if token.lastindex else 1)) < 0:
             raise Refusal("its JSON has far more objects and values than any card or transcript")
-
-
-def _decoded(content: bytes) -> str:
-    with suppress(UnicodeDecodeError):
-        if "\0" not in (text := content.decode("utf-8-sig")):
-            return text
-    raise Refusal("it is not a text file saved as UTF-8")

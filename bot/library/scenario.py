@@ -16,6 +16,8 @@ from personas.refusal import Refusal
 from personas.scene.options import Upload
 from personas.text import distinct, folded, listing, one_line, shorten
 
+# The name of the document that a scenario's `brief` becomes.
+BRIEF = "The brief"
 _OWN_KEYS = ("name", "about", "mode", "premise", "cast", "brief")
 
 
@@ -64,7 +66,7 @@ def read_scenario(table: Fields, fallback_name: str, source: bytes) -> Scenario:
         if key == "premise" or key not in _OWN_KEYS
     }
     if brief := as_text(table.get("brief")):
-        given["brief"] = Upload(name="The brief", content=brief.encode())
+        given["brief"] = Upload(name=BRIEF, content=brief.encode())
     elif premise.borrowable and not given.get(premise.name):
         raise Refusal('"premise" is missing')
     if (cast := _cast(table.get("cast", []))) and not any(option.suggest == "cast" for option in declared):

@@ -4,10 +4,17 @@ import re
 
 from bot.models.request import THINKING_TOKENS, Adaptations, Request
 
+CANNOT_SEE = re.compile(
+    r"(not|n't|only|no endpoints found that) support.{0,30}\b(images?|vision)\b|not a multi.?modal|mmproj"
+    r"|\b(image.(url|inputs?)|images|vision)\b.{0,30}(not|only) supported"
+    r"|unknown variant .image|missing data required for image",
+    re.IGNORECASE,
+)
 # A part of a request, and the words with which servers refuse it. The first that the request has is dropped.
 _REFUSALS = {
     part: re.compile(words, re.IGNORECASE)
     for part, words in {
+        "pictures": CANNOT_SEE.pattern,
         "schema_bounds": r"\b(minimum|maximum|m(in|ax)_?(items|length))\b(?! context)",
         "json_schema": r"schema|response.format|structured output|grammar",
         "json_object": r"json.object|json mode|response.format",

@@ -55,6 +55,7 @@ class Meter:
             log.warning("%s missed its deadline", model.name)
             seconds = model.seconds_for(task)
             raise ModelError(f"The model {model.name} didn't answer within {seconds:g} seconds.") from None
+        completion.saw_pictures = bool(request.prompt.pictures)
         if tries.on_trial:
             model.adaptations |= tries.on_trial
         return completion

@@ -34,6 +34,7 @@ class Completion:
     is_charged: bool = False
     # Reasoning came in a field of its own.
     has_reasoned: bool = False
+    saw_pictures: bool = False
 
     @property
     def text(self) -> str:

@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from yarl import URL
 
+from bot.models.adaptations import CANNOT_SEE
 from bot.models.protocol import BadRequest, ModelError, Overflow, Transient
 from bot.models.providers import Provider
 from bot.network import diagnosis
@@ -53,6 +54,9 @@ def failure(
         return Overflow(
             f"The prompt is too long for {name}: set `{provider.window_setting}` to its window.", detail
         )
+    # OpenRouter says so with a 404, and llama.cpp with a 500.
+    if CANNOT_SEE.search(said):
+        return BadRequest(f"The model {name} can't see pictures.", detail)
     if status in (404, 405) or _NO_MODEL.search(said) or _NO_SUCH_PATH.search(said):
         return _not_found(provider, model, detail)
     if status == 403:

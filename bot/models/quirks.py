@@ -42,6 +42,7 @@ _DISABLED, _ENABLED = {"thinking": {"type": "disabled"}}, {"thinking": {"type": 
 # Most compatible servers silently ignore OpenAI's newer name for the cap, and its own reasoning models need it.
 _OPENAI = frozenset({"max_tokens"})
 _CLAUDE = frozenset({"schema_bounds", "temperature"})
+_PICTURES = frozenset({"pictures"})
 _NO_SCHEMA = frozenset({"json_schema", "json_object"})
 
 # By "provider:model". The first match counts.
@@ -57,7 +58,7 @@ _QUIRKS = (
     (r"anthropic:", Quirks(refused=_CLAUDE)),
     (r"gemini:gemini-2\.5-flash", Quirks(_efforts("none"))),
     (r"gemini:", Quirks(_efforts("low"), always_thinks=True)),
-    (r"deepseek:", Quirks(_levels(_DISABLED, _ENABLED, _ENABLED), refused=frozenset({"json_schema"}))),
+    (r"deepseek:", Quirks(_levels(_DISABLED, _ENABLED, _ENABLED), refused=_PICTURES | {"json_schema"})),
     (r"openrouter:.*anthropic/", Quirks(_nested("reasoning"), True, _CLAUDE)),
     (r"openrouter:", Quirks(_nested("reasoning"), always_thinks=True)),
     (r"ollama:.*gpt-oss.*[-:]cloud$", Quirks(_efforts("low"), True, _NO_SCHEMA)),
@@ -65,8 +66,8 @@ _QUIRKS = (
     (r"ollama:.*[-:]cloud$", Quirks(_efforts("none"), refused=_NO_SCHEMA)),
     (r"ollama:", Quirks(_efforts("none"))),
     # It never ends free text by itself, and writes about ten words a second.
-    (r"local:.*SmolLM", Quirks(cap_share=0.25)),
-    (r"local:", Quirks()),
+    (r"local:.*SmolLM", Quirks(refused=_PICTURES, cap_share=0.25)),
+    (r"local:", Quirks(refused=_PICTURES)),
 )
 _UNKNOWN = Quirks({"high": {"reasoning_effort": "high"}})
 

@@ -80,6 +80,7 @@ class Request:
             "json_object": task.schema and "json_schema" in refused,
             level: thinking,
             "cache_markers": marker,
+            "pictures": prompt.pictures,
             "temperature": prompt.temperature is not None and not thinks,
         }
         parts = frozenset(part for part, is_wanted in wanted.items() if is_wanted) - refused
@@ -90,6 +91,7 @@ class Request:
         )
         cap = min(reply_tokens + thinking_tokens, found.highest_cap)
         marker = marker if "cache_markers" in parts else None
+        prompt = prompt if "pictures" in parts else prompt.without_pictures()
         return cls(model, prompt, parts, cap, thinking_tokens, thinking, schema, marker, patience)
 
 

@@ -30,6 +30,7 @@ class Tries:
     _waits: Iterator[float] = field(default_factory=lambda: islice(backoff(), MOST_RETRIES))
     _began: float = 0
     _has_stalled: bool = False
+    _drops_pictures: bool = False
 
     def next_request(self) -> Request:
         model, self._began = self.model, asyncio.get_running_loop().time()
@@ -37,11 +38,18 @@ class Tries:
         # After one stall the model gets all the time that is left, since it may only be slow.
         is_patient = self._has_stalled or self.task.thinking == "high"
         patience = None if is_patient else model.provider.seconds_per_turn / 3
-        return Request.of(model.provider, model.id, self.build(model.room), self.task, found, patience)
+        prompt = self.build(model.room).without_pictures() if self._drops_pictures else self.build(model.room)
+        return Request.of(model.provider, model.id, prompt, self.task, found, patience)
 
     async def prepare_for_another(self, error: ModelError, request: Request) -> bool:
         """Adapt, shrink or wait, whichever the error calls for. False if another try would be no use."""
         match error:
+            case BadRequest() if "pictures" in request.parts and not adaptations.for_refusal(
+                request, error.detail
+            ):
+                # It may dislike only this picture, so that isn't remembered.
+                self._drops_pictures = True
+                return True
             case BadRequest():
                 # The known providers say what they dislike.
                 guess = None if self.model.provider.price_list else adaptations.without_schema(request)

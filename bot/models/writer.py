@@ -180,17 +180,24 @@ class MeteredWriter:
         return watcher
 
     async def _complete(self, job: _Job, build: Build, watcher: Watcher = None) -> Completion:
-        profile = self.model.profile
+        profile, has_pictures = self.model.profile, False
 
         def finished(room: int) -> Prompt:
+            nonlocal has_pictures
             prompt = build(self._context(room))
+            has_pictures = bool(prompt.pictures)
             job.cuts = prompt.cuts if build is job.build else job.cuts
             system = f"{prompt.system}\n\n{profile.word(_TODAY, date=datetime.now(UTC))}".rstrip()
             return self.rules.imposed_on(
                 replace(prompt, system=system, reply_tokens=max(prompt.reply_tokens, profile.least_cap))
             )
 
-        return await self.meter.complete(self.account, self.model, finished, job.task, job.deadline, watcher)
+        completion = await self.meter.complete(
+            self.account, self.model, finished, job.task, job.deadline, watcher
+        )
+        if has_pictures and not completion.saw_pictures and "pictures" not in job.cuts:
+            job.cuts += ("pictures",)
+        return completion
 
     def _checked(self, draft: _Draft, expected: Expectation, warned: Set[Flaw]) -> Accepted | Flaw:
         verdict = self.model.profile.check(*draft, expected, warned)

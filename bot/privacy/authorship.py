@@ -52,8 +52,8 @@ def for_scenario(
     return Credited(member=author, premise=True, options=True, seats=seats, seqs=(*brief, *private))
 
 
-def for_command(events: Sequence[Event], given: SceneOptions, brief: Sequence[int]) -> Credited:
-    """For a scene that was started by a message. `given` has only what that message gave, and `brief` its file."""
+def for_command(events: Sequence[Event], given: SceneOptions) -> Credited:
+    """For a scene that was started by a message. `given` has only what that message gave."""
     opened = _opening(events)
     typed = folded(" ".join(str(getattr(given, name)) for name in given.model_fields_set - {"brief"}))
     options = tuple(typed_options(opened).keys() & given.model_fields_set)
@@ -63,7 +63,6 @@ def for_command(events: Sequence[Event], given: SceneOptions, brief: Sequence[in
         options=bool(options),
         only=options,
         seats=tuple(seat.id for seat in opened.seats if (wish := typed_for(seat)) and folded(wish) in typed),
-        seqs=tuple(brief),
     )
 
 

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections import defaultdict
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -18,6 +18,7 @@ from personas.log.events import Event, Person, Reposted, Said
 from personas.rewrites.edits import Edit, amending
 from personas.rewrites.erasure import Erasure
 from personas.rewrites.forgetting import forgetting
+from personas.rewrites.removal import removing
 from storage.records import EventRecord
 from storage.store import Store
 
@@ -94,6 +95,11 @@ class Eraser:
             done |= new.keys()
             for scene, by_seq in new.items():
                 await self._erase(scene, partial(amending, edits=by_seq))
+
+    async def remove_turns(self, scene: str, messages: Sequence[str]) -> None:
+        """These messages in the scene's thread were deleted. Any that is a persona's post leaves the prompts."""
+        if posted := await self.store.posts.events_posted_as(scene, messages):
+            await self._erase(scene, partial(removing, posted=posted))
 
     async def _holding(
         self, place: Place, edits: Mapping[str, Edit], besides: set[str]

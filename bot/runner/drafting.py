@@ -7,7 +7,7 @@ from typing import Any
 
 from bot.models.writer import MeteredWriter, Written
 from bot.models.writers import Writers
-from bot.runner.recall import recall
+from bot.runner.fetching import fetch_for_turn, indexed
 from bot.scenes.live import LiveScene
 from personas.context.recall import question
 from personas.context.turn_prompt import scanned_for_lore, turn_prompt
@@ -33,24 +33,26 @@ async def speak(
     """The checked words of a turn. `about` is what to recall, if not what the turn has to answer."""
     is_an_answer = bool(scene.unanswered or unlike) or about is not None
     voices, about = scene.voices(step.seat), question(scene, step.seat) if about is None else about
-    recalled = await recall(live, scene, about)
-    await _search_lore(scene, step.seat)
+    fetched = await fetch_for_turn(live, scene, step.seat, about)
+    await _search(scene, step.seat)
     writer = await _writer(writers, live, step.seat, "turn", payers)
+    askers, quotable = scene.askers(step.seat), [line.text for line in scene.story.lines]
     return await writer.draft(
-        partial(turn_prompt, scene, step, about=about, recalled=recalled),
-        Expectation(voices, [*scene.recent(), *unlike], is_an_answer, step.edit),
+        partial(turn_prompt, scene, step, about=about, fetched=fetched),
+        Expectation(voices, [*scene.recent(), *unlike], is_an_answer, step.edit, askers, quotable),
         (lambda raw: show(draft_so_far(raw, voices))) if show else None,
     )
 
 
 async def answer(writers: Writers, live: LiveScene, step: Ask[Any], payers: Sequence[str]) -> Sequence[Event]:
-    await _search_lore(live.scene, step.seat)
+    await _search(live.scene, step.seat)
     writer = await _writer(writers, live, step.seat, "answer", payers)
     return step.resolve(await writer.fill(step.prompt, step.schema), live.random())
 
 
-async def _search_lore(scene: Scene, seat: str) -> None:
+async def _search(scene: Scene, seat: str) -> None:
     """Off the event loop, since a large lorebook can take a second. The prompt then finds the answer ready."""
+    await indexed(scene.story.documents)
     if lore := scene.seats[seat].persona.lore:
         await asyncio.to_thread(lore.applying, scanned_for_lore(scene, lore))
 

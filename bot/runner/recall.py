@@ -12,7 +12,7 @@ from bot.scenes.live import LiveScene
 from personas.context.recall import best_matches, merged, postings, without_questions
 from personas.keywords import roots
 from personas.llm.prompt import reported
-from personas.log.events import Announced, Briefed, Event, Revised, Said, Spoke, Stated
+from personas.log.events import Announced, Briefed, Event, Reposted, Revised, Said, Spoke, Stated
 from personas.scene.state import Scene
 from storage.records import EventRecord
 
@@ -64,7 +64,7 @@ async def recall(live: LiveScene, scene: Scene, about: set[str]) -> list[str]:
         for word in about
     }
     seqs = best_matches(found)
-    events = {record.seq: from_record(record) for record in await live.store.events_at(live.id, seqs)}
+    events = {event.seq: event for event in await live.events_at(seqs)}
     if digest.seq - covered > _MOST_UNINDEXED:
         live.caches.ask_for_index()
     return [reported(scene.speaker_of(events[seq]), revised.get(seq) or events[seq].text) for seq in seqs]
@@ -91,5 +91,7 @@ def _indexed_text(event: Event) -> tuple[int, str] | None:
     text = without_questions(event.text) if event.author else event.text
     if isinstance(event, Revised):
         return event.target, text
-    is_a_line = event.audience is None and isinstance(event, Spoke | Said | Briefed | Announced | Stated)
+    is_a_line = event.audience is None and isinstance(
+        event, Spoke | Said | Reposted | Briefed | Announced | Stated
+    )
     return (event.seq, text) if is_a_line else None

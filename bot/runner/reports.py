@@ -7,7 +7,9 @@ from functools import partial
 
 from bot.models.writer import MeteredWriter
 from bot.models.writers import Writers
+from bot.runner.fetching import indexed, pictures_in
 from bot.scenes.live import LiveScene
+from personas.context.fetched import MOST_PICTURES
 from personas.log.events import ReportAsked, Reported
 from personas.observers import OBSERVERS
 from personas.observers.summary import cited, sources
@@ -57,7 +59,12 @@ class Reports:
 
 
 async def transcript_of(live: LiveScene) -> tuple[Transcript, MessageIds]:
-    return Transcript.of(live.scene, await live.story()), partial(live.store.posts.messages, live.id)
+    story = live.scene.story
+    await indexed(story.documents)
+    pictures = pictures_in(await live.events_at([each.seq for each in story.pictures[-MOST_PICTURES:]]))
+    return replace(Transcript.of(live.scene, await live.story()), pictures=pictures), partial(
+        live.store.posts.messages, live.id
+    )
 
 
 async def observe(

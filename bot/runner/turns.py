@@ -11,6 +11,7 @@ from bot.models.budgets import OverBudget
 from bot.models.writer import Written
 from bot.models.writers import Writers
 from bot.runner.drafting import Show, answer, speak
+from bot.runner.fetching import indexed
 from bot.scenes.live import LiveScene
 from personas.actions.controls import stall
 from personas.cast.persona import Persona
@@ -156,6 +157,7 @@ class Turns:
                 return await answer(self.writers, live, step, payers)
             case Compose():
                 writer = await self.writers.at(live.place, live.id, "closing", payers, scene.settings)
+                await indexed(scene.story.documents)
                 story = [line for line in await live.story() if line.author not in attempt.unheeded]
                 return [*_left_out(scene, attempt.unheeded), *await writer.fitting(partial(step.work, story))]
             case RetryAsked():

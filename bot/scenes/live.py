@@ -13,7 +13,17 @@ from bot.scenes.codec import from_record, rewrites, to_record
 from bot.scenes.outbox import Outbox
 from bot.tasks import uninterrupted
 from personas.log.causes import Causes
-from personas.log.events import Amended, Erased, Event, Restored, Retracted, Role
+from personas.log.events import (
+    Amended,
+    Erased,
+    Event,
+    PostedAgain,
+    Reposted,
+    Restored,
+    Retracted,
+    Reworded,
+    Role,
+)
 from personas.modes import replay, whole_story
 from personas.refusal import Refusal
 from personas.rewrites.erasure import Erasure
@@ -99,6 +109,18 @@ class LiveScene:
         if not (log := await self.store.events(self.id, decode=from_record)):
             raise Deleted
         return log
+
+    async def events_at(self, seqs: Sequence[int]) -> list[Event]:
+        return [from_record(record) for record in await self.store.events_at(self.id, seqs)]
+
+    async def event_shown_as(self, message: str) -> Event | None:
+        """The event that a message in the thread shows: for a retry, a redo or a proxy's repost, the first one."""
+        seq = await self.store.posts.event_of(self.id, message)
+        match await self.events_at([seq] if seq else []):
+            case [Reworded(target=first) | PostedAgain(target=first) | Reposted(original=first)]:
+                return next(iter(await self.events_at([first])), None)
+            case found:
+                return next(iter(found), None)
 
     async def refresh(self) -> None:
         """Take in what other processes have added and posted."""

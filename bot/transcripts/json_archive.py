@@ -7,15 +7,22 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from personas.log.events import KINDS, Event
+from personas.log.events import KINDS, Event, PictureAttached
 from personas.refusal import Refusal
+from personas.scene.story import PICTURES_KEPT
 
 FORMAT, VERSION = "greenroom", 1
 
 
 def write(log: Sequence[Event]) -> str:
+    # No prompt shows these again, and they would make the file too large to import.
+    old = {
+        event.seq for event in [each for each in log if isinstance(each, PictureAttached)][:-PICTURES_KEPT]
+    }
+    kept = (event.model_copy(update={"text": ""}) if event.seq in old else event for event in log)
     rows = (
-        json.dumps({"kind": event.kind, **event.model_dump(mode="json")}, ensure_ascii=False) for event in log
+        json.dumps({"kind": event.kind, **event.model_dump(mode="json")}, ensure_ascii=False)
+        for event in kept
     )
     return f'{{"format": "{FORMAT}", "version": {VERSION}, "events": [\n' + ",\n".join(rows) + "\n]}\n"
 

@@ -8,7 +8,7 @@ from personas.log.events import Event, Joined, Left, Person, Seat
 from personas.refusal import Refusal
 from personas.scene.options import Option, Options
 from personas.scene.state import Scene
-from personas.text import distinct, find_word, folded, listing, short_names
+from personas.text import distinct, find_word, folded, listing
 
 
 class JoinOptions(Options):
@@ -26,24 +26,11 @@ def seat_cast(cast: Iterable[Persona]) -> list[Seat]:
     return seats
 
 
-def _persona_name(seat: Seat) -> str:
+def persona_name(seat: Seat) -> str:
     return seat.persona.name
 
 
-def addressed(
-    text: str, seats: Sequence[Seat], name_at: Callable[[Seat], str] = _persona_name
-) -> Seat | None:
-    """The seat that a message names first. A full name counts before a part of one."""
-    mentions = [
-        (name != name_at(seat), position, -len(name), index)
-        for index, seat in enumerate(seats)
-        for name in (name_at(seat), *short_names(name_at(seat)))
-        if (position := find_word(name, text)) is not None
-    ]
-    return seats[min(mentions)[-1]] if mentions else None
-
-
-def find_seat(name: str, seats: Sequence[Seat], name_at: Callable[[Seat], str] = _persona_name) -> Seat:
+def find_seat(name: str, seats: Sequence[Seat], name_at: Callable[[Seat], str] = persona_name) -> Seat:
     wanted = folded(name).lstrip("@")
     exact = [seat for seat in seats if wanted in (seat.id, folded(seat.persona.name), folded(name_at(seat)))]
     partial = [seat for seat in seats if find_word(wanted, seat.persona.name) is not None]

@@ -8,6 +8,7 @@ from bisect import bisect_left
 from collections.abc import Sequence
 
 from personas.cast.persona import Persona
+from personas.context.documents import room_taken
 from personas.llm.answers import Writer
 from personas.llm.templates import Template
 from personas.log.events import Digested
@@ -44,7 +45,7 @@ def lines_to_digest(scene: Scene, room: int) -> list[Line]:
     if story.gaps:
         ends = min(each.since for each in story.digests if each.upto > story.gaps[0].seq)
         return [line for line in story.gaps if line.seq <= ends]
-    room = max(min(_room_for_story(seat.persona, room) for seat in scene.seats.values()), room // 3)
+    room = max(min(_room_for_story(scene, seat.persona, room) for seat in scene.seats.values()), room // 3)
     if not story.lines or story.size <= room * _DIGEST_ABOVE:
         return []
     older = story.lines[
@@ -59,7 +60,10 @@ def lines_to_digest(scene: Scene, room: int) -> list[Line]:
 async def digest(scene: Scene, room: int, writer: Writer) -> list[Digested]:
     """The digest of the lines that are due, and one of all the digests if they are then too long."""
     lines, size = lines_to_digest(scene, room), _size(room)
-    transcript, task = Transcript.of(scene, lines), _DIGEST.fill(length=_LENGTH.fill(words=size // 3))
+    transcript, task = (
+        Transcript.of(scene, lines).without_files(),
+        _DIGEST.fill(length=_LENGTH.fill(words=size // 3)),
+    )
     digests = list(scene.story.digests)
     leaves_a_gap = len(scene.story.gaps) > len(lines)
 
@@ -77,9 +81,9 @@ async def digest(scene: Scene, room: int, writer: Writer) -> list[Digested]:
     return new
 
 
-def _room_for_story(persona: Persona, room: int) -> int:
+def _room_for_story(scene: Scene, persona: Persona, room: int) -> int:
     # Lore is sure of a sixth, and the digest must come before the story has to give way to it.
-    return (room - persona.size) * (5 if persona.lore else 6) // 6
+    return (room - persona.size - room_taken(scene, persona, room)) * (5 if persona.lore else 6) // 6
 
 
 def _size(room: int) -> int:

@@ -1,6 +1,7 @@
 """What a model is sent, in no provider's terms."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -12,8 +13,11 @@ MediaType = Literal["image/png", "image/jpeg", "image/gif", "image/webp"]
 
 # An estimate for a picture of about a megapixel. Providers charge by its dimensions, each in its own way.
 PICTURE_TOKENS = 1600
-_OUR_TAG = re.compile(r"<(?=\s{0,9}/?\s{0,9}(?:post|event)\b)", re.IGNORECASE)
-_PICTURE_NOTE = "(A picture is attached here, but you can't see it.)"
+_OUR_TAG = re.compile(r"<(?=\s{0,9}/?\s{0,9}(?:post|event|document)\b)", re.IGNORECASE)
+_PICTURE, _UNSEEN = (
+    "The picture {name}:",
+    "(The picture {name} was attached, but you can't see it. Say so if it matters.)",
+)
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,7 @@ class Picture:
 
     data: bytes = field(repr=False)
     media_type: MediaType
+    name: str
 
 
 Part = Text | Picture
@@ -54,13 +59,22 @@ class Prompt:
 
     def closing(self) -> list[Part]:
         """The parts that end the last user message, after the history's last text if there is one."""
-        return [*self.pictures, Text(f"\n\n{self.cue}" if self.history else self.cue)]
+        labelled = (
+            part for each in self.pictures for part in (Text(_PICTURE.format(name=_quoted(each.name))), each)
+        )
+        return [*labelled, Text(f"\n\n{self.cue}" if self.history else self.cue)]
+
+    def showing(self, pictures: Sequence[Picture], most: int) -> "Prompt":
+        """With the last `most` of the pictures, and a note in place of each of the others."""
+        if not pictures:
+            return self
+        first = max(len(pictures) - most, 0)
+        notes = (_UNSEEN.format(name=_quoted(picture.name)) for picture in pictures[:first])
+        return replace(self, cue="\n\n".join([*notes, self.cue]), pictures=tuple(pictures[first:]))
 
     def without_pictures(self) -> "Prompt":
-        """The prompt with a note in place of each picture, for a reader of text alone."""
-        if not self.pictures:
-            return self
-        return replace(self, cue=f"{_PICTURE_NOTE}\n\n" * len(self.pictures) + self.cue, pictures=())
+        """For a reader of text alone."""
+        return self.showing(self.pictures, most=0)
 
     def messages(self) -> list[tuple[Role, str]]:
         """The text of each message after the system prompt."""
@@ -83,8 +97,23 @@ class Prompt:
 
 def tagged(speaker: str, text: str) -> str:
     """A line of the story as it was written. It can't close its own tag, and so forge another's line."""
-    text, name = _OUR_TAG.sub("[", text), _OUR_TAG.sub("[", speaker).replace('"', "'")
-    return f'<post by="{name}">\n{text}\n</post>' if speaker else f"<event>\n{text}\n</event>"
+    text = _OUR_TAG.sub("[", text)
+    return f"<post by={_quoted(speaker)}>\n{text}\n</post>" if speaker else f"<event>\n{text}\n</event>"
+
+
+def document_tag(name: str, text: str, shown: str = "") -> str:
+    """A document, or the part of it that `shown` names."""
+    part = f' shown="{shown}"' if shown else ""
+    return f"<document name={_quoted(name)}{part}>\n{_OUR_TAG.sub('[', text)}\n</document>"
+
+
+def pictures_that_fit(room: int) -> int:
+    """They may take half of a prompt."""
+    return room // 2 // PICTURE_TOKENS
+
+
+def _quoted(name: str) -> str:
+    return '"' + _OUR_TAG.sub("[", name).replace('"', "'") + '"'
 
 
 def reported(speaker: str, text: str) -> str:

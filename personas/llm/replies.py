@@ -27,7 +27,8 @@ class Flaw(Enum):
     OTHER_VOICE = (
         "it was written in somebody else's voice",
         "It seems to write a turn for somebody else, and only they may do that. Write it again without their lines. "
-        "If you only addressed, listed or quoted them, send it again unchanged.",
+        "If you only addressed them, put a comma after each name in place of its colon. If you only listed or "
+        "quoted them, send it again unchanged.",
     )
     BANNED = (
         "it used a banned word",
@@ -55,6 +56,9 @@ class Expectation:
     answers_a_person: bool = False
     # The mode's own guard, for a model that can't be trusted with its instructions.
     edit: Callable[[str], str] = str
+    # The people whom it may answer by name, and older lines than `recent` that it may quote.
+    askers: Sequence[str] = ()
+    quotable: Sequence[str] = ()
 
 
 class Accepted(NamedTuple):
@@ -75,8 +79,11 @@ def check_reply(raw: str, finish: Finish, expected: Expectation, warned: Set[Fla
     text = whole = own_words(raw, voices)
     if not text:
         return Flaw.EMPTY
-    if voices and others_lines(text, voices, expected.recent):
-        text = without_others_speech(text, voices, expected.recent) if Flaw.OTHER_VOICE in warned else ""
+    said = expected.quotable or expected.recent
+    if voices and others_lines(text, voices, said):
+        text = (
+            without_others_speech(text, voices, said, expected.askers) if Flaw.OTHER_VOICE in warned else ""
+        )
         if not text:
             return Flaw.OTHER_VOICE
     if Flaw.COPY not in warned and is_a_repeat(text, expected.recent, exactly=expected.answers_a_person):

@@ -47,6 +47,7 @@ _ANY_TURN: dict[str, str | tuple[str, ...]] = {
     "answer": 'Answer {people} directly. {last} said, "{words}"',
     "after_a_person": "{task}",
     "card_user": "",
+    "documents": "Take facts from these documents, and invent no figures:",
     "history.digest": "Notes on what came before: {digest}",
     "language.turn_set": "Write in {language}.",
     "retry.directed": '{cue} The director asks this of you now: "{direction}"',

@@ -94,23 +94,40 @@ def others_lines(text: str, voices: Voices, recent: Sequence[str]) -> list[Label
     return [label for label in _labels_in(text, voices) if _may_be_anothers_turn(label, voices, recent)]
 
 
-def without_others_speech(text: str, voices: Voices, recent: Sequence[str]) -> str:
-    """Less what is plainly another's speech. A list of names, or a word to each of them, stays."""
+def without_others_speech(
+    text: str, voices: Voices, recent: Sequence[str], askers: Sequence[str] = ()
+) -> str:
+    """Less what is plainly another's speech. A list of names stays, and so does an answer to each of `askers`."""
     labels, kept, position = list(_labels_in(text, voices)), list[str](), 0
+    answers = _answers_to(askers, labels)
     for label, following in zip_longest(labels, labels[1:]):
-        if _may_be_anothers_turn(label, voices, recent) and _is_plainly_speech(text, label):
+        if (
+            label not in answers
+            and _may_be_anothers_turn(label, voices, recent)
+            and _is_plainly_speech(text, label)
+        ):
             kept.append(text[position : label.start])
             if label.is_role:
                 # Whatever follows answers a turn that nobody took.
                 return "".join(kept).strip()
             limit = following.start if following else len(text)
-            end = "\n" if label.block.lines > 1 else "\n\n"
+            end = "\n" if label.block.lines > 1 or label.words.endswith(('"', "”")) else "\n\n"
             found = text.find(end, label.end, limit)
-            position = limit if found < 0 else found + len(end)
+            position = limit if found < 0 else found + len(end) + text.startswith("\n", found + len(end))
         elif kept and voices.is_own(label.name):
             kept.append(text[position : label.start])
             position = label.end
     return "".join([*kept, text[position:]]).strip()
+
+
+def _answers_to(askers: Sequence[str], labels: Sequence[Label]) -> set[Label]:
+    """The labels that say who is being answered. Under a lone one, "I give up" is more likely the asker's line."""
+    names = {form for name in askers for form in _forms(name)}
+    theirs = {
+        each for each in labels if each.name.casefold() in names and not _SPEECH_OPENS.match(each.words)
+    }
+    are_several = len({each.name.casefold() for each in theirs}) > 1
+    return {each for each in theirs if are_several or not each.is_spoken or each.words[:1].islower()}
 
 
 def _may_be_anothers_turn(label: Label, voices: Voices, recent: Sequence[str]) -> bool:

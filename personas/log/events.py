@@ -5,12 +5,13 @@ somebody wrote go in `text` and mechanics in the other fields, so that one can b
 """
 
 from enum import Enum, auto
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from personas.cast.persona import Persona
 from personas.dice import LONGEST_ROLL
+from personas.documents.document import MOST_CHARACTERS
 from personas.llm.settings import LONGEST
 
 KINDS: dict[str, type["Event"]] = {}
@@ -22,6 +23,9 @@ Rounds = Annotated[int, Field(ge=0, le=1000)]
 ERASED, DELETED = "(erased)", "(deleted)"
 # Slack's own limit is 40,000, before mentions become names.
 LONGEST_MESSAGE = 50_000
+LONGEST_FILE_NAME = 100
+# The id of a name that a webhook posts under is this and the name.
+ALIAS = "alias:"
 
 
 class Frozen(BaseModel):
@@ -210,8 +214,8 @@ class Erased(Event, kind="erased"):
     """Somebody's words were removed from the earlier events themselves."""
 
     role = Role.REWRITE
-    # `/forget`, or what was done to a message that gave a command.
-    why: Literal["forget", "deletion", "edit"] = "forget"
+    # `/forget`; what was done to a message that gave a command or a file; or the removal of a persona's post.
+    why: Literal["forget", "deletion", "edit", "removal"] = "forget"
 
 
 class Amended(Revised, kind="amended"):
@@ -363,10 +367,16 @@ class Limited(Event, kind="limited"):
 
 
 class Briefed(ByPerson, kind="briefed"):
-    """Background for the cast, which calls for no answer: a file, or talk from when the cast was away."""
+    """Background for the cast, which calls for no answer, such as talk from when the cast was away."""
 
     role = Role.BACKGROUND
     interrupts = Interrupts.AS_CHATTER
+
+
+class SaidByBot(Briefed, kind="said_by_bot"):
+    """Another bot's message, such as an alert. An answer could start a loop."""
+
+    interrupts = Interrupts.NEVER
 
 
 class SaidPastLimit(Briefed, kind="remarked"):
@@ -376,6 +386,45 @@ class SaidPastLimit(Briefed, kind="remarked"):
     limit: Literal["rate", "budget"]
     # Whether the author is told so. They are not told each time.
     tells: bool = False
+
+
+class Attached(ByPerson):
+    """A file that a person gave. The text is its name and then, from the second line, its content."""
+
+    role = Role.BACKGROUND
+    interrupts = Interrupts.AS_CHATTER
+    longest = MOST_CHARACTERS + 1000
+
+    @classmethod
+    def of(cls, person: Person, name: str, content: str) -> Self:
+        return cls(person=person, text=f"{name}\n{content}")
+
+    @property
+    def name(self) -> str:
+        return self.text[:LONGEST_FILE_NAME].partition("\n")[0]
+
+    @property
+    def content(self) -> str:
+        return self.text.partition("\n")[2]
+
+
+class DocumentAttached(Attached, kind="document_attached"):
+    """A document. Its content is its numbered passages."""
+
+
+class PictureAttached(Attached, kind="picture_attached"):
+    """A picture. Its content is a JPEG in base64."""
+
+
+class FilesRead(ByPerson, kind="files_read"):
+    """The receipt for files and links. The text says which were read, and why any was not."""
+
+    role = Role.STATUS
+    # It has the names of other people's files.
+    is_derived = True
+    interrupts = Interrupts.NEVER
+    longest = 10_000
+    of_links: bool = False
 
 
 class Digested(Event, kind="digested"):
@@ -407,6 +456,11 @@ class Said(ByPerson, kind="said"):
 
     interrupts = Interrupts.AS_CHATTER
     seat: str | None = None
+    # The event whose message it replies to, and the seat that spoke it, if a persona did.
+    reply_to: int | None = None
+    reply_seat: str | None = None
+    # The id of the alias under which a proxy posted it, if only that post was seen.
+    alias: str | None = None
 
 
 class Stated(Event):
@@ -416,10 +470,10 @@ class Stated(Event):
 
 
 class Reposted(ByPerson, kind="reposted"):
-    """A proxy bot posted a person's message again, under an alias."""
+    """A proxy bot posted a person's message again, under an alias. The text, if any, is it without the proxy's tag."""
 
     role = Role.TABLE
-    interrupts = Interrupts.NEVER
+    interrupts = Interrupts.AS_EDIT
     original: int
     alias: str
 
@@ -560,7 +614,7 @@ class ReportAsked(ByPerson, kind="report_asked"):
     """A person asks for a summary, a critique or a verdict. The text, if any, is their question."""
 
     role = Role.REQUEST
-    longest = 500
+    longest = 2000
     interrupts = Interrupts.NEVER
     observer: str
 

@@ -3,18 +3,17 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import takewhile
 from random import Random
 from typing import Annotated, ClassVar, Self
 
 from personas.actions.seating import find_seat, seat_cast
 from personas.cast.invention import cast, split_cast
 from personas.llm.templates import Template, Wording
-from personas.log.events import Event, Frozen, Opened, Said, Seat, Skipped, Spoke
+from personas.log.events import Event, Frozen, Opened, Rolled, Said, Seat, Skipped, Spoke
 from personas.modes.mode import OpeningContext
-from personas.modes.speaking_order import Order, called_on, next_in_order, next_naturally
+from personas.modes.speaking_order import Order, next_in_order, next_naturally, next_speaker
 from personas.modes.start_options import SceneOptions
-from personas.render import introduce
+from personas.render import introduce, roll_line
 from personas.scene.options import Option
 from personas.scene.play import Play
 from personas.scene.posts import CONTINUE, IN_PRIVATE, PAUSE, STEP, STOP, SUMMARY, Post, notice
@@ -95,11 +94,13 @@ class Conversation(Play):
                 # The holder of the seat in turn answers everyone before them.
                 scene.mark_answered(event.seq - 1)
                 self.take_turn(scene, self.in_turn, event)
+            case Rolled():
+                scene.announce(event, roll_line(scene.label(event.person), event))
 
     def next_step(self, scene: Scene) -> Step:
         if scene.rounds.left == 0:
             return self.when_rounds_end(scene)
-        seat = called_on(scene) or scene.seats[self.in_turn]
+        seat = next_speaker(scene, self.in_turn)
         return Speak(
             seat.id,
             cue(seat, answering(scene) or _minding_people(scene, seat, self.task(scene, seat))),
@@ -153,11 +154,7 @@ def answering(scene: Scene) -> Wording | None:
 
 def _minding_people(scene: Scene, seat: Seat, task: Wording) -> Wording:
     """The first speaker after a message is told to answer it, and the others that it may be for them too."""
-    this_round = reversed(scene.story.lines[-len(scene.seats) - 1 :])
-    since = takewhile(lambda line: line.side != seat.id, this_round)
-    people = list(
-        dict.fromkeys(line.speaker for line in since if line.author and line.seq > scene.opened.prelude)
-    )
+    people = scene.askers(seat.id)
     return _AFTER_A_PERSON.fill(people=listing(people), task=task) if people else task
 
 
@@ -181,7 +178,7 @@ async def assemble(
     wishes = split_cast(options.cast, context.library, fewest=fewest)
     if options.order == "shuffled":
         context.random.shuffle(wishes)
-    return seat_cast(await cast(wishes, context.library, context.writer, premise)), wishes
+    return seat_cast(await cast(wishes, context.library, context.writer, premise, context.documents)), wishes
 
 
 def open_conversation(

@@ -7,6 +7,7 @@ from typing import Any, Generic, TypeVar
 
 from personas.actions.seating import JoinOptions
 from personas.cast.persona import Persona
+from personas.documents.document import Document
 from personas.llm.answers import Writer
 from personas.log.events import Event, Opened, Person, Seat
 from personas.modes.start_options import SceneOptions
@@ -25,13 +26,14 @@ class OpeningContext:
     library: Mapping[str, Persona]
     writer: Writer
     random: Random
-    # The discussion or file that the scene starts from.
+    # The discussion or the world that the scene starts from.
     brief: str = ""
     venue: Venue = OWN_THREAD
     # The names of those that the operator allows, the default first.
     models: Sequence[str] = ()
     # The host gave no premise, and the one in the options is the start of the brief.
     lends_premise: bool = False
+    documents: Sequence[Document] = ()
 
     def opened(
         self,

@@ -4,17 +4,23 @@ from collections.abc import Sequence
 from random import Random
 from typing import Literal
 
-from personas.actions.seating import addressed
+from personas.actions.addressing import addressed, passed_over
 from personas.log.events import Seat
 from personas.scene.state import Scene
 
 Order = Literal["fixed", "shuffled", "natural"]
 
 
-def called_on(scene: Scene) -> Seat | None:
-    """A persona that an unanswered message names speaks first, whosever turn it is."""
-    personas = [seat for seat in scene.seats.values() if not seat.holder]
-    return next(filter(None, (addressed(line.text, personas) for line in reversed(scene.unanswered))), None)
+def next_speaker(scene: Scene, in_turn: str) -> Seat:
+    """A persona that an unanswered message is addressed to speaks first, whosever turn it is."""
+    if scene.unanswered:
+        personas = [seat for seat in scene.seats.values() if not seat.holder]
+        for line in reversed(scene.unanswered):
+            if called := addressed(line.text, personas, replied_to=line.reply_seat):
+                return called
+        if in_turn in (unwanted := passed_over(scene.unanswered[-1].text, personas)):
+            return next((seat for seat in personas if seat.id not in unwanted), scene.seats[in_turn])
+    return scene.seats[in_turn]
 
 
 def next_in_order(order: Sequence[str], spoken: Sequence[str], last: str) -> str:

@@ -11,4 +11,4 @@ class SceneOptions(Options):
     language: Annotated[str | None, Option("The language to play in, if not the topic's", most=40)] = None
     paused: Annotated[bool, Option("Wait for Continue, so that people can join first")] = False
     guests: Annotated[bool, Option("Whether people with no seat are heard")] = True
-    brief: Annotated[Upload | None, Option("A text file for the cast to read first")] = None
+    brief: Annotated[Upload | None, Option("A document or a picture for the cast to read first")] = None

@@ -31,7 +31,7 @@ OBSERVERS = {
 
 def ask_for_report(scene: Scene, person: Person, observer: str, question: str = "") -> list[Event]:
     title = OBSERVERS[observer].title.lower()
-    if not (scene.story.lines or scene.story.digests):
+    if not (scene.story.lines or scene.story.digests or scene.story.documents):
         raise Refusal(f"Nobody has spoken yet, so it is too early for a {title}.")
     due = [each for each in scene.pending.of(ReportAsked) if each.observer == observer]
     if any(each.text == question or each.author == person.id for each in due):

@@ -19,7 +19,9 @@ _SUMMARY = Template(
 )
 
 # A full stop ends no sentence after one letter, as in "z. B.", or before a small one, as in "etc. and".
-_SENTENCE = re.compile(r"""\S.*?(?:(?<!\b\w)[.!?]["”’)*]*(?=\s+[^\sa-zà-ÿа-я])|[。！？]|$)""", re.MULTILINE)
+_SENTENCE = re.compile(
+    r"""\S.*?(?:(?<!\b\w)(?<!\bvs)[.!?]["”’)*]*(?=\s+[^\sa-zà-ÿа-я])|[。！？]|$)""", re.MULTILINE
+)
 # Of a sentence's keywords, the number and the share that a line must have. A long speech has a few by chance.
 _FEWEST_SHARED, _LEAST_SHARE = 2, 0.25
 _MOST_READ, _MOST_CITED = 30, 12

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from personas.actions.table_talk import is_table_talk
 from personas.keywords import keywords
 from personas.log import events as ev
 from personas.log.effective import FIRST_OF_BRIEF, lender_of_premise, premise_from
@@ -17,17 +16,18 @@ from personas.text import folded
 class Edit(NamedTuple):
     """What a message says now. Deleting one is editing it to nothing."""
 
+    # As the cast hears it, unless it gives a command.
     text: str = ""
     # If it now reads as a command: its name, and the main text that it gives, such as a topic or a note.
     command: str | None = None
     argument: str = ""
+    # The names of the files that it still has.
+    files: tuple[str, ...] = ()
 
     @property
     def talk(self) -> str:
         """What a scene that took it for a line of the story now has."""
-        if self.command:
-            return self.argument
-        return "" if is_table_talk(self.text) else self.text
+        return self.argument if self.command else self.text
 
     def has(self, words: str) -> bool:
         return folded(words) in folded(self.text)
@@ -35,16 +35,34 @@ class Edit(NamedTuple):
 
 def amending(log: Sequence[Event], edits: Mapping[int, Edit]) -> Erasure:
     """`edits` are by the events that the messages became."""
+    edits = _by_originals(log, edits)
     talk = _of_talk(log, edits)
     now = {event.seq: event for event in (*log, *talk.changed)}
     words = Words()
     for seq, edit in edits.items():
-        if seq in now and not isinstance(now[seq], ev.Said | ev.Briefed | ev.Reposted):
+        if seq in now and not isinstance(now[seq], ev.Said | ev.Briefed):
             _of_command(now, now[seq], edit, words)
+    if FIRST_OF_BRIEF in words.texts and lender_of_premise(log):
+        words.premise = DELETED
     if not (changed := without(list(now.values()), words, spares_worlds=True)):
         return talk
     erased = ev.Erased(why="edit" if any(edit.text for edit in edits.values()) else "deletion")
     return Erasure([*talk.added, erased], list({e.seq: e for e in (*talk.changed, *changed)}.values()))
+
+
+def _by_originals(log: Sequence[Event], edits: Mapping[int, Edit]) -> dict[int, Edit]:
+    """A proxy deletes the message that it reposts, and from then on the repost stands for it."""
+    reposts = [event for event in log if isinstance(event, ev.Reposted)]
+    reposted = {each.original for each in reposts}
+    changed = {each.original: edits[each.seq] for each in reposts if each.seq in edits}
+    by_seq = {}
+    for event in log:
+        message = event.commit or event.seq
+        if message in changed:
+            by_seq[event.seq] = changed[message]
+        elif event.seq in edits and not isinstance(event, ev.Reposted) and message not in reposted:
+            by_seq[event.seq] = edits[event.seq]
+    return by_seq
 
 
 def _of_talk(log: Sequence[Event], edits: Mapping[int, Edit]) -> Erasure:
@@ -52,28 +70,27 @@ def _of_talk(log: Sequence[Event], edits: Mapping[int, Edit]) -> Erasure:
         return Erasure([], [])
     words = {amended.target: amended.text for amended in amendments}
     now = {
-        event.seq: with_text(event, words[about])
-        for event in log
-        if (about := event.target if isinstance(event, ev.Amended) else event.seq) in words
+        event.seq: with_text(event, words[about]) for event in log if (about := _message_of(event)) in words
     }
     if FIRST_OF_BRIEF in words and (lender := lender_of_premise(log)):
         now[1] = log[0].model_copy(update={"text": premise_from(words[FIRST_OF_BRIEF]), "premise_by": lender})
     return Erasure([*amendments], [*now.values(), *made_from(log, now, spares_worlds=True)])
 
 
+def _message_of(event: Event) -> int:
+    """The event whose words it has."""
+    if isinstance(event, ev.Reposted):
+        return event.original
+    return event.target if isinstance(event, ev.Amended) else event.seq
+
+
 def _amendments(log: Sequence[Event], edits: Mapping[int, Edit]) -> Iterator[ev.Amended]:
     events = {event.seq: event for event in log}
-    reposted = {event.original for event in log if isinstance(event, ev.Reposted)}
     amended = {event.target: event for event in log if isinstance(event, ev.Amended)}
     forgot_at = max((e.seq for e in log if isinstance(e, ev.Erased) and e.why == "forget"), default=0)
     digested = max((event.upto for event in log if isinstance(event, ev.Digested) and event.text), default=0)
     for seq, edit in edits.items():
-        text = edit.talk
-        if isinstance(repost := events.get(seq), ev.Reposted):
-            seq = repost.original
-        elif not edit.text and seq in reposted:
-            continue  # The proxy deleted it, and its repost stands.
-        said = events.get(seq)
+        text, said = edit.talk, events.get(seq)
         # A restart says the opening line again, whose words are not those of the restart's message.
         if isinstance(said, ev.Said | ev.Briefed) and not isinstance(events.get(said.commit), ev.Retracted):
             latest = amended.get(seq, said)
@@ -92,8 +109,11 @@ def _of_command(log: Mapping[int, Event], event: Event, edit: Edit, words: Words
             _of_opening(log, event, edit, words)
         case ev.Noted() if event.text and (note := _following(event, edit, "scene note")):
             words.texts[event.seq] = note
-        case ev.Recast():
-            pass  # It has the library's words, and none of the message's.
+        case ev.Attached():
+            if event.name not in edit.files:
+                words.erase(event)
+        case ev.Recast() | ev.FilesRead():
+            pass  # One has the library's words, and the other goes with whatever it was made from.
         case ev.SeatAdded() if (name := typed_for(event.seat)) and not edit.has(name):
             words.seats.add((event.seq, event.seat.id))
         case _ if event.author and not edit.has(event.text):

@@ -92,8 +92,10 @@ def typed_options(opened: ev.Opened) -> dict[str, str]:
 
 
 def _is_read_by_observers(event: Event) -> bool:
-    """Not a note, a roll's label or a setting."""
-    return event.role in (Role.STORY, Role.BACKGROUND) or isinstance(event, ev.ReportAsked | ev.Recast)
+    """Not a note or a setting."""
+    return event.role in (Role.STORY, Role.BACKGROUND) or isinstance(
+        event, ev.ReportAsked | ev.Recast | ev.Rolled
+    )
 
 
 def _keywords_of(event: Event) -> set[str]:

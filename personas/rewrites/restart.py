@@ -16,7 +16,9 @@ def restart(
     """Begin again from the opening. People keep their seats, and the host stays the host."""
     events, prelude = effective(log)[1:], scene.opened.prelude
     brief = {
-        event.seq for event in events if event.seq <= prelude and isinstance(event, ev.Briefed | ev.Digested)
+        event.seq
+        for event in events
+        if event.seq <= prelude and isinstance(event, ev.Briefed | ev.Attached | ev.Digested)
     }
     seqs = tuple(seq for seq in retractable(events) if seq not in brief)
     unpause = [ev.Resumed(person=person)] if scene.opened.paused else []
@@ -76,6 +78,8 @@ def retractable(events: Sequence[Event], *, keeps_secrets: bool = False) -> tupl
             case ev.Reworded() | ev.PostedAgain():
                 # Its post is its target's.
                 return event.target not in within
+            case ev.Reposted():
+                return event.original not in within
             case Event(audience=tuple(audience)) if keeps_secrets:
                 return added.isdisjoint(audience)
         return event.role in (Role.TABLE, Role.REWRITE)

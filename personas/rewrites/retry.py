@@ -17,7 +17,8 @@ _AGAIN = Template("retry", "It is your turn, {name}.")
 _DIRECTED = Template(
     "retry.directed",
     "{cue}\n\nYou took this turn once already, and wrote:\n{earlier}\n"
-    'The director wants it written anew, and asks this, which comes first: "{direction}"',
+    'The director wants it written anew, and asks this, which comes first: "{direction}" If that calls for the words '
+    "of somebody at the table, tell them within your own prose, and not as a line under their name.",
 )
 
 

@@ -47,7 +47,10 @@ def undo(scene: Scene, log: Sequence[Event], person: Person, *, in_charge: bool)
         raise Refusal("There is nothing to undo.")
     # A report that is still to be written will tell of the story as it then stands.
     owed = {asked.seq for asked in scene.pending.of(ev.ReportAsked)}
-    later = [e for e in later if e.role not in (Role.CONTROL, Role.BACKGROUND) and e.seq not in owed]
+    # A message takes its files with it.
+    messages = {event.commit for event in later if isinstance(event, ev.Said)}
+    later = [e for e in later if e.role not in (Role.CONTROL, Role.BACKGROUND) or e.commit in messages]
+    later = [event for event in later if event.seq not in owed]
     seqs = retractable(later, keeps_secrets=True)
     # Left to itself, a scene would at once play again the turn that was taken back.
     pauses = first.author is None or scene.status.paused

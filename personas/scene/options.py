@@ -11,7 +11,7 @@ from pydantic.fields import FieldInfo
 from personas.log.events import Frozen, Person
 from personas.numbers import with_leading_digits
 from personas.refusal import Refusal
-from personas.text import folded, listing, printable, with_plain_lines
+from personas.text import folded, listing, printable
 
 _FLAGS = {
     **dict.fromkeys(("yes", "y", "true", "on", "1"), True),
@@ -25,19 +25,6 @@ class Upload(Frozen):
 
     name: str
     content: bytes
-
-    def text(self, longest: int) -> str:
-        try:
-            text = self.content.decode("utf-8-sig")
-        except UnicodeDecodeError:
-            text = None
-        if text is None or "\0" in text:
-            raise Refusal(f"{self.name} is not a text file saved as UTF-8.")
-        if len(text) > longest:
-            raise Refusal(f"{self.name} has {len(text):,} characters, and the most is {longest:,}.")
-        if not (text := with_plain_lines(text)):
-            raise Refusal(f"{self.name} is empty.")
-        return text
 
 
 @dataclass(frozen=True)

@@ -39,6 +39,13 @@ class People:
     aliases: dict[str, str] = field(default_factory=dict)
     # When each person was last told that their messages go unanswered.
     told_of_limit: dict[str, float] = field(default_factory=dict)
+    # Those who have been told that links are not opened.
+    told_of_links: set[str] = field(default_factory=set)
+
+    def label_under(self, alias: str | None, person: Person) -> str:
+        """What they are called when they post under an alias, or under none."""
+        labels = self.labels.by_person
+        return labels.get(f"{person.id} as {alias}") or labels.get(person.id, person.name)
 
     def follow(self, event: Event, seats: Collection[Seat]) -> None:
         if isinstance(event, ev.ByPerson):
@@ -46,8 +53,10 @@ class People:
         match event:
             case ev.HostChanged():
                 self._meet(event.host, seats)
-            case ev.Reposted():
-                self.aliases[event.alias] = event.person.id
+            case ev.Reposted(alias=alias) | ev.Said(alias=str(alias)):
+                self._meet_alias(alias, event.person, seats)
+            case ev.FilesRead(of_links=True):
+                self.told_of_links.add(event.person.id)
             case ev.SaidPastLimit(tells=True):
                 self.told_of_limit[event.person.id] = event.at
 
@@ -58,3 +67,9 @@ class People:
         # A person may share a name with the character that they play.
         others = (seat for seat in seats if not (seat.in_character and seat.holder == person))
         self.labels.give(person.id, person.name, reserved=(seat.persona.name for seat in others))
+
+    def _meet_alias(self, alias: str, person: Person, seats: Collection[Seat]) -> None:
+        self.aliases[alias] = person.id
+        key, name = f"{person.id} as {alias}", alias.removeprefix(ev.ALIAS)
+        if key not in self.labels.by_person and folded(name) != folded(person.name):
+            self.labels.give(key, name, reserved=(seat.persona.name for seat in seats))

@@ -1,6 +1,7 @@
 """A scene's state: a fold over its log."""
 
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from pydantic import InstanceOf
 
@@ -86,7 +87,9 @@ class Scene:
 
     def name_of(self, said: ev.Said | ev.Whispered) -> str:
         seat = self.seats[said.seat] if said.seat else None
-        return seat.persona.name if seat and seat.in_character else self.label(said.person)
+        if seat and seat.in_character:
+            return seat.persona.name
+        return self.people.label_under(said.alias if isinstance(said, ev.Said) else None, said.person)
 
     def speaker_of(self, event: Event) -> str:
         match event:
@@ -96,6 +99,8 @@ class Scene:
                 return self.name_of(event)
             case ev.Briefed():
                 return self.label(event.person)
+            case ev.Reposted():
+                return self.people.label_under(event.alias, event.person)
             case ev.Stated():
                 return (
                     self.people.labels.by_person[event.author]
@@ -115,6 +120,15 @@ class Scene:
     def recent(self) -> list[str]:
         """The turns that the next one must not copy."""
         return [line.text for line in self.story.lines[-_RECENT_LINES:] if line.speaker]
+
+    def messages_since_turn(self, seat: str) -> list[Line]:
+        """People's messages of this round that came after the seat last spoke, the latest first."""
+        this_round = reversed(self.story.lines[-len(self.seats) - 1 :])
+        since = takewhile(lambda line: line.side != seat, this_round)
+        return [line for line in since if line.author and line.speaker and line.seq > self.opened.prelude]
+
+    def askers(self, seat: str) -> list[str]:
+        return list(dict.fromkeys(line.speaker for line in self.messages_since_turn(seat)))
 
     def announce(self, event: Event, fact: str) -> None:
         """Add to the story something that nobody said."""
@@ -162,7 +176,8 @@ class Scene:
         story = self.story
         match event:
             case ev.Spoke():
-                story.add(event, self.speaker_of(event), event.text, event.seat, event.seat)
+                if event.text:
+                    story.add(event, self.speaker_of(event), event.text, event.seat, event.seat)
                 story.stale_turns = story.stale_turns + 1 if event.stale else 0
                 self.mark_answered(event.heard)
             case ev.Said():
@@ -179,6 +194,17 @@ class Scene:
                 story.add(event, self.speaker_of(event), event.text)
             case ev.Digested() if event.text:
                 story.take_digest(event)
+            case _:
+                self._follow_material(event)
+
+    def _follow_material(self, event: Event) -> None:
+        """What prompts are given besides the lines, and what changes a line afterwards."""
+        story = self.story
+        match event:
+            case ev.Attached() if event.content:
+                story.attach(event)
+            case ev.Reposted():
+                self._follow_repost(event)
             case ev.Noted():
                 kept = [note for number, note in enumerate(story.notes, 1) if number != event.removes]
                 story.notes = [*kept, event.text] if event.text else kept
@@ -191,6 +217,16 @@ class Scene:
                 story.revised.update(dict.fromkeys(event.seqs, ""))
             case ev.Revised():
                 story.revised[event.target] = event.text
+
+    def _follow_repost(self, repost: ev.Reposted) -> None:
+        """In place, since folding the log anew for each post would cost more the longer a scene gets."""
+        seat = self.seat_of(repost.person)
+        speaker = None if seat and seat.in_character else self.speaker_of(repost)
+        if line := self.story.reword(repost.original, speaker, repost.text):
+            self.unanswered = [line if each.seq == line.seq else each for each in self.unanswered]
+        if repost.text:
+            # Recall finds the repost instead.
+            self.story.revised[repost.original] = ""
 
     def _follow_secrets(self, event: Event, audience: tuple[str, ...]) -> None:
         text = event.text

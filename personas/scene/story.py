@@ -1,12 +1,15 @@
-"""What a scene remembers: digests of the older story, the lines since, and its secrets and notes."""
+"""What a scene remembers: digests of the older story, the lines since, and its secrets, notes and files."""
 
 from bisect import bisect_right
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from personas.log.events import Digested, Event
-from personas.text import tokens
+from personas.documents.document import Document
+from personas.log.events import Attached, Digested, DocumentAttached, Event, Said
+from personas.text import distinct, tokens
 
 _ATTRIBUTION_TOKENS = 8
+# Older pictures are never shown again.
+PICTURES_KEPT = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +29,19 @@ class Line:
     # Its place in the story, in tokens.
     start: int
     end: int
+    # As in `Said`.
+    reply_to: int | None = None
+    reply_seat: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class PictureNote:
+    """A picture that a person gave. Its bytes stay in the log until a prompt shows it."""
+
+    seq: int
+    name: str
+    # The first event of the message that it came with.
+    commit: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,6 +71,8 @@ class Story:
     gaps: list[Line] = field(default_factory=list)
     secrets: list[Secret] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    documents: list[Document] = field(default_factory=list)
+    pictures: list[PictureNote] = field(default_factory=list)
     # The present text of each event that was changed later. Empty if it is gone.
     revised: dict[int, str] = field(default_factory=dict)
     # In tokens, from the first line.
@@ -69,10 +87,28 @@ class Story:
     ) -> Line:
         assert event.audience is None
         start, self.length = self.length, self.length + tokens(speaker) + tokens(text) + _ATTRIBUTION_TOKENS
-        self.lines.append(
-            line := Line(event.seq, event.at, speaker, text, seat, side, event.author, start, self.length)
-        )
+        reply = (event.reply_to, event.reply_seat) if isinstance(event, Said) else ()
+        line = Line(event.seq, event.at, speaker, text, seat, side, event.author, start, self.length, *reply)
+        self.lines.append(line)
         return line
+
+    def attach(self, attached: Attached) -> None:
+        name, content = attached.name, attached.content
+        if not isinstance(attached, DocumentAttached):
+            self.pictures = [
+                *self.pictures[1 - PICTURES_KEPT :],
+                PictureNote(attached.seq, name, attached.commit),
+            ]
+        elif not any(each.text == content for each in self.documents):
+            self.documents.append(Document(distinct(name, (each.name for each in self.documents)), content))
+
+    def reword(self, seq: int, speaker: str | None, text: str) -> Line | None:
+        """Change a line that no digest covers yet. It keeps its size, and any part that isn't given."""
+        index = bisect_right(self.lines, seq, key=lambda line: line.seq) - 1
+        if index < 0 or (line := self.lines[index]).seq != seq:
+            return None
+        self.lines[index] = replace(line, speaker=speaker or line.speaker, text=text or line.text)
+        return self.lines[index]
 
     def take_digest(self, digest: Digested) -> None:
         """It takes the place of the lines and the digests that it covers."""

@@ -94,26 +94,6 @@ async def test_the_cast_autocompletes_name_by_name(discord):
     assert [choice["value"] for choice in choices] == ["Socrates, Peacemaker", "Socrates, Poet"]
 
 
-async def test_other_bots_are_ignored_and_a_proxied_message_counts_once(discord):
-    thread = await discord.play(DEBATE)
-    discord.bridge.post_by_webhook(thread.id, "CI", "Build passed")
-    discord.backend.create_message(thread.id, discord.env.create_user("Robot", bot=True).id, "Beep")
-    await discord.rest()
-    assert len(discord.model.requests) == 2
-
-    await thread.say("Ada", "k: What about buses?")
-    discord.bridge.post_by_webhook(thread.id, "Kit", "What about buses?", pluralkit=True)
-    await discord.rest()
-    await discord.shut_down()
-    discord.bridge.post_by_webhook(thread.id, "Kit", "And trams?", pluralkit=True)
-    await discord.boot()
-    await discord.rest()
-
-    ada = str(discord.member("Ada").id)
-    said = discord.rows("SELECT author, text FROM events WHERE kind = 'said'")
-    assert said == [(ada, "k: What about buses?"), (ada, "And trams?")]
-
-
 async def test_mentions_and_custom_emoji_are_read_as_they_were_typed(discord):
     thread = await discord.play(DEBATE)
 

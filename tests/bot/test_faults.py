@@ -109,7 +109,8 @@ async def test_neither_a_late_copy_nor_another_apps_post_is_taken_for_one_that_f
     )
     discord.bridge.post_by_webhook(thread.id, "Another app", "This must not be lost!")
     discord.bridge.faults.append(Fault(WEBHOOK_POST, 503))
-    discord.model.will("This must not be lost.")
+    # The first draft repeats the other app.
+    discord.model.will(*["This must not be lost."] * 2)
 
     await thread.say("Ada", "Anybody?")
 

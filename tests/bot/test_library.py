@@ -56,7 +56,7 @@ def test_a_file_saved_by_windows_gives_the_same_persona(tmp_path):
         (ZOE.replace("🦊", "fox").encode(), '"emoji" should be one emoji'),
         (f'{ZOE}picture = "file:///a.png"'.encode(), '"picture" should be an address'),
         (f'{ZOE}model = "x:y"'.encode(), "The model x:y is not allowed"),
-        (ZOE.encode("utf-16"), "it is not a text file saved as UTF-8"),
+        (bytes(range(256)), "it is not a text file"),
         (b"#" * 1_000_001, "it is larger than 1 MB"),
         (as_png(), "it is a picture with no character card in it"),
         (b"\xff\xd8\xff\xe0JFIF", "it is a picture with no character card in it"),

@@ -19,15 +19,15 @@ from bot.models.request import Adaptations, Request, Task
 from bot.models.trace import Trace
 from personas.llm.prompt import PICTURE_TOKENS, Picture, Prompt
 from tests.bot.test_models import served_by
-from tests.support.standins import model as standin
 
-MAP = Picture(b"\x89PNG\r\n\x1a\n\xff\xfe", "image/png")
+MAP = Picture(b"\x89PNG\r\n\x1a\n\xff\xfe", "image/png", "map.png")
+LABEL = {"type": "text", "text": 'The picture "map.png":'}
 ENCODED = b64encode(MAP.data).decode()
 IMAGE_URL = {"type": "image_url", "image_url": {"url": f"data:image/png;base64,{ENCODED}"}}
 IMAGE = {"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": ENCODED}}
 PARTS = {
     "openai:gpt-6-luna": IMAGE_URL,
-    "deepseek:deepseek-flash": IMAGE_URL,
+    "ollama:gemma4": IMAGE_URL,
     "anthropic:claude-haiku-5-5": IMAGE,
 }
 ALONE = Prompt("You are Vex.", "Describe it.")
@@ -35,13 +35,7 @@ IN_A_SCENE = replace(ALONE, history=(("user", "Hello."), ("assistant", "Hi."), (
 
 
 @pytest.fixture
-def send(model, monkeypatch):
-    def words(content):
-        return content if isinstance(content, str) else "".join(part.get("text", "") for part in content)
-
-    # The stand-in expects every part to have text.
-    monkeypatch.setattr(standin, "_text", words)
-
+def send(model):
     async def send(name, prompt):
         catalog, reply = Catalog(configured_models(name, served_by(model, name)), 8000), Completion()
         try:
@@ -67,7 +61,7 @@ async def test_pictures_come_before_the_cue(send, name):
     sent = await send(name, replace(ALONE, pictures=(MAP, MAP)))
 
     cue = {"type": "text", "text": "Describe it."}
-    assert sent[-1] == {"role": "user", "content": [PARTS[name], PARTS[name], cue]}
+    assert sent[-1] == {"role": "user", "content": [LABEL, PARTS[name], LABEL, PARTS[name], cue]}
 
 
 @pytest.mark.parametrize("name", PARTS)
@@ -75,7 +69,7 @@ async def test_a_picture_leaves_the_cached_prefix_alone(send, name):
     plain = await send(name, IN_A_SCENE)
     sent = await send(name, replace(IN_A_SCENE, pictures=(MAP,)))
 
-    said, picture, cue = sent[-1]["content"]
+    said, _, picture, cue = sent[-1]["content"]
     assert sent[:-1] == plain[:-1]
     assert (said["text"], picture, cue["text"]) == ("Look.", PARTS[name], "\n\nDescribe it.")
     assert plain[-1]["content"] in ([said, cue], "Look.\n\nDescribe it.")
@@ -98,7 +92,7 @@ async def test_the_embedded_model_gets_a_note_in_place_of_a_picture(monkeypatch)
     )
     await backend.close()
 
-    note = "(A picture is attached here, but you can't see it.)"
+    note = '(The picture "map.png" was attached, but you can\'t see it. Say so if it matters.)'
     assert requests[0]["messages"][-1]["content"] == f"Look.\n\n{note}\n\nDescribe it."
 
 
@@ -108,5 +102,5 @@ def test_the_trace_notes_a_picture_without_its_bytes(tmp_path):
     Trace(path).add(SimpleNamespace(_asdict=dict), replace(ALONE, pictures=(MAP,)), Completion(), 1)
 
     [(_, text)] = json.loads(path.read_text())["turns"]
-    assert "A picture is attached" in text
+    assert "map.png" in text
     assert ENCODED not in path.read_text()

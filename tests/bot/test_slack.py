@@ -20,7 +20,7 @@ async def test_the_opening_message_teaches_commands_as_slack_takes_them(slack):
 
     assert "!join takes a seat" in thread.messages[0].text
     assert "type !summary here, or mention me" in thread.messages[0].text
-    assert "/greenroom debate TOPIC" in await thread.command("Ada", "/help")
+    assert "!debate TOPIC" in await thread.command("Ada", "/help")
     assert slack.slack.ephemerals[-1]["thread_ts"] == thread.id
     assert [message.face for message in thread.story] == [":smirk:", ":handshake:"]
 
@@ -66,7 +66,7 @@ async def test_only_a_known_command_is_one_and_only_where_it_is_for_us(slack):
     assert said(slack) == ["!nice"]
     assert elsewhere.notices == []
     assert "needs one of these" in await thread.command("Ada", "/scene dance")
-    assert 'There is no command "hello"' in await elsewhere.call("Ada", "/hello")
+    assert "Did you mean @Greenroom summary?" in await elsewhere.call("Ada", "/sumary")
 
 
 async def test_incoming_text_is_what_the_person_typed(slack):

@@ -3,7 +3,10 @@ import re
 from hypothesis import given
 from hypothesis import strategies as st
 
+from bot.chat.markdown import plain
 from bot.chat.splitting import split
+from bot.platforms.discord.rendering import content
+from personas.scene.posts import Post
 
 
 def test_paragraphs_are_kept_whole():
@@ -28,3 +31,17 @@ def test_parts_fit_and_lose_nothing(pieces):
 
     assert all(size(part) <= 50 and part.count("```") % 2 == 0 for part in parts)
     assert re.sub(r"\s", "", "".join(parts)) == re.sub(r"\s", "", text)
+
+
+def test_a_style_that_spans_a_cut_is_closed_and_opened_again():
+    text = '"Go." *She walks on. The **old bell rings. It rings** again.* "Well?" 2 * 3 is six.'
+
+    assert split(text, 62) == [
+        '"Go." *She walks on. The **old bell rings.***',
+        '***It rings** again.* "Well?" 2 * 3 is six.',
+    ]
+
+
+def test_a_times_sign_is_no_style():
+    assert plain("80*0.3 + A2*10 is *not* `2*3*4`") == "80*0.3 + A2*10 is not 2*3*4"
+    assert content(Post("speech", "2*3 + 4*5 `6*7`")) == "2\\*3 + 4\\*5 `6*7`"

@@ -159,13 +159,13 @@ async def test_a_world_outlasts_a_typo_fixed_in_its_topic(slack):
     assert texts(slack, "world_built") == ["A land of towers."]
 
 
-async def test_a_councils_papers_outlast_a_rolls_label(slack):
+async def test_a_councils_papers_outlast_a_note(slack):
     thread = await slack.play("/council A bridge? rounds:1 paused:yes")
-    await thread.command("Eve", "/roll 1d20 luck")
+    await thread.command("Host", "/scene note luck")
     await thread.press("Host", "Continue")
     before = texts(slack, "filed")
     assert len(before) == 3
-    await thread.delete(typed_with(slack, "1d20 luck"))
+    await thread.delete(typed_with(slack, "note luck"))
     assert texts(slack, "filed") == before
 
 

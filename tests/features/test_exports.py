@@ -117,7 +117,7 @@ async def test_an_imported_file_names_no_model_and_acts_for_no_member(table, tmp
             "in event 1, seat: Field required",
         ),
         ('{"format": "greenroom", "version": 1, "events": [{"kind": "rested"}]}', "don't add up to a scene"),
-        ("[]".encode("utf-16"), "not a text file saved as UTF-8"),
+        (bytes(range(256)), "not a text file"),
     ],
     ids=lambda value: str(value)[:25],
 )

@@ -151,16 +151,6 @@ async def test_outside_a_thread_a_command_means_the_channels_latest_scene(chat):
     assert not first.last.text.startswith("Summary")
 
 
-async def test_a_text_file_briefs_the_cast(table, tmp_path):
-    (memo := tmp_path / "Memo.TXT").write_bytes("Café budget:\r\n€9,000".encode("utf-8-sig"))
-    (picture := tmp_path / "photo.png").write_bytes(b"\x89PNG\0\xff")
-
-    await table.play(f"/debate Buy a machine? rounds:1 brief:{memo}")
-
-    assert tagged("Host", "Café budget:\n€9,000") in table.model.last.text
-    assert "photo.png is not a text file" in await table.command("Host", f"/debate Why? brief:{picture}")
-
-
 async def test_an_earlier_casts_summary_takes_no_message_from_the_present_cast(chat):
     talk = await chat.conversation("Ada", "Tea or coffee?")
     await talk.call("Bob", "/debate Tea? rounds:1")

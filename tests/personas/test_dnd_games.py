@@ -7,7 +7,7 @@ import pytest
 
 from personas.actions import controls, seating
 from personas.actions.messages import hear
-from personas.log.events import Person
+from personas.log.events import Person, Said
 from personas.modes.dnd import DND
 from personas.modes.dnd.joining import HeroOptions
 from personas.modes.dnd.srd.rulebook import CLASS_NAMES, rulebook
@@ -76,7 +76,9 @@ def somebody_acts(game):
         move = random.choice(MOVES)
         given = {option.name: random.choice(WORDS) for option in move.options.declared() if option.required}
         return move.decide(scene, dm, move.options.fill(given), random)
-    return hear(scene, person if chance < 0.9 else random.choice(PEOPLE), random.choice(WORDS))
+    return hear(
+        scene, Said(person=person if chance < 0.9 else random.choice(PEOPLE), text=random.choice(WORDS))
+    )
 
 
 def check_ranges(world):

@@ -195,3 +195,26 @@ def test_a_reply_with_no_label_and_no_wrapper_is_never_changed(pieces):
     raw = f"Well. {''.join(pieces)}".strip()
 
     assert checked(raw) == Accepted(raw)
+
+
+@pytest.mark.parametrize(
+    "raw",
+    [
+        "Two at once.\n\n**花子:** 証拠は弱いです。\n\n**Mira:** I count four negatives, so I'll say no.",
+        "Try it.\n\nMira: one thing I'd need to know is the rent.",
+    ],
+)
+def test_an_answer_to_each_asker_by_name_is_posted_if_it_comes_back(raw):
+    assert checked(raw, Flaw.OTHER_VOICE, askers=["Mira", "花子"]) == Accepted(raw)
+
+
+@pytest.mark.parametrize("line", ["Mira: I give up.", "Mira: *nods*"])
+def test_an_askers_own_line_is_still_cut(line):
+    assert checked(f"No.\n\n{line}", Flaw.OTHER_VOICE, askers=["Mira"]).text == "No."
+
+
+def test_a_quotation_of_an_older_line_passes_and_a_made_up_one_costs_only_its_line():
+    raw = 'No.\n\nMira: "they get nothign"\nThat was the runner-up.'
+
+    assert checked(raw, quotable=["but they get nothign at all"]) == Accepted(raw)
+    assert checked(raw, Flaw.OTHER_VOICE).text == "No.\n\nThat was the runner-up."

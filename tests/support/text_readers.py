@@ -5,14 +5,19 @@ tests/test_long_text.py checks that each copes, and `python -m benchmarks.long_t
 
 import json
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache
 from random import Random
 from types import SimpleNamespace
 
 from bot.chat import markdown as chat_markdown
 from bot.chat import splitting
+from bot.chat.platform import Message, Place
+from bot.commands import mentions
 from bot.commands import parsing as typed
 from bot.commands.persona import _file_name
+from bot.documents import tables, worker
+from bot.inbox import proxies
 from bot.library import json_and_toml, lorebooks
 from bot.library.card import Card
 from bot.library.files import read_file
@@ -21,21 +26,26 @@ from bot.logs import Redacting
 from bot.models.adaptations import _REFUSALS, for_refusal
 from bot.models.provider_errors import failure
 from bot.models.providers import Provider
+from bot.platforms.discord import content as discord_content
 from bot.platforms.discord import reading as from_discord
 from bot.platforms.discord import rendering as to_discord
 from bot.platforms.slack import reading as from_slack
 from bot.platforms.slack import rendering as to_slack
 from bot.platforms.terminal import completion
+from bot.platforms.terminal import files as terminal_files
 from bot.platforms.terminal.text import steady, styled
 from bot.transcripts import FORMATS
 from bot.transcripts.importing import read_transcript
 from personas import dice, keywords, markdown, text
-from personas.actions import messages, seating, secrets
+from personas.actions import addressing, attachments, messages, seating, secrets, table_talk
 from personas.cast import invention
 from personas.cast.lorebook import Entry, Lorebook
 from personas.cast.persona import EMOJI, Persona
 from personas.context import recall
 from personas.context.turn_prompt import turn_prompt
+from personas.documents import excerpts
+from personas.documents.document import Document, numbered
+from personas.documents.splitting import Part, passages_of
 from personas.llm import answers, repetition, replies, small_checks, voices, wrappers
 from personas.llm.content_rules import ContentRules
 from personas.llm.profiles import PromptContext
@@ -53,7 +63,7 @@ from personas.numbers import with_leading_digits
 from personas.observers import summary, transcript
 from personas.observers.judge import _QUOTATION, Side, _hider, judge
 from personas.refusal import Refusal
-from personas.rewrites import cast_erasure
+from personas.rewrites import cast_erasure, import_limits
 from personas.scene.options import Upload
 from personas.scene.posts import Post
 
@@ -78,6 +88,11 @@ PIECES = (
         "))",
         "<@",
         "<a ",
+        "(ooc ",
+        ":)",
+        "[Attached: ",
+        "<t:1",
+        "2*",
     ),
     *(
         "a ",
@@ -169,6 +184,20 @@ def _judged(words):
     return _QUOTATION.findall(words), Side("", transcript.lines).said(words[:300])
 
 
+def _message(words):
+    return Message("1", Place("discord", "1", "2", "3"), ADA, words, 0)
+
+
+def _reposted(words):
+    (recent := proxies.Proxies()).note(_message(words))
+    return recent.original_of(replay(_log(words)), replace(_message(words[9:]), by="webhook")) is None
+
+
+def _excerpt(words):
+    document = Document("a.txt", numbered(passages_of([Part(words)])))
+    return excerpts.excerpt([document], excerpts.query_of({"one"}, [words]), 1000)
+
+
 def _from_slack(words):
     return from_slack._USER.findall(words), from_slack.restored(words, {})
 
@@ -208,13 +237,11 @@ READERS = {
         to_discord.webhook_name(words),
         to_discord.unlinked(words),
     ),
-    from_discord.shows: lambda words: (
-        from_discord._wording(words),
-        from_discord._as_typed(
-            SimpleNamespace(content=words, mentions=[], role_mentions=[], channel_mentions=[])
-        ),
+    from_discord.shows: from_discord._wording,
+    discord_content.readable: lambda words: discord_content.readable(
+        words, SimpleNamespace(guild=None, mentions=[])
     ),
-    to_slack.message: lambda words: to_slack.message(Post("notice", words), "scene", "/greenroom"),
+    to_slack.message: lambda words: to_slack.message(Post("notice", words), "scene", "!"),
     from_slack.restored: _from_slack,
     Redacting._hide: Redacting(["a-secret"], structured=True)._hide,
     lorebooks.entries_of: lambda words: lorebooks._listed(words),
@@ -223,8 +250,8 @@ READERS = {
     read_transcript: lambda words: read_transcript(
         Upload(name="chat", content=json.dumps([{"name": words, "text": words}]).encode()), ADA, []
     ),
-    json_and_toml.json_object: lambda words: json_and_toml.json_object(f'{{"a": {words}}}'.encode()),
-    json_and_toml.toml_table: lambda words: json_and_toml.toml_table(f"{words}a = 1".encode()),
+    json_and_toml.json_object: lambda words: json_and_toml.json_object(f'{{"a": {words}}}'),
+    json_and_toml.toml_table: lambda words: json_and_toml.toml_table(f"{words}a = 1"),
     read_file: lambda words: read_file("a.toml", f"name = 'a'\ndescription = '''{words}'''".encode()),
     Card.read: _card,
     Macros.expand: Macros("Vex").expand,
@@ -240,8 +267,18 @@ READERS = {
     ),
     cast_erasure.with_plain_personas: lambda words: cast_erasure._renamed(words, {"a": "b", "Vex": "c"}),
     dice.read_roll: dice.read_roll,
-    messages.hear_repost: lambda words: messages.hear_repost(replay(_log(words)), ADA, f"{words[9:]}!", 0),
-    seating.addressed: lambda words: seating.addressed(words, SEATS),
+    messages.typed_part: messages.typed_part,
+    table_talk.without_table_talk: table_talk.without_table_talk,
+    attachments.has_link: attachments.has_link,
+    addressing.addressed: lambda words: addressing.addressed(words, SEATS),
+    mentions.command_in: lambda words: mentions.command_in(replace(_message(words), question=words[:100])),
+    proxies.Proxies.original_of: _reposted,
+    terminal_files.read_attach: terminal_files.read_attach,
+    import_limits.check_events: lambda words: import_limits._is_base64(words),
+    worker.read: lambda words: worker.read(".md", words.encode()).text,
+    tables.read_csv: tables.read_csv,
+    passages_of: lambda words: list(passages_of([Part(words, has_headings=True)])),
+    excerpts.excerpt: _excerpt,
     secrets.read_secrets: lambda words: secrets.read_secrets(words, ADA, SEATS),
     ContentRules.forbid: ContentRules(banned=("aa", "a b")).forbid,
     recall.without_questions: lambda words: recall.without_questions(f"{words}?"),

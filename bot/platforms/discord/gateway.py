@@ -20,7 +20,7 @@ from bot.network import cause
 from bot.platforms.discord import interactions, internals, slash
 from bot.platforms.discord.installation import BAD_TOKEN, NO_INTENT, examine, invite_link, login_wait
 from bot.platforms.discord.platform import DiscordPlatform
-from bot.platforms.discord.reading import is_ours, message_of, place_of
+from bot.platforms.discord.reading import is_ours, place_of
 from bot.settings import Settings
 from personas.refusal import Refusal
 
@@ -114,13 +114,19 @@ class DiscordGateway(internals.HookedClient):
             self._core.connected(self.platform)
 
     async def on_message(self, message: discord.Message) -> None:
-        # Scenes are played in threads, so a new message in a parent channel belongs to none.
-        if not isinstance(message.channel, discord.abc.GuildChannel) and (read := await self._read(message)):
+        if not isinstance(message.channel, discord.abc.GuildChannel):
+            read = await self._read(message)
+        elif message.guild and (message.raw_mentions or message.raw_role_mentions):
+            # Scenes are played in threads, so in a channel only a mention can be for us.
+            read = self.platform.message_of(message, place_of(message.guild.id, message.channel))
+        else:
+            return
+        if read and read.by != "us":
             await self._core.message(read)
 
     async def on_raw_message_edit(self, edit: discord.RawMessageUpdateEvent) -> None:
         if read := await self._read(edit.message):
-            await self._core.amended(read.place, read.id, read.text)
+            await self._core.edited(read)
 
     async def on_raw_message_delete(self, deleted: discord.RawMessageDeleteEvent) -> None:
         await self._deleted(deleted.guild_id, deleted.channel_id, [deleted.message_id])
@@ -130,14 +136,13 @@ class DiscordGateway(internals.HookedClient):
 
     async def _deleted(self, guild_id: int | None, channel_id: int, messages: list[int]) -> None:
         for message in messages if guild_id else ():
-            await self._core.amended(await self._thread_of(guild_id or 0, channel_id, message), str(message))
+            await self._core.deleted(await self._thread_of(guild_id or 0, channel_id, message), str(message))
 
     async def _read(self, message: discord.Message) -> Message | None:
         if message.guild is None or is_ours(message, self):
             return None
-        return message_of(
-            message, await self._thread_of(message.guild.id, message.channel.id, message.id), self
-        )
+        place = await self._thread_of(message.guild.id, message.channel.id, message.id)
+        return self.platform.message_of(message, place)
 
     async def _thread_of(self, guild_id: int, channel_id: int, message_id: int) -> Place:
         """A message in a channel belongs to the thread that was started from it, if any was."""
@@ -146,7 +151,7 @@ class DiscordGateway(internals.HookedClient):
 
     async def on_interaction(self, interaction: discord.Interaction) -> None:
         try:
-            await interactions.answer(self._core, interaction)
+            await interactions.answer(self._core, interaction, self.platform.session)
         except discord.HTTPException as error:
             # While one process replaces another, both receive each command, and only the first answer counts.
             if error.code != _ALREADY_ANSWERED:

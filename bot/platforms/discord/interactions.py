@@ -3,6 +3,7 @@
 from functools import partial
 from typing import Any
 
+import aiohttp
 import discord
 
 from bot.chat.platform import Invocation, Place, Reply
@@ -17,7 +18,7 @@ from personas.log.events import Button
 _LONGEST_CHOICE = 100
 
 
-async def answer(core: Core, interaction: discord.Interaction) -> None:
+async def answer(core: Core, interaction: discord.Interaction, session: aiohttp.ClientSession) -> None:
     if interaction.guild_id is None or interaction.channel is None:
         await interaction.response.send_message("Scenes are played in servers, not in direct messages.")
         return
@@ -41,7 +42,7 @@ async def answer(core: Core, interaction: discord.Interaction) -> None:
                 await _ask(core, interaction, button_id("", Button(label=name, command=name, asks=asks)))
                 return
             await interaction.response.defer(ephemeral=True, thinking=True)
-            given = {option["name"]: slash.value_of(option, data, interaction.client) for option in options}
+            given = {option["name"]: slash.value_of(option, data, session) for option in options}
             if reply := await core.command(invocation(name, given)):
                 await _tell(interaction, reply)
             else:

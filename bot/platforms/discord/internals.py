@@ -109,11 +109,6 @@ async def login_limit(client: discord.Client) -> LoginLimit:
     return LoginLimit(limit["remaining"], limit["total"], limit["reset_after"] / 1000)
 
 
-async def download(client: discord.Client, address: str) -> bytes:
-    """`Attachment.read` needs an `Attachment`, which only `CommandTree` makes of a command's option."""
-    return await client.http.get_from_cdn(address)
-
-
 async def role_ids(client: discord.Client, server: str, user: str) -> list[str]:
     """`Guild.fetch_member` needs the guild, which costs another request if it belongs to another shard."""
     return [str(role) for role in (await client.http.get_member(server, user))["roles"]]

@@ -23,8 +23,11 @@ from bot.chat.platform import (
     Place,
     Platform,
     Rejected,
+    Reply,
     Unreachable,
+    Unsure,
 )
+from bot.chat.splitting import split
 from bot.platforms.buttons import read_button
 from bot.platforms.discord import embeds, internals, rendering
 from bot.platforms.discord.failures import failure, translated
@@ -40,6 +43,7 @@ from personas.scene.posts import Post, notice
 log = logging.getLogger(__name__)
 
 _CONTROLS = "Controls for this scene:"
+_QUESTION = "A question for Greenroom"
 _THREAD_EXISTS = 160004
 # Without Embed Links, Discord refuses the request, or strips the embed and finds the message empty.
 _EMBED_REFUSED = (50013, 50006)
@@ -59,10 +63,12 @@ class DiscordPlatform(Platform):
 
     name = NAME
     capacity = rendering.CAPACITY
+    tells_in_private = False
 
     def __init__(self, client: discord.Client) -> None:
         self._client = client
         self._once = Once(client)
+        self.session = self._once.session
         self.webhooks = Webhooks(client, self._once)
         self._told_of_labels: set[str | None] = set()
         self._next_typing = 0.0
@@ -88,7 +94,7 @@ class DiscordPlatform(Platform):
         await self._once.session.close()
 
     def size(self, text: str) -> int:
-        return len(rendering.disarm(text))
+        return len(rendering.as_sent(text))
 
     def sent_at(self, message: str) -> float:
         return snowflake_time(int(message)).timestamp()
@@ -109,11 +115,7 @@ class DiscordPlatform(Platform):
             await self.servers.require(parent, _TO_OPEN)
             opening = await self._earlier_opening(parent, envelope, sent_after) if sent_after else None
             opening = opening or await parent.send(**_arguments(envelope), nonce=_nonce(envelope))
-            try:
-                await opening.create_thread(name=title, auto_archive_duration=_ARCHIVE_MINUTES)
-            except discord.HTTPException as error:
-                if error.code != _THREAD_EXISTS:
-                    raise
+            await _start_thread(opening, title)
         if envelope.post.buttons:
             await self._add_controls(replace(place, thread=str(opening.id)), envelope, bool(sent_after))
         return str(opening.id)
@@ -186,7 +188,28 @@ class DiscordPlatform(Platform):
                 raise Unreachable(TOO_MANY_MESSAGES)
         if self.sent_at(place.thread or "0") >= since and (starter := await self._starter(place)):
             history.append(starter)
-        return [read for message in reversed(history) if (read := message_of(message, place, self._client))]
+        return [read for message in reversed(history) if (read := self.message_of(message, place))]
+
+    def message_of(self, message: discord.Message, place: Place) -> Message | None:
+        return message_of(message, place, self._client, self.session)
+
+    async def thread_on(self, place: Place, message: str) -> Place:
+        with translated("Create Public Threads"):
+            channel = self._client.get_partial_messageable(int(place.channel), guild_id=int(place.community))
+            await _start_thread(channel.get_partial_message(int(message)), _QUESTION)
+        return replace(place, thread=message)
+
+    async def tell(self, message: Message, reply: Reply) -> None:
+        if reply.transient:
+            return
+        # A message to a channel is sent as one to a thread is.
+        place = replace(message.place, thread=message.place.thread or message.place.channel)
+        try:
+            with translated("Send Messages"):
+                for piece in split(reply.text, self.capacity, self.size):
+                    await self._thread(place).send(**_arguments(Envelope("", "", notice(piece))))
+        except (Unsure, Unreachable, Rejected) as error:
+            log.warning("An answer to a mention was lost: %s", error)
 
     @contextmanager
     def drafting(self, place: Place, persona: Persona) -> Iterator[Callable[[str], None] | None]:
@@ -299,6 +322,14 @@ class DiscordPlatform(Platform):
     def _thread(self, place: Place) -> discord.PartialMessageable:
         # Archived threads aren't cached, and need not be: a post reopens them.
         return self._client.get_partial_messageable(int(place.thread or 0), guild_id=int(place.community))
+
+
+async def _start_thread(message: discord.PartialMessage, title: str) -> None:
+    try:
+        await message.create_thread(name=title, auto_archive_duration=_ARCHIVE_MINUTES)
+    except discord.HTTPException as error:
+        if error.code != _THREAD_EXISTS:
+            raise
 
 
 def _arguments(envelope: Envelope) -> dict[str, Any]:

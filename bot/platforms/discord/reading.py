@@ -1,22 +1,27 @@
 """Discord's messages and places in the core's terms."""
 
 import re
+from contextlib import suppress
 from dataclasses import replace
 
+import aiohttp
 import discord
 
+from bot.chat.heard import quoted
 from bot.chat.platform import Message, Place
 from bot.platforms.discord import embeds, rendering
-from personas.log.events import Person
+from bot.platforms.discord.content import CUSTOM_EMOJI, embedded_in, readable
+from bot.platforms.discord.downloads import attachment
+from personas.log.events import ALIAS, Person
 from personas.scene.posts import Post
 from personas.text import one_line
 
 NAME = "discord"
 
-_PLURALKIT = 466378653216014359
-_REFERENCE = re.compile(r"<((?:@[!&]?|#)\d+)>")
-_CUSTOM_EMOJI = re.compile(r"<a?(:\w+:)\d+>")
+# PluralKit and Tupperbox.
+_PROXIES = (466378653216014359, 431544605209788416)
 TYPED = (discord.MessageType.default, discord.MessageType.reply)
+_POSTED = (*TYPED, discord.MessageType.chat_input_command, discord.MessageType.context_menu_command)
 
 
 def person_of(user: discord.abc.User) -> Person:
@@ -47,28 +52,64 @@ def shows(message: discord.Message, post: Post) -> bool:
     )
 
 
-def message_of(message: discord.Message, place: Place, client: discord.Client) -> Message | None:
-    """None for our own posts, and for Discord's system messages."""
-    if message.type not in TYPED or is_ours(message, client):
+def message_of(
+    message: discord.Message, place: Place, client: discord.Client, session: aiohttp.ClientSession
+) -> Message | None:
+    """None for Discord's system messages."""
+    if message.type not in _POSTED:
         return None
     person, at = person_of(message.author), message.created_at.timestamp()
-    # Mentioning the role that Discord makes for a bot looks just like mentioning the bot.
-    roles = (role.tags.bot_id for role in message.role_mentions if role.tags)
-    mentions_us = client.user is not None and client.user.id in (*message.raw_mentions, *roles)
-    text, edited = _as_typed(message), message.edited_at is not None
-    read = Message(str(message.id), place, person, text, at, mentions_us=mentions_us, edited=edited)
-    if message.webhook_id and message.application_id == _PLURALKIT:
+    if is_ours(message, client):
+        return Message(str(message.id), place, person, "", at, by="us")
+    reference = message.reference if message.type is discord.MessageType.reply else None
+    replied = reference.resolved if reference and isinstance(reference.resolved, discord.Message) else None
+    # In a channel, only a message that mentions us is read, so it brings along what it replies to.
+    context = [replied] if replied and not isinstance(message.channel, discord.Thread) else []
+    files = [file for each in (message, *context) for file in each.attachments]
+    files += (file for each in message.message_snapshots for file in each.attachments)
+    question = _without_mention(message, client)
+    read = Message(
+        str(message.id),
+        place,
+        person,
+        readable(message.content, message),
+        at,
+        by="bot" if message.author.bot else "person",
+        mentions_us=question is not None or bool(replied and replied.webhook_id and is_ours(replied, client)),
+        question=question,
+        embedded="\n".join([*map(_as_context, context), embedded_in(message)]).strip(),
+        attachments=tuple(attachment(session, each.filename, each.size, each.url) for each in files),
+        reply_to=str(reference.message_id) if reference else None,
+        edited=message.edited_at is not None,
+    )
+    if message.webhook_id and message.type in TYPED:
         # Every alias shares the proxy's webhook, and so its id.
-        return replace(read, by="proxy", person=Person(id=f"alias:{person.name}", name=person.name))
-    return replace(read, by="bot") if message.author.bot or message.webhook_id else read
+        alias = Person(id=f"{ALIAS}{person.name}", name=person.name)
+        return replace(read, person=alias, by="proxy" if message.application_id in _PROXIES else "webhook")
+    return read if question is None else _with_permissions(read, message)
 
 
-def _as_typed(message: discord.Message) -> str:
-    names = {f"@{user.id}": f"@{user.display_name}" for user in message.mentions}
-    names |= {f"@&{role.id}": f"@{role.name}" for role in message.role_mentions}
-    names |= {f"#{channel.id}": f"#{channel.name}" for channel in message.channel_mentions}
-    text = _REFERENCE.sub(lambda found: names.get(found[1].replace("!", ""), found[0]), message.content)
-    return _CUSTOM_EMOJI.sub(r"\1", text)
+def _without_mention(message: discord.Message, client: discord.Client) -> str | None:
+    """None if it doesn't mention us. Mentioning the role that Discord makes for a bot looks just the same."""
+    us = client.user.id if client.user else 0
+    roles = (f"&{role.id}" for role in message.role_mentions if role.tags and role.tags.bot_id == us)
+    text, count = re.subn(rf"<@(?:{'|'.join([f'!?{us}', *roles])})>[:,]? ?", "", message.content)
+    return readable(text, message).strip() if count else None
+
+
+def _with_permissions(read: Message, message: discord.Message) -> Message:
+    """Only a message that arrives live says what its author may do."""
+    allowed = discord.Permissions.none()
+    if isinstance(message.author, discord.Member):
+        # It is raised if a thread's channel isn't cached.
+        with suppress(discord.ClientException):
+            allowed = message.channel.permissions_for(message.author)
+    return replace(read, moderator=allowed.manage_threads, reads_history=allowed.read_message_history)
+
+
+def _as_context(replied: discord.Message) -> str:
+    text = f"{readable(replied.content, replied)}\n{embedded_in(replied)}"
+    return quoted(f"In reply to {person_of(replied.author).name}", text)
 
 
 def _wording(content: str) -> list[str]:
@@ -76,4 +117,4 @@ def _wording(content: str) -> list[str]:
 
     Discord may change spacing and emoji, and only one attempt at a post carries the note on permissions.
     """
-    return re.findall(r"\w+", _CUSTOM_EMOJI.sub(r"\1", content.partition(rendering.SMALL_PRINT)[0]))
+    return re.findall(r"\w+", CUSTOM_EMOJI.sub(r"\1", content.partition(rendering.SMALL_PRINT)[0]))

@@ -7,6 +7,7 @@ from typing import Any
 
 import discord
 
+from bot.chat.markdown import with_times_signs
 from bot.platforms.buttons import button_id
 from bot.platforms.discord import internals
 from personas.log.events import Button
@@ -32,13 +33,17 @@ def disarm(text: str) -> str:
     return _MENTION.sub("@\u200b", text)
 
 
+def as_sent(markdown: str) -> str:
+    return disarm(with_times_signs(markdown))
+
+
 def unlinked(text: str) -> str:
     """With a zero-width space in each address, so that it stays text."""
     return _AUTOLINK.sub("\u200b", text)
 
 
 def content(post: Post, *, labelled: bool = False) -> str:
-    text = disarm(post.text)
+    text = as_sent(post.text)
     if labelled or post.kind == "report":
         text = f"{post.emoji} **{disarm(literal(post.speaker))}**\n{text}".lstrip()
     return f"<@{post.mention.id}> {text}" if post.mention else text

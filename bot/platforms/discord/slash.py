@@ -1,15 +1,12 @@
 """The command declarations as Discord's slash commands."""
 
 from collections.abc import Iterable, Mapping
-from functools import partial
 from typing import Any
 
-import discord
+import aiohttp
 
-from bot.chat.platform import Attachment
 from bot.commands.command import Command
-from bot.platforms.discord import internals
-from bot.platforms.discord.failures import translated
+from bot.platforms.discord.downloads import attachment
 from personas.log.events import Person
 from personas.scene.options import Option, Upload
 from personas.text import one_line
@@ -42,10 +39,10 @@ def invoked(data: Mapping[str, Any]) -> tuple[str, list[dict[str, Any]]]:
     return data["name"], options
 
 
-def value_of(option: Mapping[str, Any], data: Mapping[str, Any], client: discord.Client) -> object:
+def value_of(option: Mapping[str, Any], data: Mapping[str, Any], session: aiohttp.ClientSession) -> object:
     if option["type"] == _TYPES[Upload]:
         file = data["resolved"]["attachments"][option["value"]]
-        return Attachment(file["filename"], file["size"], partial(_download, client, file["url"]))
+        return attachment(session, file["filename"], file["size"], file["url"])
     if option["type"] != _TYPES[Person]:
         return option["value"]
     user = data["resolved"]["users"][option["value"]]
@@ -53,11 +50,6 @@ def value_of(option: Mapping[str, Any], data: Mapping[str, Any], client: discord
     name = one_line(nick or user.get("global_name") or user["username"])
     # A bot is passed as a bare name, which the core refuses where it needs a person.
     return name if user.get("bot") else Person(id=user["id"], name=name)
-
-
-async def _download(client: discord.Client, address: str) -> bytes:
-    with translated("View Channel"):
-        return await internals.download(client, address)
 
 
 def _option(option: Option) -> dict[str, Any]:

@@ -36,7 +36,7 @@ _UNREACHABLE = {
 _PASSING = ("internal_error", "fatal_error", "service_unavailable", "request_timeout")
 _SLOW_DOWN = ("ratelimited", "rate_limited")
 # These take form fields; the others are sent JSON.
-_FORMS = ("conversations.", "users.", "usergroups.", "files.getUpload")
+_FORMS = ("conversations.", "users.", "usergroups.", "files.getUpload", "files.info")
 _PAGE = 200
 
 T = TypeVar("T")
@@ -113,20 +113,25 @@ class SlackApi:
                 if not response.ok:
                     raise Unsure(f"Slack answered {response.status}")
 
-    async def download(self, address: str) -> bytes:
+    async def download(self, file: dict[str, Any]) -> bytes:
+        if file.get("file_access") == "check_file_info":
+            # In a channel that is shared with another workspace, a message has only the file's id.
+            file = (await self.call("files.info", file=file["id"]))["file"]
+        if (address := file.get("url_private")) is None:
+            raise Unreachable("Slack has hidden it.")
         # A file that is only linked from elsewhere has its owner's address, which must not get our token.
         host = URL(address).host or ""
         if host != URL(self.client.base_url).host and not (
             host.endswith(".slack.com") and address.startswith("https:")
         ):
-            raise Unreachable("That file is only linked from Slack. Upload the file itself.")
+            raise Unreachable("It is only linked from Slack. Upload the file itself.")
         with _network():
             bearer = {"Authorization": f"Bearer {self.client.token}"}
             async with self.session.get(address, headers=bearer, allow_redirects=False) as response:
                 if response.status >= 500:
                     raise Unsure(f"Slack answered {response.status}")
                 if response.status != 200:
-                    raise Unreachable("Slack won't give me that file. The app needs the files:read scope.")
+                    raise Unreachable("Slack won't give it to me. The app needs the files:read scope.")
                 return await response.read()
 
     async def _once(self, lane: Lane, method: str, arguments: dict[str, Any]) -> Any:

@@ -1,6 +1,6 @@
 """What makes a message on Slack a command: a leading "!", or a leading mention of the bot."""
 
-PREFIX = "!"
+PREFIX, MENTION = "!", "@Greenroom "
 
 
 def after_prefix(text: str) -> str | None:

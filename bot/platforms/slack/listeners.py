@@ -16,6 +16,7 @@ from bot.commands import COMMANDS
 from bot.commands.dispatch import refused
 from bot.commands.parsing import parse
 from bot.inbox.core import Core
+from bot.inbox.retries import PATIENCE_SECONDS
 from bot.network import cause
 from bot.platforms.buttons import read_button
 from bot.platforms.slack import forms
@@ -32,6 +33,7 @@ from personas.text import folded
 
 log = logging.getLogger(__name__)
 
+_CONTENT = ("text", "blocks", "attachments", "files")
 _FIRST_MODE = next(name for name, command in COMMANDS.items() if command.starts_scene)
 
 
@@ -58,7 +60,7 @@ class Listeners:
     async def message(self, event: dict[str, Any]) -> None:
         if event.get("subtype") in ("message_changed", "message_deleted"):
             await self._amended(event)
-        if not self.reader.is_from_others(event) or event.get("bot_id"):
+        if not self.reader.is_from_others(event):
             return
         place = self.reader.place(event["channel"], event.get("thread_ts"))
         # Slack sends every message in the channel. Only mentions and scenes' threads are read.
@@ -66,7 +68,13 @@ class Listeners:
             if not (self.reader.mentions_us(event) or (place.thread and await self.core.has_scene(place))):
                 return
             message = await self.reader.message(event, place)
-        await self.core.message(message)
+        if message.attachments:
+            # They can take longer to read than Slack waits. If we die meanwhile, the next start reads the thread back.
+            await asyncio.wait(
+                [self.core.background.start(self.core.message(message))], timeout=PATIENCE_SECONDS
+            )
+        else:
+            await self.core.message(message)
 
     async def slash(self, ack: AsyncAck, command: dict[str, Any]) -> None:
         await ack()
@@ -111,16 +119,22 @@ class Listeners:
 
     async def _amended(self, event: dict[str, Any]) -> None:
         before, now = event.get("previous_message", {}), event.get("message", {})
-        if not (before and self.reader.is_from_others(before)) or before.get("text") == now.get("text"):
+        if not before or (now and all(before.get(key) == now.get(key) for key in _CONTENT)):
             return
         place = self.reader.place(
             event["channel"], before.get("thread_ts") or now.get("thread_ts") or before["ts"]
         )
-        if await self.core.may_hold(place, before["ts"]):
-            # A thread's first message is not deleted, but changed into a tombstone.
-            stored = "" if now.get("subtype") == "tombstone" else now.get("text", "")
-            text, _ = await self.reader.typed(stored)
-            await self.core.amended(place, before["ts"], text, await self.reader.command_in(stored))
+        # A thread's first message is not deleted, but changed into a tombstone.
+        is_deleted = not now or now.get("subtype") == "tombstone"
+        if not (
+            (is_deleted or self.reader.is_from_others(before))
+            and await self.core.may_hold(place, before["ts"])
+        ):
+            return
+        if is_deleted:
+            await self.core.deleted(place, before["ts"])
+        else:
+            await self.core.edited(await self.reader.message(now, place))
 
     def _open(self, form: Form, trigger: str) -> None:
         self.core.background.start(
@@ -163,17 +177,15 @@ class Listeners:
             await self._answer(form, user, reply)
 
     async def _answer(self, form: Form, user: str, reply: Reply) -> None:
+        place = self.reader.place(form.channel, form.thread)
+        prefix = self.platform.prefix_in(place, is_a_scene=form.scene is not None)
         if form.response_url is None:
-            await self.platform.tell(
-                self.reader.place(form.channel, form.thread), Person(id=user, name=user), reply
-            )
+            await self.platform.tell_user(place, user, reply, prefix)
             return
         if reply.file:
-            reply = await self.platform.share(
-                self.reader.place(form.channel, form.thread), reply.text, reply.file
-            )
+            reply = await self.platform.share(place, reply.text, reply.file)
         try:
-            for body in self.platform.bodies(reply):
+            for body in self.platform.bodies(reply, prefix):
                 (
                     await self.api.session.post(
                         form.response_url, json={**body, "response_type": "ephemeral"}

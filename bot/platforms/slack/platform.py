@@ -25,6 +25,7 @@ from bot.chat.removal import take_back
 from bot.commands.dispatch import refused
 from bot.platforms.slack import rendering
 from bot.platforms.slack.api import NoSuchMessage, SlackApi
+from bot.platforms.slack.command_prefix import MENTION, PREFIX
 from bot.platforms.slack.reading import Reader
 from bot.scenes.outbox import pieces
 from personas.log.events import Person
@@ -89,7 +90,7 @@ class SlackPlatform(Platform):
         sent = await self._api.call(
             "chat.postMessage",
             **_target(place),
-            **rendering.message(post, envelope.scene, self._slash),
+            **rendering.message(post, envelope.scene, PREFIX if envelope.scene else MENTION),
             **face,
             metadata={"event_type": _MARKED, "event_payload": {"marker": envelope.marker}},
             unfurl_links=False,
@@ -100,7 +101,7 @@ class SlackPlatform(Platform):
         return str(sent["ts"])
 
     async def edit(self, place: Place, message: str, envelope: Envelope) -> None:
-        body = rendering.message(envelope.post, envelope.scene, self._slash)
+        body = rendering.message(envelope.post, envelope.scene, PREFIX)
         await self._api.call("chat.update", channel=place.channel, ts=message, **body)
 
     async def remove(self, place: Place, message: str) -> None:
@@ -129,12 +130,22 @@ class SlackPlatform(Platform):
         # Only a person's command reads from the start, so only then may the bot join the channel.
         return await (reading() if since else self._api.joining(place.channel, reading))
 
-    async def tell(self, place: Place, person: Person, reply: Reply) -> None:
+    def prefix_in(self, place: Place, *, is_a_scene: bool) -> str:
+        """What a command must start with there. Slack runs no slash command in a thread."""
+        if place.thread is None:
+            return f"{self._slash} "
+        return PREFIX if is_a_scene else MENTION
+
+    async def tell(self, message: Message, reply: Reply) -> None:
+        prefix = self.prefix_in(message.place, is_a_scene=not message.mentions_us)
+        await self.tell_user(message.place, message.person.id, reply, prefix)
+
+    async def tell_user(self, place: Place, user: str, reply: Reply, prefix: str) -> None:
         try:
             if reply.file:
                 reply = await self.share(place, reply.text, reply.file)
-            for body in self.bodies(reply):
-                await self._api.call("chat.postEphemeral", **_target(place), user=person.id, **body)
+            for body in self.bodies(reply, prefix):
+                await self._api.call("chat.postEphemeral", **_target(place), user=user, **body)
         except (Unsure, Unreachable, Rejected) as error:
             log.warning("A private answer on Slack was lost: %s", error)
 
@@ -150,7 +161,7 @@ class SlackPlatform(Platform):
         # Each page repeats the thread's first message, whatever its age.
         raws: dict[str, dict[str, Any]] = {}
         async for raw in self._replies(place, f"{max(since, 0):.6f}"):
-            if float(raw["ts"]) >= since and self._reader.is_from_others(raw):
+            if float(raw["ts"]) >= since and (self._reader.is_from_others(raw) or self._reader.is_ours(raw)):
                 raws[raw["ts"]] = raw
             if len(raws) > MOST_MESSAGES:
                 raise Unreachable(TOO_MANY_MESSAGES)
@@ -177,11 +188,9 @@ class SlackPlatform(Platform):
             "files.completeUploadExternal", files=[{"id": slot["file_id"], "title": file.name}], **where
         )
 
-    def bodies(self, reply: Reply) -> list[dict[str, Any]]:
+    def bodies(self, reply: Reply, prefix: str) -> list[dict[str, Any]]:
         link = f" [Open the thread]({self.link(reply.see, str(reply.see.thread))})" if reply.see else ""
-        return [
-            rendering.message(piece, "", self._slash) for piece in pieces(notice(reply.text + link), self)
-        ]
+        return [rendering.message(piece, "", prefix) for piece in pieces(notice(reply.text + link), self)]
 
     def _replies(self, place: Place, oldest: str) -> AsyncIterator[dict[str, Any]]:
         return self._api.pages("conversations.replies", channel=place.channel, ts=place.thread, oldest=oldest)

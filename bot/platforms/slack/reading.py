@@ -15,7 +15,8 @@ import emoji_data_python
 from bot.chat.platform import Attachment, Message, Place, Rejected, Unreachable, Unsure
 from bot.platforms.slack.api import SlackApi
 from bot.platforms.slack.command_prefix import after_mention, after_prefix
-from personas.log.events import Person
+from bot.platforms.slack.content import embedded_in, files_in, shared_message, text_of
+from personas.log.events import ALIAS, Person
 from personas.text import one_line
 
 _TYPED = (None, "thread_broadcast", "file_share", "me_message", "bot_message")
@@ -52,7 +53,10 @@ class Reader:
         return Place("slack", self.team, channel, thread)
 
     def is_from_others(self, raw: dict[str, Any]) -> bool:
-        return raw.get("subtype") in _TYPED and raw.get("bot_id") != self.bot and raw.get("user") != self.user
+        return raw.get("subtype") in _TYPED and not self.is_ours(raw)
+
+    def is_ours(self, raw: dict[str, Any]) -> bool:
+        return raw.get("bot_id") == self.bot or raw.get("user") == self.user
 
     def mentions_us(self, raw: dict[str, Any]) -> bool:
         return self.user in _USER.findall(raw.get("text", ""))
@@ -68,28 +72,33 @@ class Reader:
     async def message(
         self, raw: dict[str, Any], place: Place, patience: float | None = _LOOKUP_SECONDS
     ) -> Message:
-        stored = raw.get("text", "")
+        if self.is_ours(raw):
+            return Message(raw["ts"], place, Person(id=self.user, name=""), "", float(raw["ts"]), by="us")
+        stored = text_of(raw)
         author, (text, mentioned) = await asyncio.gather(
             self._author(raw, patience), self.typed(stored, patience)
         )
-        command = await self.command_in(stored, patience)
-        files = (file for file in raw.get("files", ()) if "url_private" in file)
+        question, count = re.subn(rf"<@{self.user}(?:\|[^<>]*)?>[:,]? ?", "", stored)
+        is_an_alias = raw.get("bot_id") and raw.get("username")
         return Message(
             raw["ts"],
             place,
             author.person,
             text,
             float(raw["ts"]),
-            by="bot" if raw.get("bot_id") else "person",
-            mentions_us=self.mentions_us(raw),
-            command=command,
+            by="webhook" if is_an_alias else "bot" if raw.get("bot_id") else "person",
+            mentions_us=count > 0,
+            question=(await self.typed(question, patience))[0] if count else None,
+            command=await self.command_in(stored, patience),
             moderator=author.moderator,
             mentioned=mentioned,
+            embedded=(await self.typed(embedded, patience))[0] if (embedded := embedded_in(raw)) else "",
             attachments=tuple(
-                Attachment(file["name"], file["size"], partial(self._api.download, file["url_private"]))
-                for file in files
+                Attachment(file.get("name") or "file", file.get("size", 0), partial(self._api.download, file))
+                for file in files_in(raw)
             ),
-            edited="edited" in raw,
+            reply_to=shared_message(raw, place.channel),
+            edited="edited" in raw or any(file.get("mode") == "tombstone" for file in raw.get("files", ())),
         )
 
     async def command_in(self, stored: str, patience: float | None = _LOOKUP_SECONDS) -> str | None:
@@ -112,7 +121,9 @@ class Reader:
         if not raw.get("bot_id"):
             return await self.member(raw["user"], patience)
         name = raw.get("username") or raw.get("bot_profile", {}).get("name") or "A bot"
-        return Member(Person(id=raw["bot_id"], name=one_line(name)))
+        # Every alias shares the proxy's id.
+        key = f"{ALIAS}{one_line(name)}" if raw.get("username") else raw["bot_id"]
+        return Member(Person(id=key, name=one_line(name)))
 
     async def _look_up(self, user: str) -> Member:
         with suppress(Unsure, Unreachable, Rejected):

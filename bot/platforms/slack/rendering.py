@@ -16,6 +16,8 @@ from bot.chat.splitting import abridged
 from bot.commands import COMMANDS
 from bot.commands.parsing import command_named, is_command
 from bot.platforms.buttons import button_id
+from bot.platforms.slack.command_prefix import MENTION
+from personas.scene.options import Upload
 from personas.scene.posts import Heading, Monospace, Part, Post, as_markdown
 from personas.text import literal
 
@@ -44,9 +46,9 @@ def icon(emoji: str) -> str:
     return _ICONS.get(emoji.translate(_UNDRESSED), ":performing_arts:")
 
 
-def message(post: Post, scene: str, slash: str) -> dict[str, Any]:
-    """The `blocks` of a post, and the `text` that notifications show."""
-    text, blocks = _from_parts(post) if post.parts else _from_markdown(post, slash)
+def message(post: Post, scene: str, prefix: str) -> dict[str, Any]:
+    """The `blocks` of a post, and the `text` that notifications show. `prefix` starts a command where it goes."""
+    text, blocks = _from_parts(post) if post.parts else _from_markdown(post, prefix)
     if post.mention:
         if blocks[0]["type"] != "rich_text":
             blocks.insert(0, _rich_text([Span(" ")]))
@@ -73,9 +75,9 @@ def plain_text(text: str) -> dict[str, str]:
     return {"type": "plain_text", "text": text}
 
 
-def _from_markdown(post: Post, slash: str) -> tuple[str, list[dict[str, Any]]]:
+def _from_markdown(post: Post, prefix: str) -> tuple[str, list[dict[str, Any]]]:
     markdown = f"**{literal(post.speaker)}**\n{post.text}" if post.kind == "report" else post.text
-    styled = [_respelled(span, slash) if post.kind == "notice" else span for span in spans(markdown)]
+    styled = [_respelled(span, prefix) if post.kind == "notice" else span for span in spans(markdown)]
     styled = [span for span in styled if span.text] or [Span(post.text)]
     return escaped("".join(span.text for span in styled)), [_rich_text(styled)]
 
@@ -111,13 +113,16 @@ def _rich_text(styled: list[Span]) -> dict[str, Any]:
     return {"type": "rich_text", "elements": [_section(is_block, list(run)) for is_block, run in runs]}
 
 
-def _respelled(span: Span, slash: str) -> Span:
-    """Rewrite a `/command` as it is typed on Slack: `/greenroom command` to start a scene, else `!command`."""
+def _respelled(span: Span, prefix: str) -> Span:
+    """Rewrite a `/command` as it must be typed where it is read. A slash command can't carry a file."""
     typed = span.text[1:]
     if "code" not in span.styles or not span.text.startswith("/") or not is_command(typed):
         return span
-    found = command_named(typed)
-    return Span(f"{slash} {typed}" if found and COMMANDS[found[0]].starts_scene else f"!{typed}", span.styles)
+    options = COMMANDS[found[0]].options.declared() if (found := command_named(typed)) else ()
+    needs_a_message = prefix.startswith("/") and any(
+        each.kind is Upload and each.required for each in options
+    )
+    return Span(f"{MENTION if needs_a_message else prefix}{typed}", span.styles)
 
 
 def _section(is_block: bool, run: list[Span]) -> dict[str, Any]:

@@ -7,9 +7,14 @@ from textual.suggester import Suggester
 from bot.commands import COMMANDS
 from bot.commands.help import usage
 from bot.commands.parsing import command_named
+from bot.platforms.terminal.files import USAGE
 from bot.platforms.terminal.table import Table
 
-_OWN_COMMANDS = {"as": "/as NAME · Change who is typing", "quit": "/quit · Leave; the scene is kept"}
+_OWN_COMMANDS = {
+    "as": "/as NAME · Change who is typing",
+    "attach": f"{USAGE} · Send a message with files",
+    "quit": "/quit · Leave; the scene is kept",
+}
 _OPTION_BEING_TYPED = re.compile(r'(?:^|\s)(\w+)[:=](?:"([^"]*)|([^"\s]*))$')
 
 

@@ -24,7 +24,7 @@ _COLOURS = ("#ff9e64", "#7dcfff", "#bb9af7", "#f7768e", "#e0af68", "#73daca", "#
 _PERSON_COLOUR = "#9ece6a"
 _POSTS_KEPT = 300
 _WELCOME = "Welcome. Try `/debate Should cities ban cars?`, `/dnd start`, or `/help`."
-_KEYS = "Tab completes · PgUp/PgDn scroll · /as NAME changes who types · Ctrl+Q leaves"
+_KEYS = "Tab completes · PgUp/PgDn scroll · /as NAME changes who types · /attach PATH · Ctrl+Q leaves"
 
 
 class TableScreen(App[None]):

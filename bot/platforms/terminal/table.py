@@ -1,7 +1,5 @@
 """The terminal as a platform: one scene on show, and several people at one keyboard."""
 
-import asyncio
-import os
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -12,11 +10,13 @@ from pathlib import Path
 from typing import Protocol
 from uuid import uuid4
 
+from bot.chat.heard import line_of
 from bot.chat.platform import Attachment, Envelope, Invocation, Message, Place, Platform, Reply
 from bot.commands import COMMANDS
 from bot.commands.dispatch import refused
 from bot.commands.parsing import parse
 from bot.inbox.core import Core
+from bot.platforms.terminal.files import file_at, files_at, read_attach
 from bot.scenes.live import LiveScene
 from personas.cast.persona import LONGEST_NAME, Persona
 from personas.log.events import LONGEST_MESSAGE, Button, Person
@@ -158,11 +158,13 @@ class Table:
 
     async def answer(self, line: str) -> Reply | None:
         try:
-            if line.lower().split(maxsplit=1)[:1] == ["/as"]:
-                return self._become(line[3:])
-            if line.startswith("/") and not line.startswith("//"):
+            if (word := "".join(line.lower().split(maxsplit=1)[:1])) == "/as":
+                return self._become(line[len(word) :])
+            if word == "/attach":
+                await self._say(*read_attach(line[len(word) :]))
+            elif line.startswith("/") and not line.startswith("//"):
                 return await self._command(line[1:])
-            if line:
+            elif line:
                 await self._say(line)
         except Refusal as refusal:
             return refused(refusal)
@@ -178,9 +180,16 @@ class Table:
     async def _command(self, text: str) -> Reply | None:
         name, words = parse(text)
         files = {option.name for option in COMMANDS[name].options.declared() if option.kind is Upload}
-        given = {key: _file_at(value) if key in files else value for key, value in words.items()}
+        brief = files_at(words.pop("brief")) if "brief" in words else ()
+        given = {key: file_at(value) if key in files else value for key, value in words.items()}
         invocation = Invocation(
-            self.place, self.person, name, given, self.person == OWNER, mentioned=tuple(self._people.values())
+            self.place,
+            self.person,
+            name,
+            given,
+            self.person == OWNER,
+            mentioned=tuple(self._people.values()),
+            attachments=brief,
         )
         reply = await self.core.command(invocation)
         if reply and reply.started:
@@ -189,25 +198,19 @@ class Table:
             self.live = started
         return None if reply and reply.transient else reply
 
-    async def _say(self, text: str) -> None:
+    async def _say(self, text: str, files: tuple[Attachment, ...] = ()) -> None:
         if self.live is None:
             raise Refusal("No scene is open. Start one with `/debate TOPIC`, or see `/help`.")
         if self.live.scene.status.over:
             raise Refusal("This scene is over. `/debate TOPIC` starts another.")
         if len(text) > LONGEST_MESSAGE:
             raise Refusal(f"A message can have {LONGEST_MESSAGE:,} characters at most.")
-        self._show(Post("human", text, self.person.name))
-        await self.core.message(Message(uuid4().hex, self.live.place, self.person, text, time.time()))
+        message = Message(uuid4().hex, self.live.place, self.person, text, time.time(), attachments=files)
+        self._show(Post("human", line_of(message), self.person.name))
+        await self.core.message(message)
 
     def _show(self, post: Post) -> None:
         self.platform.show(self.live.id if self.live else None, post)
-
-
-def _file_at(given: str) -> Attachment:
-    path = Path(os.path.expanduser(given))  # noqa: PTH111 (Path's own raises for an unknown user)
-    if not path.is_file():
-        raise Refusal(f"There is no file {given}.")
-    return Attachment(path.name, path.stat().st_size, partial(asyncio.to_thread, path.read_bytes))
 
 
 def typed(button: Button) -> str:

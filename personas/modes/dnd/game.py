@@ -1,12 +1,13 @@
 """The flow of a game: whose turn it is, what awaits a ruling, and what awaits telling."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from random import Random
 from typing import Any
 
-from personas.actions.seating import addressed
+from personas.actions.addressing import addressed
+from personas.actions.messages import typed_part
 from personas.llm.templates import Wording
 from personas.log import events as ev
 from personas.log.events import Button, Event, Person, Seat
@@ -112,6 +113,11 @@ class Game(PlayWithHeroes):
                 self.former_seats[event.person.id] = event.seat
             case ev.Resumed() | ev.Stepped():
                 self.unattended = _UNATTENDED_ROUNDS
+            case ev.Reposted() if event.text:
+                self.declared = [
+                    replace(each, text=event.text) if each.seq == event.original else each
+                    for each in self.declared
+                ]
             case ev.Reminded():
                 self.told_how_to_join.add(event.person.id)
 
@@ -230,7 +236,7 @@ class Game(PlayWithHeroes):
             # It was deleted or erased, and with it whom it called on.
             self.to_speak = {}
         elif isinstance(event, ev.Said):
-            called = addressed(event.text, personas)
+            called = addressed(event.text, personas, replied_to=event.reply_seat)
             self.to_speak = {
                 seat.id: "asked" if called else "lead" for seat in ([called] if called else personas)
             }
@@ -244,11 +250,17 @@ class Game(PlayWithHeroes):
             # A companion's aside never delays a person.
             self.to_speak = {other: part for other, part in self.to_speak.items() if part != "support"}
         out_of_turn = world.in_turn is not None and world.in_turn.id != seat
-        if not event.text or out_of_turn or part == "support" or world.heroes[seat].dead:
+        # A picture or a sticker by itself is no action, and must not cost a hero their turn.
+        if not typed_part(event.text) or out_of_turn or part == "support" or world.heroes[seat].dead:
             return
         self.declared.append(Declared(event.seq, seat, event.text, by_person))
         personas = [scene.seats[hero.id] for hero in world.party if not scene.seats[hero.id].holder]
-        if by_person and not world.fight and (called := addressed(event.text, personas)):
+        replied_to = event.reply_seat if isinstance(event, ev.Said) else None
+        if (
+            by_person
+            and not world.fight
+            and (called := addressed(event.text, personas, replied_to=replied_to))
+        ):
             self.to_speak[called.id] = "asked"
 
     def _fold_skip(self, scene: Scene, event: ev.Skipped) -> None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from personas.actions import seating
+from personas.actions.addressing import addressed
 from personas.cast.persona import Persona
 from personas.log.events import Event, Person, Seat, SeatAdded
 from personas.modes.dnd.engine.heroes import LARGEST_PARTY, new_hero
@@ -97,7 +98,7 @@ class Request:
         if found := next((s for s in seats.values() if wanted in (s.id, folded(s.persona.name))), None):
             return found
         if options.seat and not named(CLASS_NAMES, options.seat) and not options.class_:
-            return seating.addressed(options.seat, list(seats.values()))
+            return addressed(options.seat, list(seats.values()))
         former = seats.get(self.former_seat or "")
         is_free = former and not former.holder and not self.world.heroes[former.id].dead
         return former if is_free and not (wanted or options.class_) else None

@@ -7,6 +7,8 @@ from pydantic import Field
 
 from personas.cast.invention import Invention, as_persona, invention_of, split_cast
 from personas.cast.persona import MASK, Persona
+from personas.documents.excerpts import excerpt, query_of
+from personas.keywords import keywords
 from personas.llm.answers import Answer
 from personas.llm.profiles import ModelProfile
 from personas.llm.prompt import Prompt
@@ -23,7 +25,7 @@ from personas.modes.start_options import SceneOptions
 from personas.refusal import Refusal
 from personas.scene.options import Option
 from personas.scene.state import Scene
-from personas.text import clip, distinct, folded, one_line, shorten
+from personas.text import clip, distinct, folded, one_line, shorten, tokens
 
 _QUESTS = (
     "Find out why the bells of the drowned village have started ringing again",
@@ -86,7 +88,8 @@ class HeroInvention(Invention):
 
 
 async def prepare(options: DndOptions, context: OpeningContext) -> list[Event]:
-    quest = options.quest or shorten(context.brief.partition("\n")[0], 300) or context.random.choice(_QUESTS)
+    background = context.brief or next((each.first_words for each in context.documents), "")
+    quest = options.quest or shorten(background.partition("\n")[0], 300) or context.random.choice(_QUESTS)
     plays = options.role == "player"
     if not plays and (options.name or options.class_):
         raise Refusal(
@@ -145,7 +148,9 @@ async def prepare(options: DndOptions, context: OpeningContext) -> list[Event]:
 
 async def _plan(quest: str, context: OpeningContext) -> Plan | None:
     writer, room = context.writer, context.writer.context.room
-    brief = f"The background:\n{clip(context.brief, room // 2)}\n\n" if context.brief else ""
+    talk = clip(context.brief, room // 4 if context.documents else room // 2)
+    filed = excerpt(context.documents, query_of(keywords(quest), ()), room * 2 // 3 - tokens(talk))
+    brief = f"The background:\n{talk}\n{filed}".rstrip() + "\n\n" if talk or filed else ""
     system = _PLANNER.format(language=writer.context.language_rule("the quest"))
     cue = _PLAN.format(brief=brief, quest=clip(quest, room // 6))
     return await writer.answer(Prompt(system, cue, reply_tokens=900, deliberates=True), Plan)
@@ -153,7 +158,7 @@ async def _plan(quest: str, context: OpeningContext) -> Plan | None:
 
 async def _narrator(quest: str, context: OpeningContext) -> Persona:
     wish = "the dungeon master who narrates this game, and their style of telling it"
-    invention = await invention_of(wish, Invention, context.writer, quest)
+    invention = await invention_of(wish, Invention, context.writer, quest, context.documents)
     style = f" Your manner: {invention.description}" if invention else ""
     return Persona(name=_DM_NAME, emoji="🐉", description=f"You are a vivid, fair storyteller.{style}")
 
@@ -164,7 +169,7 @@ async def _hero(wish: str, quest: str, context: OpeningContext) -> tuple[Persona
         return persona, character_class or named(CLASS_NAMES, persona.description) or context.random.choice(
             CLASS_NAMES
         )
-    invention = await invention_of(wish, HeroInvention, context.writer, quest)
+    invention = await invention_of(wish, HeroInvention, context.writer, quest, context.documents)
     return as_persona(wish, invention), character_class or (
         invention.character_class if invention else "fighter"
     )

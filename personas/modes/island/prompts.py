@@ -4,7 +4,9 @@ from string import ascii_uppercase
 
 from pydantic import Field, field_validator
 
+from personas.context.documents import USE_OF_DOCUMENTS
 from personas.context.turn_prompt import pinned_notes, secrets_of
+from personas.documents.excerpts import excerpt, query_of
 from personas.llm.answers import Answer
 from personas.llm.profiles import PromptContext
 from personas.llm.prompt import Prompt
@@ -110,6 +112,9 @@ def prompt(scene: Scene, cue: str, context: PromptContext) -> Prompt:
         style=f" Think in this style: {style}" if (style := context.settings.style) else "",
     )
     secrets = secrets_of(scene, CASTAWAY, frozenset(), room // 8)
+    query = query_of(frozenset(), [line.text for line in scene.unanswered])
+    if documents := excerpt(scene.story.documents, query, room // 3):
+        system = f"{system}\n\n{context.profile.word(USE_OF_DOCUMENTS)}\n{documents}"
     return Prompt(
         system, f"{secrets}\n\n{cue}".lstrip(), reply_tokens=200, temperature=context.settings.temperature
     )

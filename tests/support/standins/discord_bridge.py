@@ -119,6 +119,8 @@ class DiscordBridge:
     def _with_application(self, payload):
         if isinstance(payload, list):
             return [self._with_application(item) for item in payload]
+        if isinstance(payload, dict) and (replied := payload.get("referenced_message")):
+            payload = {**payload, "referenced_message": self._with_application(replied)}
         if isinstance(payload, dict) and (hook := payload.get("webhook_id")):
             if hook in self._proxies:
                 return {**payload, "application_id": str(PLURALKIT)}

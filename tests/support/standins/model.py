@@ -3,6 +3,7 @@
 import asyncio
 import json
 import re
+from base64 import b64decode
 from collections import deque
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
@@ -31,6 +32,13 @@ class Request:
     @property
     def text(self):
         return "\n".join(text for _, text in self.messages)
+
+    @property
+    def pictures(self):
+        """The bytes of each, as OpenAI's protocol sends them."""
+        parts = self.body["messages"][-1]["content"]
+        addresses = (part["image_url"]["url"] for part in parts if "image_url" in part)
+        return [b64decode(address.partition(",")[2]) for address in addresses]
 
     @property
     def speaker(self):
@@ -161,7 +169,7 @@ class ScriptedModel:
 
 
 def _text(content):
-    return content if isinstance(content, str) else "".join(block["text"] for block in content)
+    return content if isinstance(content, str) else "".join(block.get("text", "") for block in content)
 
 
 def _pieces(text):

@@ -78,9 +78,11 @@ class DiscordTable(Table):
 
     async def conversation(self, who, text):
         """A thread that people started, with no scene in it."""
-        starter = self.backend.create_message(self.channel.id, self.member(who).id, text)
-        thread = self.backend.create_thread(self.channel.id, "talk", starter.author_id, message_id=starter.id)
-        return self.thread(thread.id)
+        return self.thread_on(self.backend.create_message(self.channel.id, self.member(who).id, text).id)
+
+    def thread_on(self, message):
+        author = self.backend.get_message(self.channel.id, message).author_id
+        return self.thread(self.backend.create_thread(self.channel.id, "talk", author, message_id=message).id)
 
     def private_thread(self, who, text):
         """One that the bot is not a member of."""
@@ -194,12 +196,27 @@ class DiscordThread(Thread):
         self.table.backend.edit_message(message.handle.channel_id, message.handle.id, {"content": text})
         await self._settle(wait=True)
 
-    async def delete(self, message):
+    def remove(self, message):
         self.table.backend.delete_message(message.handle.channel_id, message.handle.id)
-        await self._settle(wait=True)
 
     async def _say(self, who, text):
         self.table.backend.create_message(self.id, self.table.member(who).id, text)
+
+    async def _attach(self, who, files, text):
+        self.post(who, text, attachments=self.table.backend.store_attachments(self.id, list(files.items())))
+
+    def post(self, who, text="", **fields):
+        return self.table.backend.create_message(self.id, self.table.member(who).id, text, **fields)
+
+    def post_as(self, name, text):
+        """Another app posts under a name of its choice."""
+        return self.table.bridge.post_by_webhook(self.id, name, text)
+
+    def reply(self, who, message, text):
+        reference = {"channel_id": str(self.id), "message_id": str(message.handle.id)}
+        return self.post(
+            who, text, reference=self.table.backend.normalize_message_reference(self.id, reference)
+        )
 
     async def _command(self, who, text):
         return await self.table.slash(who, self.handle, text)

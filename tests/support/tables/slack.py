@@ -80,6 +80,9 @@ class SlackTable(Table):
     async def conversation(self, who, text):
         return SlackThread(self, self.slack.post(self.id_of(who), self.channel, text)["ts"])
 
+    def thread_on(self, message):
+        return SlackThread(self, message)
+
     async def next_scene(self):
         roots = [
             raw for raw in self.slack.messages[self.channel] if raw.get("thread_ts", raw["ts"]) == raw["ts"]
@@ -138,11 +141,28 @@ class SlackThread(Thread):
         self.slack.change(self.table.channel, message.handle, text)
         await self._settle(wait=True)
 
-    async def delete(self, message):
-        await self.edit(message, None)
+    def remove(self, message):
+        self.slack.change(self.table.channel, message.handle, None)
 
     async def _say(self, who, text):
         self.slack.post(self.table.id_of(who), self.table.channel, text, self.id)
+
+    async def _attach(self, who, files, text):
+        self.post(who, text, files=list(files.items()))
+
+    def post(self, who, text="", **fields):
+        return self.slack.post(self.table.id_of(who), self.table.channel, text, self.id, **fields)
+
+    def post_as(self, name, text, **fields):
+        """Another app posts under a name of its choice."""
+        return self.post("App", text, bot_id="B9", subtype="bot_message", username=name, **fields)
+
+    def reply(self, who, message, text):
+        """Slack has no replies within a thread, so people share the message."""
+        share = {"is_share": True, "channel_id": self.table.channel, "ts": message.handle["ts"]}
+        return self.post(
+            who, text, attachments=[{**share, "author_name": message.speaker, "text": message.text}]
+        )
 
     async def call(self, who, text, *, wait=True):
         reply = await self._type(who, f"{self.table.mention} ", text)

@@ -95,6 +95,15 @@ class Thread:
         await self._say(who, text)
         await self._settle(wait)
 
+    async def delete(self, message, *, wait=True):
+        self.remove(message)
+        await self._settle(wait)
+
+    async def attach(self, who, files, text="", *, wait=True):
+        """`files` has each one's bytes by its name."""
+        await self._attach(who, files, text)
+        await self._settle(wait)
+
     async def command(self, who, text, *, wait=True):
         """The private reply, if any."""
         reply = await self._command(who, text)
@@ -124,6 +133,10 @@ class Thread:
     @property
     def notices(self):
         return [message.text for message in self.messages if message.speaker == BOT]
+
+    @property
+    def receipts(self):
+        return [text.removeprefix("📎 ") for text in self.notices if text.startswith("📎")]
 
     @property
     def files(self):

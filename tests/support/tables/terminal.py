@@ -91,6 +91,15 @@ class TerminalThread(Thread):
     async def _say(self, who, text):
         await self._command(who, text)
 
+    async def _attach(self, who, files, text):
+        paths = [self.table.database.parent / name for name in files]
+        for path in paths:
+            path.write_bytes(files[path.name])
+        refusal = await self._command(
+            who, " ".join(["/attach", *(f'"{path}"' for path in paths), f'text:"{text}"'])
+        )
+        assert refusal is None
+
     async def _command(self, who, text):
         return await type_in(self.table.keyboards[self.scene], who, text)
 

@@ -1,0 +1,96 @@
+"""What a message asks of us: a typed command, a summary, or the answer to a question."""
+
+import re
+from difflib import get_close_matches
+
+from bot.chat.platform import Invocation, Message
+from bot.commands import COMMANDS
+from bot.commands.parsing import command_named, is_command, parse
+from personas.actions.table_talk import without_table_talk
+from personas.observers import OBSERVERS
+from personas.refusal import Refusal
+from personas.scene.options import Upload
+
+_PLEASE = r"(?:(?:hey|hi|please|pls|can you|could you|would you|give (?:me|us)(?: an?)?|an?)[ ,]+){0,4}"
+_THIS = r"(?:[ ,]+(?:of|this|that|the|it|all|everything|above|thread|discussion|up|so far|for (?:me|us)|please|pls))*"
+_FOR_A_SUMMARY = re.compile(
+    rf"{_PLEASE}(?:summar(?:y|i[sz]e)|sum(?=.* up)|recap|tl;? ?dr|catch (?:me|us) up){_THIS}[ .!?]*",
+    re.IGNORECASE,
+)
+_LONGEST_REQUEST = 100
+_HOW_TO_ASK = (
+    "Mention me with a question in a thread, or with a file, and I answer from that. "
+    "`/debate TOPIC` starts a scene, and `/help` lists the rest."
+)
+
+
+def is_for_us(message: Message) -> bool:
+    """Whether a person mentions us, other than in table talk."""
+    is_table_talk = message.question and not (
+        without_table_talk(message.text) and without_table_talk(message.question)
+    )
+    return message.by == "person" and message.question is not None and not is_table_talk
+
+
+def command_in(message: Message) -> str | None:
+    """In a scene, "!nice" and "@Greenroom what now?" are just talk."""
+    question = message.question or ""
+    if message.by != "person":
+        return None
+    if len(question) <= _LONGEST_REQUEST and _FOR_A_SUMMARY.fullmatch(question):
+        return "summary"
+    if message.command is not None and is_command(message.command):
+        return None if message.question and _asks_for_help(message.command) else message.command
+    # Discord has no typed commands, but these only post in the thread.
+    return question if question.lower() in OBSERVERS else None
+
+
+def holds_command(message: Message) -> bool:
+    return command_in(message) is not None
+
+
+def invocation_in(message: Message) -> Invocation:
+    has_material = bool(message.attachments or message.embedded)
+    typed = command_in(message)
+    name, given = parse(typed) if typed else ("summary", {"question": _question_in(message, has_material)})
+    # A brief can be any number of files, so its command takes them as they are.
+    files = [
+        each.name
+        for each in COMMANDS[name].options.declared()
+        if each.kind is Upload and each.name != "brief"
+    ]
+    return Invocation(
+        message.place,
+        message.person,
+        name,
+        {**given, **dict(zip(files, message.attachments, strict=False))},
+        message.moderator,
+        mentioned=message.mentioned,
+        source=message.id,
+        reads_history=message.reads_history,
+        attachments=message.attachments[len(files) :],
+        has_material=has_material,
+    )
+
+
+def _asks_for_help(typed: str) -> bool:
+    """As in "help me understand this", and not "help debate"."""
+    match typed.lower().split(maxsplit=2):
+        case ["help", word, _]:
+            return not is_command(word.lstrip("/!"))
+    return False
+
+
+def _question_in(message: Message, has_material: bool) -> str:
+    question = without_table_talk(message.question or "")
+    word = next(iter(question.lower().split(maxsplit=1)), "")[:40]
+    if not question.endswith("?") and not _asks_for_help(question):
+        if message.command is None and (found := command_named(question.lstrip("/"))):
+            raise Refusal(
+                f"To give a command, use `/{found[0]}`. To ask me a question, end it with a question mark."
+            )
+        if word.isalpha() and (close := get_close_matches(word, COMMANDS, n=1, cutoff=0.85)):
+            raise Refusal(f"Did you mean `/{close[0]}`? To ask me a question, end it with a question mark.")
+    if not (has_material or (question and message.place.thread)):
+        raise Refusal(_HOW_TO_ASK)
+    return question

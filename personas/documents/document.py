@@ -1,0 +1,70 @@
+"""A document: a name and numbered passages."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from personas.documents.search import Index
+from personas.text import tokens
+
+# For all the documents of one scene.
+MOST_DOCUMENTS, MOST_CHARACTERS = 50, 7_000_000
+# Stored in the log. No passage has two blank lines in a row.
+_BETWEEN = "\n\n\n"
+
+
+class Passage(NamedTuple):
+    """A stretch of a document that can be cited by itself."""
+
+    # Its page, sheet or heading, if the document has any.
+    location: str
+    text: str
+
+
+def numbered(passages: Iterable[Passage]) -> str:
+    """The passages as a document stores and shows them. Each has a first line such as "§3 p. 2, Costs"."""
+    return _BETWEEN.join(
+        f"{f'§{number} {location}'.strip()}\n{text}" for number, (location, text) in enumerate(passages, 1)
+    )
+
+
+@dataclass(frozen=True)
+class Document:
+    """A file that a scene reads."""
+
+    name: str
+    # As `numbered` gives it.
+    text: str
+
+    @cached_property
+    def size(self) -> int:
+        """In tokens."""
+        return tokens(self.text) + tokens(self.name)
+
+    @cached_property
+    def passages(self) -> list[str]:
+        """Each with its first line."""
+        return self.text.split(_BETWEEN)
+
+    @cached_property
+    def index(self) -> Index:
+        """It takes about a second for a thousand pages, so first ask for it off the event loop."""
+        return Index(self.passages)
+
+    @cached_property
+    def headings(self) -> list[str]:
+        """A line for each heading; or, if there are none, for each passage's first words."""
+        titled: dict[str, str] = {}
+        for passage in self.passages:
+            label = passage.partition("\n")[0]
+            location = label.partition(" ")[2]
+            titled.setdefault(location.partition(", ")[2] if location.startswith("p. ") else location, label)
+        titled.pop("", None)
+        return list(titled.values()) or [
+            each[:90].replace("\n", ": ", 1).partition("\n")[0] for each in self.passages
+        ]
+
+    @property
+    def first_words(self) -> str:
+        return self.text[:2000].partition("\n")[2].partition(_BETWEEN)[0].lstrip("# ")

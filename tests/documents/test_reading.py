@@ -1,0 +1,185 @@
+"""What is read from each kind of file. LibreOffice wrote those in `samples/`, from the ones that are built here."""
+
+import zipfile
+from base64 import b64decode
+from datetime import date
+from io import BytesIO
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from openpyxl import Workbook
+from PIL import Image
+
+from bot.chat.platform import Attachment
+from bot.documents.file_reader import FileReader, PostedFile
+from bot.documents.worker import read
+from personas.actions.attachments import receipt
+from personas.documents.document import Document, numbered
+from personas.documents.splitting import Part, passages_of
+from personas.log.events import Person
+from personas.refusal import Refusal
+from tests.support import documents
+from tests.support.documents import COSTS, COSTS_AS_READ
+
+ADA = Person(id="1", name="Ada")
+SAMPLES = Path(__file__).parent / "samples"
+BUILT = {
+    ".pdf": lambda: documents.pdf("We ship in May.", table=COSTS),
+    ".docx": lambda: documents.word("# Plan", "We ship in May."),
+    ".xlsx": documents.workbook,
+}
+TABLE = "Item,Q1,Q2\nServers,,4200\nCafé licences,310,95\n"
+
+
+@pytest.mark.parametrize("suffix", BUILT)
+@pytest.mark.parametrize("program", ["a Python library", "LibreOffice"])
+def test_a_table_survives_whichever_program_wrote_the_file(suffix, program):
+    content = (SAMPLES / f"plan{suffix}").read_bytes() if program == "LibreOffice" else BUILT[suffix]()
+
+    text = read("", content).text
+
+    assert "| Item | Q1 | Q2 |\n" in text
+    assert COSTS_AS_READ in text
+    assert suffix == ".xlsx" or text.index("We ship in May.") < text.index("| Item")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        TABLE.replace(",", ";").replace("\n", "\r\n").encode("cp1252"),
+        TABLE.replace(",", "\t").encode("utf-16"),
+        f"sep=;\r\n{TABLE.replace(',', ';')}".encode("utf-8-sig"),
+        f",,\n{TABLE},,\n\n".replace("Servers", '"Servers"').replace("\n", ",,\r").encode(),
+    ],
+)
+def test_a_csv_gives_the_same_passages_however_it_was_saved(content):
+    assert read(".csv", content).text == f"§1\n| Item | Q1 | Q2 |\n|---|---|---|\n{COSTS_AS_READ}"
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("It’s £400.", "cp1252"),
+        ("Маяк стоит на скале, и смотритель зажигает его.", "cp1251"),
+        ("灯台は岬の上に立っている。", "cp932"),
+        ("€5", "utf-8"),
+        ("Plain words. " * 20_000 + "€5", "utf-8"),
+    ],
+    ids=lambda value: value[:8],
+)
+def test_text_is_read_in_the_encoding_that_it_was_saved_in(text, encoding):
+    assert read(".txt", text.encode(encoding)).text.endswith(text[-10:])
+
+
+def test_a_saved_log_loses_its_colour_codes():
+    assert read(".log", b"\x1b[31mERROR\x1b[0m disk full").text == "§1\nERROR disk full"
+
+
+def test_cells_read_as_the_spreadsheet_shows_them_and_hidden_sheets_stay_hidden():
+    book = Workbook()
+    book.active.append(["Budget for 2027"])
+    book.active.append([0.15, 1200.5, date(2027, 3, 1), "=A2*2", "a|b\nc"])
+    book.active["A2"].number_format, book.active["B2"].number_format = "0%", "[$€-407]#,##0.00"
+    book.create_sheet("Salaries").sheet_state = "hidden"
+    book["Salaries"].append(["Ada", 90_000])
+    book.save(saved := BytesIO())
+
+    result = read(".xlsx", saved.getvalue())
+
+    assert "sheet Sheet\nBudget for 2027\n| 15% | €1200.5 | 2027-03-01 | =A2*2 | a\\|b<br>c |" in result.text
+    assert ("Ada" in result.text, result.left_out) == (False, "1 hidden sheet")
+
+
+def test_each_passage_of_a_long_table_has_its_header_and_whole_rows():
+    rows = "".join(f"Item {number},{number}\n" for number in range(300))
+
+    passages = Document("a.csv", read(".csv", f"Name,Cost\n{rows}".encode()).text).passages
+
+    assert len(passages) > 5
+    assert all(passage.split("\n")[1:3] == ["| Name | Cost |", "|---|---|"] for passage in passages)
+    assert sum(passage.count("| Item ") for passage in passages) == 300
+
+
+def test_passages_are_named_for_their_headings_but_not_for_a_comment_in_code():
+    text = "# Plan\n## Costs\nLow.\n```\n# not a heading\n```\n## Risks\n  - Few."
+
+    assert Document("a.md", read(".md", text.encode()).text).headings == ["§1 Costs", "§2 Risks"]
+
+
+@given(st.lists(st.sampled_from(["word ", "End. ", "\n", "\n\n\n", "車" * 700, "\n# Head\n", "x" * 500])))
+def test_passages_lose_no_word_and_stay_short(pieces):
+    text = "".join(pieces)
+
+    passages = list(passages_of([Part(text, has_headings=True)]))
+
+    assert "".join("".join(each.text for each in passages).split()) == "".join(text.split())
+    assert all(len(each.text) < 2700 for each in passages)
+    assert len(Document("a", numbered(passages)).passages) == max(len(passages), 1)
+
+
+def test_a_photo_is_turned_upright_and_loses_its_notes():
+    (notes := Image.Exif()).update({0x0112: 6, 0x010E: "At home"})
+
+    scaled = b64decode(read(".jpg", documents.picture((60, 40), "JPEG", exif=notes)).text)
+
+    assert (Image.open(BytesIO(scaled)).size, b"At home" in scaled) == ((40, 60), False)
+
+
+def archive(name, content):
+    with zipfile.ZipFile(saved := BytesIO(), "w", zipfile.ZIP_DEFLATED) as packed:
+        packed.writestr(name, content)
+    return saved.getvalue()
+
+
+def huge_picture():
+    Image.new("1", (11_000, 11_000)).save(saved := BytesIO(), "PNG")
+    return saved.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("make", "cause"),
+    [
+        (lambda: b" \n", "it has no text"),
+        (lambda: documents.pdf("Secret.", password="x"), "it needs a password"),
+        (lambda: documents.pdf(*["a"] * 2001), "it has 2,001 pages, and the most is 2,000"),
+        (lambda: archive("word/document.xml", b" " * 60_000_001), "it unpacks to more than 60 MB"),
+        (lambda: archive("ppt/slide1.xml", b""), "I read PDF, Word"),
+        (lambda: b"\xd0\xcf\x11\xe0" + bytes(500), "old Office format"),
+        (lambda: b"a " * 3_600_000, "more than 7,000,000 characters"),
+        (huge_picture, "more than 110 million pixels"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_file_that_cannot_be_read_is_refused_with_the_cause(make, cause):
+    with pytest.raises(Refusal, match=cause):
+        read("", make())
+
+
+def posted(name, content, size=0):
+    async def fetch():
+        return content
+
+    return PostedFile(Attachment(name, size, fetch), ADA)
+
+
+async def test_the_receipt_names_what_was_left_out_and_what_passed_a_limit(monkeypatch):
+    monkeypatch.setattr("bot.documents.file_reader.MOST_FILES", 5)
+    files = [
+        posted("first.txt", b"Too early."),
+        posted("mixed.pdf", documents.pdf("Words.", None)),
+        posted("plan.docx", documents.word("Words.", with_picture=True)),
+        posted("huge.txt", b"", size=20_000_001),
+        posted("cut.docx", documents.word("Words.")[:-100]),
+        posted("last.txt", b"One too many."),
+    ]
+
+    outcomes = await FileReader().read(files, ADA, held=[Document("old", "§1\nOld.")] * 48)
+
+    assert receipt(ADA, outcomes, of_links=False)[0].text == (
+        "Read mixed.pdf (2 pages, without its 1 page with no text) and plan.docx (without its 1 picture). "
+        "Skipped first.txt: I read only the last 5 files. Skipped huge.txt: it is larger than 20 MB. "
+        "Skipped cut.docx: it is damaged, or too complex for me to read. "
+        "Skipped last.txt: a scene holds 50 documents and 7,000,000 characters at most."
+    )

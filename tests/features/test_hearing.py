@@ -1,0 +1,400 @@
+"""What the cast hears of a message: who is addressed, replies, forwards, alerts, proxies and asides."""
+
+import pytest
+from simcord.backend.models.message import MessageSticker
+
+from personas.llm.prompt import tagged
+from tests.support import documents
+
+CHAT = "/chat Hello. cast:Poet, Dreamer, Farmer rounds:1"
+
+
+@pytest.fixture(params=["live", "read back"])
+def posting(request):
+    """Runs what people do while the bot listens, or while it is down."""
+
+    async def post(table, act):
+        if request.param == "read back":
+            await table.shut_down()
+        act()
+        if request.param == "read back":
+            table.give_up_on_redelivery()
+            await table.boot()
+        await table.rest()
+
+    return post
+
+
+def answer_to(thread, asker):
+    speakers = thread.speakers
+    return speakers[len(speakers) - speakers[::-1].index(asker)]
+
+
+def first_prompt_with(table, words):
+    return next(request.text for request in table.model.requests if words in request.text)
+
+
+def everything_stored(table):
+    return str(table.rows("SELECT text, data FROM events"))
+
+
+async def test_a_reply_is_answered_by_its_persona_who_is_told_which_line(chat, posting):
+    chat.model.will("Dreams are free.", "Rain is coming on Friday.")
+    thread = await chat.play(CHAT)
+    farmers = thread.story[-1]
+    await thread.say("Ada", "Go on.")
+
+    await posting(chat, lambda: thread.reply("Ada", farmers, "Poet says otherwise. Are you sure?"))
+
+    assert answer_to(thread, "Ada") == "Farmer"
+    meant = f"Ada's post is a reply to this earlier one:\n{tagged('Farmer', 'Rain is coming on Friday.')}"
+    assert meant in first_prompt_with(chat, "Are you sure?")
+
+
+async def test_a_reply_to_a_rewritten_turn_that_a_digest_covers_quotes_its_present_words(discord):
+    await discord.restart(GREENROOM_CONTEXT_TOKENS="2000")
+    thread = await discord.play(CHAT)
+    discord.model.will("The barn is full of owls.")
+    await thread.command("Host", "/scene retry")
+    farmers = thread.story[-1]
+    discord.model.responder = lambda _: " ".join(discord.model.sentence() for _ in range(8))
+    for _ in range(4):
+        await thread.press("Host", "Continue")
+    assert "owls" not in discord.model.last.text
+
+    thread.reply("Ada", farmers, "Is that so?")
+    await discord.rest()
+
+    assert tagged("Farmer", "The barn is full of owls.") in first_prompt_with(discord, "Is that so?")
+
+
+async def test_a_reply_to_a_persona_brings_a_visiting_cast_back(discord):
+    talk = await discord.conversation("Bob", "Tea?")
+    await talk.call("Host", "/debate Tea? rounds:1")
+
+    talk.reply("Ada", talk.story[-1], "Why?")
+    await discord.rest()
+
+    assert answer_to(talk, "Ada") == "Peacemaker"
+
+
+@pytest.mark.parametrize(
+    ("text", "answers"),
+    [
+        ("Thanks Poet! Over to you, Farmer.", "Farmer"),
+        ('*I ignore Poet.* "Dreamer, what do you think?"', "Dreamer"),
+        ("not you Poet, I want to hear from another", "Dreamer"),
+    ],
+)
+async def test_whoever_is_addressed_answers(table, text, answers):
+    thread = await table.play(CHAT)
+
+    await thread.say("Ada", text)
+
+    assert answer_to(thread, "Ada") == answers
+
+
+async def test_a_forward_is_heard_with_its_file(discord, posting):
+    thread = await discord.play(CHAT)
+    files = discord.backend.store_attachments(discord.channel.id, [("rota.txt", b"Bob works on Monday.")])
+    source = discord.backend.create_message(
+        discord.channel.id, discord.id_of("Bob"), "The hall is booked.\nBring chairs.", attachments=files
+    )
+    reference = {"type": 1, "channel_id": str(discord.channel.id), "message_id": str(source.id)}
+
+    await posting(discord, lambda: thread.post("Ada", reference=reference))
+
+    assert "[Forwarded]\n> The hall is booked.\n> Bring chairs." in discord.model.last.text
+    assert "Bob works on Monday." in discord.model.last.text
+
+
+async def test_a_slack_share_is_heard(slack, posting):
+    thread = await slack.play(CHAT)
+    share = {"is_share": True, "channel_id": "C7", "author_name": "Bob", "text": "Fish &amp; chips at 6"}
+
+    await posting(slack, lambda: thread.post("Ada", "Thoughts?", attachments=[share]))
+
+    assert tagged("Ada", "Thoughts?\n[Shared from Bob]\n> Fish & chips at 6") in slack.model.last.text
+
+
+def alert(chat, thread=None):
+    """A monitor's post, which has no text of its own. Returns its id."""
+    if chat.name == "slack":
+        fields = [{"title": "Host", "value": "db-3"}]
+        said = [{"title": "Disk is full", "text": "98% used", "fields": fields, "fallback": "Alert"}]
+        extra = {"bot_id": "B9", "subtype": "bot_message", "username": "Pager", "attachments": said}
+        return chat.slack.post(chat.id_of("App"), chat.channel, "", thread and thread.id, **extra)["ts"]
+    embed = {
+        "title": "Disk is full",
+        "description": "98% used",
+        "fields": [{"name": "Host", "value": "db-3"}],
+    }
+    pager = chat.env.create_user("Pager", bot=True).id
+    return chat.backend.create_message(thread.id if thread else chat.channel.id, pager, embeds=[embed]).id
+
+
+ALERT = tagged("Pager", "Disk is full\n98% used\nHost: db-3")
+
+
+async def test_an_alert_in_a_scene_is_heard_and_gets_no_answer(chat, posting):
+    thread = await chat.play(CHAT)
+
+    await posting(chat, lambda: alert(chat, thread))
+    assert len(chat.model.requests) == 2
+    await thread.say("Ada", "What now?")
+
+    assert ALERT in chat.model.last.text
+
+
+async def test_a_summary_under_an_alert_reads_the_alert(chat):
+    talk = chat.thread_on(alert(chat))
+
+    await talk.say("Ada", f"{chat.mention} summary")
+
+    assert ALERT in chat.model.last.text
+    assert talk.last.text.startswith("Summary")
+
+
+async def test_a_slack_apps_blocks_are_read_in_place_of_their_fallback(slack):
+    thread = await slack.play(CHAT)
+    rows = [[{"type": "raw_text", "text": cell} for cell in row] for row in (["Host", "Load"], ["db-3", "9"])]
+    blocks = [
+        {"type": "header", "text": {"type": "plain_text", "text": "Deploy failed"}},
+        {"type": "section", "fields": [{"type": "mrkdwn", "text": "*At* <!date^1^{time}|12:00 UTC>"}]},
+        {"type": "table", "rows": rows},
+        {
+            "type": "actions",
+            "elements": [{"type": "button", "text": {"type": "plain_text", "text": "Retry"}}],
+        },
+    ]
+    thread.post_as("CI", "New alert", blocks=blocks)
+
+    await thread.say("Ada", "Why?")
+
+    assert (
+        tagged("CI", "Deploy failed\n*At* 12:00 UTC\n| Host | Load |\n| db-3 | 9 |") in slack.model.last.text
+    )
+
+
+async def test_message_txt_is_the_message(discord, posting):
+    thread = await discord.play(CHAT)
+    speech = "/scene stop\r\n" + "Farmer, it’s a long tale. " * 200
+    files = discord.backend.store_attachments(thread.id, [("message.txt", speech.encode())])
+
+    await posting(discord, lambda: thread.post("Ada", attachments=files))
+
+    assert tagged("Ada", speech.replace("\r", "").strip()) in discord.model.last.text
+    assert (answer_to(thread, "Ada"), thread.receipts) == ("Farmer", [])
+
+
+async def test_timestamps_commands_and_stickers_read_as_a_person_sees_them(discord, posting):
+    thread = await discord.play(CHAT)
+    text = f"Use </scene undo:123> in <#{discord.channel.id}> by <t:1800000000:F>, or on <t:1800000000:d>"
+
+    await posting(
+        discord,
+        lambda: thread.post("Ada", text, stickers=[MessageSticker(7, "Waving cat", 1, discord.guild.id)]),
+    )
+
+    seen = "Use /scene undo in #games by Friday, 15 January 2027 08:00 UTC, or on 15 January 2027"
+    assert tagged("Ada", f"{seen}\n[Sticker: Waving cat]") in discord.model.last.text
+
+
+async def test_a_link_is_not_opened_and_each_person_is_told_so_once(table):
+    thread = await table.play(CHAT)
+
+    await thread.say("Ada", "Read https://example.com/plan first.")
+    await thread.say("Ada", "And https://example.com/costs too.")
+
+    [receipt] = thread.receipts
+    assert receipt.startswith("I don't open links")
+    assert "You can't open a link" in table.model.last.text
+
+
+@pytest.mark.parametrize("order", ["repost first", "deletion first"])
+async def test_any_proxys_repost_counts_once_under_the_characters_name(chat, order):
+    thread = await chat.play(CHAT)
+    held = chat.model.hold()
+    await thread.say("Ada", "k: Farmer, is it raining?", wait=False)
+    await held.reached()
+    original = thread.last
+
+    if order == "repost first":
+        thread.post_as("Kira", "Farmer, is it raining?")
+    await thread.delete(original, wait=False)
+    if order == "deletion first":
+        thread.post_as("Kira", "Farmer, is it raining?")
+    await chat.rest()
+    held.release()
+
+    prompt = chat.model.last.text
+    assert prompt.count("is it raining") == 1
+    assert tagged("Kira", "Farmer, is it raining?") in prompt
+    assert "Ada" not in prompt
+    assert "Farmer" in thread.speakers[thread.speakers.index("Kira") :]
+    await chat.restart()
+    assert "**Kira**\n\n> Farmer, is it raining?" in await thread.export("Host", "markdown")
+    await thread.command("Ada", "/forget")
+    assert "raining" not in everything_stored(chat)
+
+
+async def proxied(chat, thread, typed, reposted, who="Ada", name="Kira"):
+    await thread.say(who, typed)
+    original = next(message for message in reversed(thread.messages) if message.speaker == who)
+    thread.post_as(name, reposted)
+    await thread.delete(original)
+    return next(message for message in reversed(thread.messages) if message.speaker == name)
+
+
+async def test_a_repost_is_edited_and_deleted_as_its_original_would_be(chat):
+    thread = await chat.play(CHAT)
+    repost = await proxied(chat, thread, "[I hide the zqxkey.]", "I hide the zqxkey.")
+
+    await thread.edit(repost, "I hide the zqxmap.")
+    await thread.press("Host", "Continue")
+    assert tagged("Kira", "I hide the zqxmap.") in chat.model.last.text
+    await thread.delete(repost)
+
+    assert "zqx" not in everything_stored(chat)
+
+
+async def test_a_repost_that_is_table_talk_takes_its_original_with_it(chat):
+    thread = await chat.play(CHAT)
+
+    await proxied(chat, thread, "k: // zqxbrb", "// zqxbrb")
+
+    assert "zqx" not in everything_stored(chat)
+
+
+async def test_a_characters_later_posts_are_still_their_players_when_read_back(chat):
+    thread = await chat.play(CHAT)
+    await proxied(chat, thread, "k: Hello.", "Hello.")
+    await chat.shut_down()
+    thread.post_as("Kira", "And trams?")
+    chat.give_up_on_redelivery()
+    await chat.boot()
+    await chat.rest()
+
+    assert tagged("Kira", "And trams?") in chat.model.last.text
+    assert chat.rows("SELECT author FROM events WHERE text = 'And trams?'") == [(str(chat.id_of("Ada")),)]
+
+
+async def test_a_proxy_lends_nobody_anothers_access(chat):
+    await chat.restart(GREENROOM_ROLES=f"{chat.role_of('Host')},{chat.role_of('Ada')}")
+    thread = await chat.play(CHAT)
+    await proxied(chat, thread, "k: Hello.", "Hello.")
+
+    await proxied(chat, thread, "k: Let me zqxin.", "Let me zqxin.", who="Eve")
+
+    assert "zqx" not in everything_stored(chat)
+
+
+async def test_a_proxys_reply_and_file_are_its_originals(discord):
+    thread = await discord.play(CHAT)
+    farmers = thread.story[-1]
+    await thread.attach("Ada", {"map.txt": b"The ford is zqxnorth."}, "k: Is it safe?")
+    original = next(message for message in thread.messages if message.speaker == "Ada")
+    link = f"https://discord.com/channels/1/{thread.id}/{farmers.handle.id}"
+    thread.post_as("Kira", f"> [Reply to](<{link}>) @Farmer\n> Rain.\nIs it safe?")
+    await thread.delete(original)
+
+    await thread.press("Host", "Continue")
+
+    assert tagged("Kira", "Is it safe?") in discord.model.last.text
+    assert "zqxnorth" in discord.model.last.text
+
+
+async def test_an_apps_word_that_a_person_has_just_used_is_no_repost(chat):
+    thread = await chat.play(CHAT)
+    await thread.say("Ada", "I hope that the build is ok this time around")
+    thread.post_as("CI", "ok")
+
+    await thread.press("Host", "Continue")
+
+    assert tagged("Ada", "I hope that the build is ok this time around") in chat.model.last.text
+    assert tagged("CI", "ok") in chat.model.last.text
+
+
+async def test_a_heros_action_is_ruled_on_without_the_proxys_tag(discord):
+    game = await discord.play("/dnd start A bell class:fighter party:none")
+    held = discord.model.hold()
+    await game.say("Host", "zqx: I search the crypt.", wait=False)
+    await held.reached()
+
+    game.post_as("Kira", "I search the crypt.")
+    await discord.rest()
+    held.release()
+
+    assert [request.text.count("zqx") for request in discord.model.requests[-2:]] == [0, 0]
+
+
+async def test_a_picture_by_itself_is_no_action_in_a_game(table):
+    game = await table.play("/dnd start A bell class:fighter party:none")
+    asked = len(table.model.requests)
+
+    await game.attach("Host", {"meme.png": documents.picture()})
+
+    assert not any(request.schema for request in table.model.requests[asked:])
+
+
+@pytest.mark.parametrize(
+    ("typed", "heard"),
+    [
+        ("((back!)) *I draw my sword.* ((short zqxpost))", "*I draw my sword.*"),
+        ("*I step out.* ((my real name is zqxDana))", "*I step out.*"),
+        ("(OOC: zqxbrb)", None),
+    ],
+)
+async def test_an_aside_is_removed_and_the_rest_heard(table, typed, heard):
+    thread = await table.play(CHAT)
+
+    await thread.say("Ada", typed)
+
+    assert tagged("Ada", heard) in table.model.last.text if heard else len(table.model.requests) == 2
+    assert "zqx" not in everything_stored(table)
+
+
+async def test_asides_are_removed_from_edits_and_from_a_thread_that_the_cast_is_called_into(chat):
+    talk = await chat.conversation("Ada", "Tea? ((I am zqxDana))")
+    await talk.call("Host", "/debate Drinks rounds:1")
+    await talk.edit(talk.messages[0], "Coffee? (OOC: still zqxDana)")
+
+    await talk.press("Host", "Continue")
+
+    assert tagged("Ada", "Coffee?") in chat.model.last.text
+    assert "zqx" not in everything_stored(chat) + "".join(request.text for request in chat.model.requests)
+
+
+async def test_a_personas_post_that_a_moderator_deletes_leaves_the_prompts(chat, posting, monkeypatch):
+    monkeypatch.setattr("bot.inbox.backlog.SHOWN_WITHIN_SECONDS", 0)
+    chat.model.will("Something zqxvile.")
+    thread = await chat.play(CHAT)
+
+    await posting(chat, lambda: thread.remove(thread.story[1]))
+    await thread.press("Host", "Continue")
+
+    assert "zqx" not in chat.model.last.text + everything_stored(chat)
+    assert "Hello." in chat.model.last.text
+
+
+async def test_the_posts_that_undo_and_retry_delete_are_not_taken_for_a_moderators(chat):
+    chat.model.will("One.", "Two.", "Two, again.")
+    thread = await chat.play(CHAT)
+    await thread.command("Host", "/scene retry")
+    await thread.command("Host", "/scene undo")
+    await thread.command("Host", "/scene redo")
+    await thread.press("Host", "Continue")
+    assert "Two, again." in chat.model.last.text
+
+    await thread.delete(next(message for message in thread.story if message.text == "Two, again."))
+
+    assert "Two" not in everything_stored(chat)
+
+
+async def test_a_roll_in_a_conversation_reaches_the_cast(table):
+    thread = await table.play(CHAT)
+    await thread.command("Ada", "/roll 1d1+6 perception")
+
+    await thread.say("Ada", "What do I spot?")
+
+    assert "<event>\n🎲 Ada · perception · 1d1+6: [1] + 6 = 7\n</event>" in table.model.last.text

@@ -1,0 +1,115 @@
+"""A plain mention is a question, and the advice that the bot gives works where it gives it."""
+
+import re
+
+import discord as discord_py
+import pytest
+
+from personas.llm.prompt import tagged
+from tests.support import documents
+
+
+async def mention(chat, thread, text, who="Ada"):
+    """What the bot says in answer, in public or in private."""
+    told, shown = len(chat.slack.ephemerals) if chat.name == "slack" else 0, len(thread.notices)
+    await thread.say(who, text.replace("@us", chat.mention))
+    private = chat.told_since(who, told) if chat.name == "slack" else None
+    return "\n".join(filter(None, (*thread.notices[shown:], private)))
+
+
+@pytest.mark.parametrize(
+    ("typed", "asked"),
+    [
+        ("@us what are we missing here?", "what are we missing here?"),
+        ("so what do you think @us", "so what do you think"),
+        ("@us: help me understand the risk ((I am zqxDana))", "help me understand the risk"),
+    ],
+)
+async def test_a_mention_gets_an_answer_from_the_thread(chat, typed, asked):
+    talk = await chat.conversation("Bob", "We ship on Friday.")
+    chat.model.will("A way back.")
+
+    answer = await mention(chat, talk, typed)
+
+    assert answer.endswith(f"{asked}\nA way back.")
+    assert tagged("Bob", "We ship on Friday.") in chat.model.last.text
+    assert f'asks: "{asked}"' in chat.model.last.text
+    assert "zqx" not in chat.model.last.text
+    assert chat.rows("SELECT * FROM events") == []
+
+
+@pytest.mark.parametrize("typed", ["summarize this", "Can you summarise the thread, please?", "tl;dr"])
+async def test_summarize_this_gets_a_summary_in_a_scene_and_outside(chat, typed):
+    for thread in (await chat.conversation("Bob", "Tea?"), await chat.play("/debate Tea? rounds:1")):
+        assert (await mention(chat, thread, f"@us {typed}")).startswith("Summary")
+        assert "Summarize it for somebody who missed it" in chat.model.last.text
+
+
+async def test_a_question_is_the_casts_while_a_scene_lasts_and_the_observers_after(chat):
+    thread = await chat.play("/debate Tea? rounds:1")
+    await mention(chat, thread, "@us what now?")
+    assert chat.model.last.speaker in ("Contrarian", "Peacemaker")
+    await thread.command("Host", "/scene stop")
+
+    assert "who won?" in await mention(chat, thread, "@us who won?")
+
+
+async def test_a_mention_in_table_talk_or_by_a_bot_asks_nothing(chat):
+    talk = await chat.conversation("Bob", "Tea?")
+    talk.post_as("CI", f"{chat.mention} summary")
+
+    assert await mention(chat, talk, "// @us is quiet today") == ""
+    assert chat.model.requests == []
+
+
+async def test_a_mention_with_a_file_in_a_channel_is_answered_in_a_thread_of_its_own(chat):
+    text, files = f"{chat.mention} summarize this", [("rfc.pdf", documents.pdf("We move to Postgres."))]
+    if chat.name == "slack":
+        chat.slack.post(chat.id_of("Ada"), chat.channel, text, None, files)
+    else:
+        attachments = chat.backend.store_attachments(chat.channel.id, files)
+        chat.backend.create_message(chat.channel.id, chat.id_of("Ada"), text, attachments=attachments)
+    await chat.rest()
+
+    thread = await chat.next_scene()
+    assert thread.receipts == ["Read rfc.pdf (1 page)."]
+    assert thread.last.text.startswith("Summary")
+    assert "We move to Postgres." in chat.model.last.text
+
+
+async def test_a_discord_mention_with_nothing_to_go_on_gets_advice(discord):
+    talk = await discord.conversation("Bob", "Tea?")
+    discord.backend.create_message(discord.channel.id, discord.id_of("Ada"), f"{discord.mention} hello?")
+
+    assert "use /debate" in await mention(discord, talk, "@us debate tea")
+    assert (
+        "Mention me with a question" in [*discord.backend.messages[discord.channel.id].values()][-1].content
+    )
+    assert discord.model.requests == []
+
+
+async def test_a_mention_shows_nobody_a_past_that_they_may_not_read(discord):
+    talk = await discord.conversation("Bob", "The code is 4711.")
+    limited = discord_py.Permissions(view_channel=True, send_messages_in_threads=True)
+    discord.backend.edit_role(discord.guild.id, int(discord.role_of("Eve")), {"permissions": limited.value})
+
+    assert "you need Read Message History" in await mention(discord, talk, "@us what is the code?", "Eve")
+    assert discord.model.requests == []
+
+
+async def test_discord_is_silent_in_a_channel_that_the_operator_has_not_listed(discord):
+    await discord.restart(GREENROOM_CHANNELS="1")
+
+    assert await mention(discord, await discord.conversation("Bob", "Tea?"), "@us why?") == ""
+
+
+async def test_slacks_advice_is_spelt_for_where_it_is_read(slack):
+    scene, talk = await slack.play("/debate Tea? rounds:1"), await slack.conversation("Bob", "Tea?")
+
+    assert "/greenroom summary" in await slack.command("Ada", "/help summary")
+    assert "@Greenroom persona import" in await slack.command("Ada", "/help persona import")
+    assert "!debate TOPIC" in await scene.command("Ada", "/help debate")
+    advice = await talk.call("Ada", "/scene pause")
+    [suggested] = re.findall(r"@Greenroom (\w+)", advice)
+    await talk.call("Ada", f"/{suggested}")
+    assert talk.notices[0].startswith("Debate: Tea?")
