@@ -26,7 +26,7 @@ from bot.scenes.live import stamp
 from bot.transcripts import FORMATS
 from personas.log.events import Digested, Resumed, Spoke
 from tests.conftest import TABLES, set_table
-from tests.support import cards
+from tests.support import cards, documents
 from tests.support.standins.model import ScriptedModel
 from tests.support.tables.table import Table, Thread
 from tests.support.tables.terminal import TerminalTable
@@ -108,6 +108,7 @@ async def commands(_model: PacedModel) -> None:
                     async with watch.timing(line, f"{kind.name} new"):
                         await table.command("Mod", line.format(card=card))
                         await table.rest()
+                await _files(watch, table)
                 for start, script in plays.items():
                     await _play(watch, table, start, _lines(script), archives.get(start))
     columns = [f"{kind.name} {size}" for size in ("new", "long") for kind in TABLES]
@@ -133,6 +134,22 @@ async def _play(watch: Stopwatch, table: Table, start: str, lines: list[str], ar
         # An import frees every seat.
         await thread.command("Mod", "/join Dungeon Master")
     await _act(watch, thread, lines, f"{table.name} long")
+
+
+async def _files(watch: Stopwatch, table: Table) -> None:
+    pages, facts = documents.report_with_facts(200)
+    files = {
+        "a note": ("note.txt", pages[0].encode()),
+        "a photo of 12 million pixels": ("photo.jpg", documents.picture((4000, 3000), "JPEG")),
+        "a Word file": ("plan.docx", documents.word(*pages[:5])),
+        "a PDF of 200 pages": ("report.pdf", documents.pdf(*pages)),
+    }
+    thread, column = await table.play("/chat Hello. cast:Farmer", by="Mod"), f"{table.name} new"
+    for what, (name, content) in files.items():
+        async with watch.timing(f"Attaching {what}", column):
+            await thread.attach("Mod", {name: content})
+    async with watch.timing("A question on that PDF", column):
+        await thread.say("Mod", facts[100][1])
 
 
 async def _act(watch: Stopwatch, thread: Thread, lines: list[str], column: str) -> None:

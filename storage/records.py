@@ -59,7 +59,7 @@ class Snapshot(NamedTuple):
     state: str
 
 
-class Receipt(NamedTuple):
+class SeenMessage(NamedTuple):
     """The note that an incoming message has been dealt with."""
 
     # Unique across platforms and communities.

@@ -10,15 +10,15 @@ from storage import caches, erasures, library, posts, spending, usage_counters
 from storage.community_settings import CommunitySettingRows
 from storage.database import Database, Statement
 from storage.locks import Locks
-from storage.records import EventRecord, PostRecord, Receipt, Rewrite, SceneRecord, Snapshot
+from storage.records import EventRecord, PostRecord, Rewrite, SceneRecord, SeenMessage, Snapshot
 from storage.scene_directory import Directory
-from storage.tables import events, receipts, scenes, snapshots
+from storage.tables import events, scenes, seen_messages, snapshots
 
 T = TypeVar("T")
 
 _this_scene = scenes.c.id == bindparam("scene")
 
-_ADD_SCENE, _ADD_EVENT, _ADD_RECEIPT = insert(scenes), insert(events), insert(receipts)
+_ADD_SCENE, _ADD_EVENT, _ADD_SEEN = insert(scenes), insert(events), insert(seen_messages)
 _UPDATE_SCENE = update(scenes).where(_this_scene)
 # A process that froze must not overwrite what a later runner has noted.
 _SETTLE = update(scenes).where(_this_scene, scenes.c.woken <= bindparam("head"))
@@ -40,8 +40,9 @@ _SOURCES = (
 )
 _LAST_POST = posts.NEWEST_FIRST.limit(1)
 _LAST_MESSAGE = posts.NEWEST_FIRST.where(column("message").is_not(None)).limit(1)
-_RECEIPTS = select(receipts.c.message).where(
-    receipts.c.channel == bindparam("channel"), receipts.c.message.in_(bindparam("some", expanding=True))
+_SEEN = select(seen_messages.c.message).where(
+    seen_messages.c.channel == bindparam("channel"),
+    seen_messages.c.message.in_(bindparam("some", expanding=True)),
 )
 
 
@@ -85,7 +86,7 @@ class Store:
             await self.allowances.probe()
 
     async def create(
-        self, scene: SceneRecord, log: Sequence[EventRecord], seen: Sequence[Receipt] = ()
+        self, scene: SceneRecord, log: Sequence[EventRecord], seen: Sequence[SeenMessage] = ()
     ) -> None:
         await self._database.write([(_ADD_SCENE, scene._asdict()), *_additions(scene.id, log, seen)])
 
@@ -93,12 +94,12 @@ class Store:
         self,
         scene: str,
         log: Sequence[EventRecord],
-        seen: Sequence[Receipt] = (),
+        seen: Sequence[SeenMessage] = (),
         *,
         wake: bool = False,
         rewritten: Mapping[int, Rewrite] | None = None,
     ) -> None:
-        """Add events and receipts, or raise Conflict if any of them is there already.
+        """Add events and mark messages as seen, or raise Conflict if any of them is there already.
 
         `rewritten` overwrites earlier events, and drops the caches that were made from them.
         """
@@ -107,8 +108,8 @@ class Store:
             write.append((_UPDATE_SCENE, {"scene": scene, "woken": log[-1].seq, "active_at": log[-1].at}))
         await self._database.write(write)
 
-    async def add_receipt(self, receipt: Receipt) -> None:
-        await self._database.write([(_ADD_RECEIPT, receipt._asdict())])
+    async def mark_seen(self, message: SeenMessage) -> None:
+        await self._database.write([(_ADD_SEEN, message._asdict())])
 
     async def settle(self, scene: str, head: int, activity: str, active_at: float) -> None:
         """Note that nothing up to `head` needs any more work, unless a later event has woken the scene."""
@@ -181,14 +182,14 @@ class Store:
         return dict(map(tuple, await self._database.rows(_SOURCES, scene=scene, since=logged_since)))
 
     async def seen(self, channel: str, messages: Sequence[str]) -> set[str]:
-        """Those of the messages that have a receipt."""
-        return {message for (message,) in await self._database.among(_RECEIPTS, messages, channel=channel)}
+        """Those of the messages that have been dealt with."""
+        return {message for (message,) in await self._database.among(_SEEN, messages, channel=channel)}
 
 
 def _additions(
-    scene: str, log: Sequence[EventRecord], seen: Sequence[Receipt]
+    scene: str, log: Sequence[EventRecord], seen: Sequence[SeenMessage]
 ) -> list[tuple[Statement, dict[str, Any]]]:
     return [
         *((_ADD_EVENT, {"scene": scene, **event._asdict()}) for event in log),
-        *((_ADD_RECEIPT, receipt._asdict()) for receipt in seen),
+        *((_ADD_SEEN, message._asdict()) for message in seen),
     ]

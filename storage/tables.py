@@ -84,7 +84,7 @@ posts = Table(
 )
 
 # Incoming messages that have been dealt with, so that none counts twice.
-receipts = Table(
+seen_messages = Table(
     "receipts",
     metadata,
     Column("channel", Text, primary_key=True),

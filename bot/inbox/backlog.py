@@ -71,7 +71,7 @@ class Backlog:
             recent = max(since, now - _RECENT_SECONDS)
             logged = await self._logged_between(live, recent, now - SHOWN_WITHIN_SECONDS)
             messages = await live.platform.read(live.place, since)
-            missed = await self._missed(live, messages)
+            missed = await self._missed(live, [each for each in messages if each.id not in logged])
             # A proxy deletes what it reposts, which takes nothing back once the repost is in the log.
             for message in missed:
                 if self.messages.proxies.original_of(live.scene, message):

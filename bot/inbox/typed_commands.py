@@ -52,9 +52,9 @@ class TypedCommands:
         await asyncio.wait([task], timeout=PATIENCE_SECONDS)
 
     async def _obey_alone(self, message: Message, catch_up: CatchUp | None) -> None:
-        store, receipt = self.store, Source.of(message).receipt
-        async with store.locks.trying(" ".join(receipt), everywhere=store.is_shared) as is_ours:
-            if is_ours and not await store.seen(receipt.channel, [receipt.message]):
+        store, seen = self.store, Source.of(message).seen
+        async with store.locks.trying(" ".join(seen), everywhere=store.is_shared) as is_ours:
+            if is_ours and not await store.seen(seen.channel, [seen.message]):
                 await self._carry_out(message, catch_up)
 
     async def _carry_out(self, message: Message, catch_up: CatchUp | None) -> None:
@@ -62,9 +62,9 @@ class TypedCommands:
             reply = await self.dispatch(_still_meant(message), catch_up)
         except Refusal as refusal:
             reply = refused(refusal)
-        # A command that added to a log has written its receipt with its events.
+        # A command that added to a log has marked its message as seen already.
         with suppress(Conflict, StorageError):
-            await self.store.add_receipt(Source.of(message).receipt)
+            await self.store.mark_seen(Source.of(message).seen)
         platform = self.scenes.platform(message.place)
         # Where everybody would see the answer, we say nothing in a place that the operator has kept us out of.
         if reply and (

@@ -30,7 +30,7 @@ from personas.rewrites.erasure import Erasure
 from personas.scene.state import Scene
 from personas.scene.story import Line
 from storage.errors import Conflict
-from storage.records import Receipt, Rewrite
+from storage.records import Rewrite, SeenMessage
 from storage.store import Store, StoredScene
 
 Decision = Callable[[Scene], Sequence[Event]]
@@ -58,8 +58,8 @@ class Source(NamedTuple):
         return cls(message.place, message.id)
 
     @property
-    def receipt(self) -> Receipt:
-        return Receipt(self.place.channel_key, self.message)
+    def seen(self) -> SeenMessage:
+        return SeenMessage(self.place.channel_key, self.message)
 
 
 @dataclass(eq=False)
@@ -211,14 +211,14 @@ class LiveScene:
         """None if another process wrote first, and the decision must be made again."""
         if not (events := stamp(decided, self.scene.head, self.scene.causes)) and not source:
             return []
-        message, receipts = (source.message, [source.receipt]) if source else (None, [])
+        message, seen = (source.message, [source.seen]) if source else (None, [])
         # Reading the thread back would take a message that was typed elsewhere for a deleted one.
         is_here = source is None or source.place == self.place
         records = [
             to_record(each, message) if is_here else to_record(each, copy_of=message) for each in events
         ]
         try:
-            await self.store.append(self.id, records, receipts, wake=wake, rewritten=rewritten)
+            await self.store.append(self.id, records, seen, wake=wake, rewritten=rewritten)
         except Conflict:
             if await self._catch_up_with_log():
                 return None

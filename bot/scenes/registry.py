@@ -23,7 +23,7 @@ from personas.render import render
 from personas.scene.posts import Post
 from personas.scene.state import Scene
 from storage.errors import StorageError
-from storage.records import Receipt, SceneRecord
+from storage.records import SceneRecord, SeenMessage
 from storage.store import Store, StoredScene
 
 logger = logging.getLogger(__name__)
@@ -55,7 +55,7 @@ class Scenes:
     async def create(self, new: NewScene) -> LiveScene:
         channel = new.place.channel_key
         unseen = set(new.read) - await self._store.seen(channel, new.read)
-        await self._store.create(new.record, new.rows, [Receipt(channel, message) for message in unseen])
+        await self._store.create(new.record, new.rows, [SeenMessage(channel, message) for message in unseen])
         return await self._bring_to_life(new.record, new.log, None)
 
     async def open(self, scene_id: str) -> LiveScene | None:

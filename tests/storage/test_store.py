@@ -12,7 +12,7 @@ from storage.dialects import open_dialect
 from storage.errors import Conflict, DiskFull, StorageError
 from storage.library import Item, Label
 from storage.migrations import HEAD, _upgrade
-from storage.records import CallRecord, EventRecord, PostRecord, Receipt, Rewrite, SceneRecord, Snapshot
+from storage.records import CallRecord, EventRecord, PostRecord, Rewrite, SceneRecord, SeenMessage, Snapshot
 from storage.store import Store
 from storage.tables import metadata, scenes
 from storage.usage_counters import Allowance
@@ -51,7 +51,7 @@ async def rival(address):
 async def test_of_two_writers_at_one_sequence_number_one_wins_whole(store):
     outcomes = await asyncio.gather(
         store.append("a", [event(2, "first")]),
-        store.append("a", [event(2, "second"), event(3, "second")], [Receipt("c", "m")]),
+        store.append("a", [event(2, "second"), event(3, "second")], [SeenMessage("c", "m")]),
         store.create(scene("b"), [event(1)]),
         return_exceptions=True,
     )
@@ -78,10 +78,10 @@ async def test_an_update_sets_whichever_columns_it_is_given_and_writes_run_in_th
 
 
 async def test_a_message_is_stored_once(store):
-    await store.append("a", [event(2)], [Receipt("c", "m")])
+    await store.append("a", [event(2)], [SeenMessage("c", "m")])
 
     with pytest.raises(Conflict):
-        await store.append("a", [event(3)], [Receipt("c", "m")])
+        await store.append("a", [event(3)], [SeenMessage("c", "m")])
     assert await store.seen("c", ["m", *map(str, range(1200))]) == {"m"}
 
 
@@ -133,7 +133,7 @@ async def test_text_stays_text_and_bytes_stay_bytes(store):
     awkward = "'); DROP TABLE events; -- %s %(scene)s :seq $1 \\' \\x00 日本語 🎲\n"
     item = Item(Label("persona", awkward, awkward, "1", 256), bytes(range(256)), None)
 
-    await store.append("a", [event(2, awkward)], [Receipt(awkward, awkward)])
+    await store.append("a", [event(2, awkward)], [SeenMessage(awkward, awkward)])
     await store.library.put("here", item, replacing=False)
 
     assert await store.events("a", after=1, decode=tuple) == [event(2, awkward)]

@@ -191,7 +191,11 @@ class DiscordPlatform(Platform):
         return [read for message in reversed(history) if (read := self.message_of(message, place))]
 
     def message_of(self, message: discord.Message, place: Place) -> Message | None:
-        return message_of(message, place, self._client, self.session)
+        read = message_of(message, place, self._client, self.session)
+        # To hear our own persona as a stranger would double its turn in every prompt, so this is checked twice.
+        return (
+            replace(read, by="us") if read and read.by == "webhook" and self.webhooks.sent(message) else read
+        )
 
     async def thread_on(self, place: Place, message: str) -> Place:
         with translated("Create Public Threads"):

@@ -41,6 +41,10 @@ class Webhooks:
         self._client, self._once = client, once
         self._channels: defaultdict[str, _Channel] = defaultdict(_Channel)
 
+    def sent(self, message: discord.Message) -> bool:
+        """Whether it came through a webhook that this process sends with."""
+        return any(each.webhook and each.webhook[0] == message.webhook_id for each in self._channels.values())
+
     async def remove(self, place: Place, sender: int, message: int) -> bool:
         """Delete a message through the webhook that sent it. False if we can't use that webhook.
 
