@@ -26,7 +26,8 @@ _MOST_GROWTH = 15
 
 
 def _lines(pages: list[str]) -> list[str]:
-    return "\n".join(pages).splitlines()
+    """Of three pages in four, since a table's bars would take ten times as many past a scene's limit."""
+    return "\n".join(pages[: len(pages) * 3 // 4]).splitlines()
 
 
 _FORMATS: dict[str, Callable[[list[str]], bytes]] = {

@@ -160,8 +160,7 @@ def test_a_file_that_would_swell_in_memory_is_refused_before_it_does(reader, mak
     try:
         with ending(), pytest.raises(Refusal, match=cause):
             reader(content)
-        # The text itself, and the tables that tell encodings apart.
-        assert tracemalloc.get_traced_memory()[1] < 50_000_000
+        assert tracemalloc.get_traced_memory()[1] < 30_000_000
     finally:
         tracemalloc.stop()
 

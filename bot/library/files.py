@@ -5,11 +5,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
-from bot.documents.decoding import decoded
 from bot.documents.limits import LARGEST_FILE
 from bot.library import png_and_charx
 from bot.library.card import Card
-from bot.library.json_and_toml import Fields, json_object, toml_table, validated
+from bot.library.json_and_toml import Fields, json_object, text_of, toml_table, validated
 from bot.library.lorebooks import book_in
 from bot.library.scenario import Scenario, read_scenario
 from personas.cast.persona import Persona, Profile
@@ -27,7 +26,7 @@ class LooseLore(NamedTuple):
 
 
 def read_file(
-    name: str, content: bytes, decode: Callable[[bytes], str] = decoded
+    name: str, content: bytes, decode: Callable[[bytes], str] = text_of
 ) -> Card | LooseLore | Scenario:
     """Its content decides, since a name may have been changed. A refusal starts with "it"."""
     if png_and_charx.is_container(content):
@@ -46,7 +45,7 @@ def read_path(path: Path) -> Card | LooseLore | Scenario:
             raise Refusal("it is larger than 20 MB")
         # Ours are known to be UTF-8, and telling encodings apart takes 35 MB that most processes never need.
         return read_file(
-            path.name, path.read_bytes(), bytes.decode if path.parent.parent == _OURS else decoded
+            path.name, path.read_bytes(), bytes.decode if path.parent.parent == _OURS else text_of
         )
     except OSError as error:
         raise Refusal(f"I can't read it ({error.strerror})") from None

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
+from bot.documents.decoding import decoded
 from personas.refusal import Refusal
 from personas.text import listing, with_plain_lines
 
@@ -26,6 +27,12 @@ _MOST_TOML_MARKS = 50_000
 _LONG_DOTTED_KEY = re.compile(
     rf"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){{{_DEEPEST}}}""", re.ASCII
 )
+
+
+def text_of(content: bytes) -> str:
+    """A file that is far too complex is refused before the memory for decoding it is spent."""
+    _require_few_values(content.decode("latin-1"))
+    return decoded(content)
 
 
 def json_values(text: str) -> Iterator[Any]:

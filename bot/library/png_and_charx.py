@@ -8,9 +8,8 @@ from contextlib import contextmanager
 from io import BytesIO
 from typing import TYPE_CHECKING
 
-from bot.documents.decoding import decoded
 from bot.documents.limits import LARGEST_FILE
-from bot.library.json_and_toml import Fields, as_fields, as_text, json_bytes, json_object
+from bot.library.json_and_toml import Fields, as_fields, as_text, json_bytes, json_object, text_of
 from personas.refusal import Refusal
 
 if TYPE_CHECKING:
@@ -41,13 +40,13 @@ def unpack(container: bytes) -> Fields:
         with _archive(container) as archive:
             if _CARD not in archive.namelist():
                 raise Refusal(f"it is an archive with no {_CARD} at its top")
-            return json_object(decoded(_member(archive, _CARD)))
+            return json_object(text_of(_member(archive, _CARD)))
     with _picture(container) as picture:
         chunks = {keyword.lower(): text for keyword, text in _texts(picture).items()}
         if not (encoded := next(filter(None, map(chunks.get, _CHUNKS)), None)):
             raise Refusal(_NO_CARD)
         # Some writers leave the padding off, and more than is needed does no harm.
-        return json_object(decoded(base64.b64decode(f"{encoded}==")))
+        return json_object(text_of(base64.b64decode(f"{encoded}==")))
 
 
 def repack(container: bytes, document: Fields) -> tuple[str, bytes]:

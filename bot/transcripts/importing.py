@@ -3,8 +3,7 @@
 from collections.abc import Collection
 from typing import Any
 
-from bot.documents.decoding import decoded
-from bot.library.json_and_toml import as_flag, json_values
+from bot.library.json_and_toml import as_flag, json_values, text_of
 from bot.transcripts import json_archive
 from personas.log.events import LONGEST_MESSAGE, Event, Person
 from personas.refusal import Refusal
@@ -20,7 +19,7 @@ def read_transcript(file: Upload, importer: Person, models: Collection[str]) -> 
     try:
         if file.name.lower().endswith((".md", ".html")):
             raise Refusal("it is a page to read. `/scene export json` makes a file that can be imported")
-        values = list(json_values(decoded(file.content)))
+        values = list(json_values(text_of(file.content)))
         match values:
             case [{"format": json_archive.FORMAT} as document]:
                 _limit(document.get("events"))

@@ -5,7 +5,7 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from personas.documents.document import Document
-from personas.documents.search import ranked
+from personas.documents.search import best_passages
 from personas.keywords import keywords
 from personas.llm.prompt import document_tag
 from personas.text import clip, tokens
@@ -14,8 +14,8 @@ _OUTLINE = "an outline, since its {count} passages are too many to show"
 _PASSAGES = "only the passages that seem to bear on this"
 _TAG_TOKENS = 30
 _LONGEST_OUTLINE = 1200
-# Against the words of a question: those of what was said around it.
-_CONTEXT_WEIGHT = 0.25
+# Against a word of a question: each word of what was said around it, and all of those together.
+_CONTEXT_WEIGHT, _WHOLE_CONTEXT_WEIGHT = 0.25, 3
 _MOST_TRIED = 200
 
 Query = Mapping[str, float]
@@ -32,7 +32,8 @@ class Overview(NamedTuple):
 def query_of(question: Set[str], context: Sequence[str]) -> Query:
     """`question` has the keywords of what is to be answered, if anything is."""
     around = keywords(" ".join(text[:2000] for text in context))
-    return dict.fromkeys(around, _CONTEXT_WEIGHT) | dict.fromkeys(question, 1.0)
+    weight = min(_CONTEXT_WEIGHT, _WHOLE_CONTEXT_WEIGHT / max(len(around), 1))
+    return dict.fromkeys(around, weight) | dict.fromkeys(question, 1.0)
 
 
 def whole_size(documents: Sequence[Document]) -> int:
@@ -60,7 +61,7 @@ def passages_for(documents: Sequence[Document], query: Query, room: int) -> str:
     """The best that fit, in the documents' order. If few match, the rest are spread over the whole."""
     if not documents:
         return ""
-    matches = ranked([document.index for document in documents], query)
+    matches = best_passages([document.index for document in documents], query, _MOST_TRIED)
     chosen: dict[int, dict[int, str]] = {}
     for which, number in islice(chain(matches, _spread(documents)), _MOST_TRIED):
         text = documents[which].passages[number]

@@ -45,6 +45,7 @@ from personas.context import recall
 from personas.context.turn_prompt import turn_prompt
 from personas.documents import excerpts
 from personas.documents.document import Document, numbered
+from personas.documents.search import best_passages
 from personas.documents.splitting import Part, passages_of
 from personas.llm import answers, repetition, replies, small_checks, voices, wrappers
 from personas.llm.content_rules import ContentRules
@@ -278,7 +279,7 @@ READERS = {
     worker.read: lambda words: worker.read(".md", words.encode()).text,
     tables.read_csv: tables.read_csv,
     passages_of: lambda words: list(passages_of([Part(words, has_headings=True)])),
-    excerpts.excerpt: _excerpt,
+    best_passages: _excerpt,
     secrets.read_secrets: lambda words: secrets.read_secrets(words, ADA, SEATS),
     ContentRules.forbid: ContentRules(banned=("aa", "a b")).forbid,
     recall.without_questions: lambda words: recall.without_questions(f"{words}?"),
