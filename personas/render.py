@@ -14,7 +14,7 @@ from personas.text import counted, listing, literal, shorten
 
 _UNANSWERED = {
     "rate": "{who} is writing faster than the cast may answer. For the rest of this minute their messages are read, "
-    "but take no turn and get no reply.",
+    "without their files, but take no turn and get no reply.",
     "budget": "{who} has used their budget for today. Until 00:00 UTC their messages are read, "
     "but take no turn and get no reply.",
 }

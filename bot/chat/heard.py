@@ -27,6 +27,13 @@ def line_of(message: Message) -> str:
     return shorten("\n".join(filter(None, parts)), LONGEST_MESSAGE)
 
 
+def hides_a_link(text: str) -> bool:
+    """Whether an aside has one, so that its preview must not be heard either."""
+    return "://" in text and without_table_talk(text).count("://") < text.count("://")
+
+
 def quoted(heading: str, text: str) -> str:
-    """Somebody else's words in a message, such as a forward."""
+    """Somebody else's words in a message, such as a forward. Their asides stay theirs."""
+    if text.strip() and not (text := without_table_talk(text)):
+        return ""
     return "\n".join([f"[{heading}]", *(f"> {line}".rstrip() for line in text.strip().splitlines())])

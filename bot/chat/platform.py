@@ -59,7 +59,7 @@ class Message:
     text: str
     at: float
     # A proxy is a bot that posts a person's message again under an alias. Any other webhook may be one too.
-    # Of our own posts, only the id is given.
+    # Of our own posts, only one that is in no log has its text.
     by: Literal["person", "proxy", "webhook", "bot", "us"] = "person"
     # It mentions us, or replies to a persona.
     mentions_us: bool = False
@@ -100,8 +100,8 @@ class Invocation:
     in_fields: bool = False
     # Files that came with it, and that no option has taken.
     attachments: tuple[Attachment, ...] = ()
-    # Its message has a file, a forward or the like.
-    has_material: bool = False
+    # As in `Message`.
+    embedded: str = ""
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,8 @@ _FOR_A_SUMMARY = re.compile(
     re.IGNORECASE,
 )
 _LONGEST_REQUEST = 100
+# An option that can be longer takes sentences.
+_LONGEST_ARGUMENT = 200
 _HOW_TO_ASK = (
     "Mention me with a question in a thread, or with a file, and I answer from that. "
     "`/debate TOPIC` starts a scene, and `/help` lists the rest."
@@ -40,7 +42,7 @@ def command_in(message: Message) -> str | None:
     if len(question) <= _LONGEST_REQUEST and _FOR_A_SUMMARY.fullmatch(question):
         return "summary"
     if message.command is not None and is_command(message.command):
-        return None if message.question and _asks_for_help(message.command) else message.command
+        return None if message.question and _is_a_question(message.command) else message.command
     # Discord has no typed commands, but these only post in the thread.
     return question if question.lower() in OBSERVERS else None
 
@@ -50,9 +52,8 @@ def holds_command(message: Message) -> bool:
 
 
 def invocation_in(message: Message) -> Invocation:
-    has_material = bool(message.attachments or message.embedded)
     typed = command_in(message)
-    name, given = parse(typed) if typed else ("summary", {"question": _question_in(message, has_material)})
+    name, given = parse(typed) if typed else ("summary", {"question": _question_in(message)})
     # A brief can be any number of files, so its command takes them as they are.
     files = [
         each.name
@@ -69,8 +70,17 @@ def invocation_in(message: Message) -> Invocation:
         source=message.id,
         reads_history=message.reads_history,
         attachments=message.attachments[len(files) :],
-        has_material=has_material,
+        embedded=message.embedded,
     )
+
+
+def _is_a_question(typed: str) -> bool:
+    """Although it starts with a command's name, as "roll back or fix forward?" does."""
+    name, rest = command_named(typed) or ("", typed)
+    takes_prose = name and any(
+        each.kind is str and each.most > _LONGEST_ARGUMENT for each in COMMANDS[name].options.declared()
+    )
+    return _asks_for_help(typed) or (rest.endswith("?") and " " in rest and not takes_prose)
 
 
 def _asks_for_help(typed: str) -> bool:
@@ -81,7 +91,7 @@ def _asks_for_help(typed: str) -> bool:
     return False
 
 
-def _question_in(message: Message, has_material: bool) -> str:
+def _question_in(message: Message) -> str:
     question = without_table_talk(message.question or "")
     word = next(iter(question.lower().split(maxsplit=1)), "")[:40]
     if not question.endswith("?") and not _asks_for_help(question):
@@ -91,6 +101,6 @@ def _question_in(message: Message, has_material: bool) -> str:
             )
         if word.isalpha() and (close := get_close_matches(word, COMMANDS, n=1, cutoff=0.85)):
             raise Refusal(f"Did you mean `/{close[0]}`? To ask me a question, end it with a question mark.")
-    if not (has_material or (question and message.place.thread)):
+    if not (message.attachments or message.embedded or (question and message.place.thread)):
         raise Refusal(_HOW_TO_ASK)
     return question

@@ -16,13 +16,13 @@ from bot.privacy import authorship
 from bot.scenes.live import LiveScene, stamp
 from bot.scenes.new_scene import FirstEvents, NewScene, Origins, new_scene_id
 from personas.actions.attachments import has_link
+from personas.actions.messages import typed_part
 from personas.cast.invention import split_names, split_wishes
 from personas.cast.persona import Persona
 from personas.context.digest import digest
-from personas.documents.document import Document
 from personas.llm.answers import Writer
 from personas.log.effective import FIRST_OF_BRIEF, premise_from
-from personas.log.events import Attached, Briefed, DocumentAttached, Event, Spoke, Stopped
+from personas.log.events import Briefed, Event, Spoke, Stopped
 from personas.modes import MODES, replay
 from personas.modes.mode import Mode, OpeningContext
 from personas.modes.start_options import SceneOptions
@@ -53,7 +53,7 @@ async def _start(mode: Mode[Any], call: Call, given: SceneOptions, scenario: Sce
     brief = [*handed_over, *discussion.said]
     if language := handed_over and not options.language and call.live.scene.opened.language:
         options = options.model_copy(update={"language": language})
-    borrowed = _premise_from([*brief, *(event for event, _ in files.attached)], options)
+    borrowed = _premise_from(brief, files, options)
     if borrowed:
         options = options.model_copy(update={options.declared()[0].name: borrowed.text})
 
@@ -82,9 +82,7 @@ async def _start(mode: Mode[Any], call: Call, given: SceneOptions, scenario: Sce
 
     sources = dict(enumerate(discussion.sources, FIRST_OF_BRIEF + len(handed_over)))
     opening = FirstEvents([opened, *brief], sources)
-    # A scenario's own brief is no news to anybody.
-    is_scenarios = scenario is not None and options.brief is not None
-    from_scenario = _add_files(opening, files, call, is_scenarios=is_scenarios)
+    from_scenario = _add_files(opening, files, is_in_thread=bool(place.thread), scenario=scenario)
     opening.events += rest
     for credit in await authorship.for_personas(opening.events, call.library):
         opening.add(credit)
@@ -196,33 +194,31 @@ async def _credit_handover(
         opening.copies[FIRST_OF_BRIEF] = lent
 
 
-def _add_files(opening: FirstEvents, files: BriefFiles, call: Call, *, is_scenarios: bool) -> list[int]:
-    """Returns the event of the scenario's brief, if it has one."""
+def _add_files(
+    opening: FirstEvents, files: BriefFiles, *, is_in_thread: bool, scenario: Scenario | None
+) -> list[int]:
+    """Returns the event of the scenario's own brief, if it has one. That alone needs no receipt."""
     briefs = []
     for event, message in files.attached:
-        if is_brief := is_scenarios and event.name == BRIEF:
+        if is_brief := scenario is not None and event.name == BRIEF:
             briefs.append(len(opening.events) + 1)
-        is_in_thread = bool(_where(call).thread)
         opening.add(event, None if is_brief else message, is_in_thread=is_in_thread)
-    if len(files.attached) > len(briefs) or not briefs:
-        opening.events += files.receipt
+    is_only_the_brief = len(files.attached) == len(briefs) == 1
+    opening.events += [] if is_only_the_brief else files.receipt
     return briefs
 
 
-def _premise_from(brief: Sequence[Briefed | Attached], options: SceneOptions) -> Briefed | None:
-    """The start of the brief, if the premise is missing."""
+def _premise_from(brief: Sequence[Briefed], files: BriefFiles, options: SceneOptions) -> Briefed | None:
+    """The start of the brief, if the premise is missing. A message with only a file lends that file's."""
     premise = options.declared()[0]
     if not premise.borrowable or getattr(options, premise.name):
         return None
-    match brief[:1]:
-        case [DocumentAttached() as first]:
-            return Briefed(
-                person=first.person, text=premise_from(Document(first.name, first.content).first_words)
-            )
-        case [Attached() as first]:
-            return Briefed(person=first.person, text=first.name)
-        case [first]:
-            return Briefed(person=first.person, text=premise_from(first.text))
+    if brief and typed_part(brief[0].text):
+        return Briefed(person=brief[0].person, text=premise_from(typed_part(brief[0].text)))
+    first = files.attached[0][0] if files.attached else None
+    if first and (not brief or (first.name in brief[0].text and first.person == brief[0].person)):
+        words = files.documents[0].first_words if files.documents else first.name
+        return Briefed(person=first.person, text=premise_from(words))
     if premise.required:
         raise premise.missing()
     return None

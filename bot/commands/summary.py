@@ -6,23 +6,24 @@ from functools import partial
 from typing import Annotated, Any, Literal
 from uuid import uuid4
 
+from bot.chat.markdown import plain
 from bot.chat.platform import Envelope, Place, Reply
-from bot.commands.brief import read_files
+from bot.commands.brief import BriefFiles, read_files
 from bot.commands.command import Access, Call, Command
-from bot.commands.thread_history import read_discussion
+from bot.commands.thread_history import Discussion, read_discussion
 from bot.runner.fetching import pictures_in
 from bot.runner.reports import MessageIds, observe, transcript_of
 from bot.scenes.outbox import pieces
-from personas.actions.attachments import has_link, with_receipt
+from personas.actions.attachments import has_link
 from personas.context.fetched import MOST_PICTURES
-from personas.log.events import Event, ReportAsked
+from personas.log.events import ReportAsked
 from personas.observers import OBSERVERS, ask_for_report
 from personas.observers.transcript import Transcript
 from personas.refusal import Refusal
 from personas.render import receipt_line
 from personas.scene.options import Option, Options
 from personas.scene.posts import Post, notice
-from personas.scene.state import Scene
+from personas.scene.story import Line
 from personas.text import folded
 
 _FOR_ME = ("me", "since me")
@@ -51,36 +52,38 @@ async def _observe(observer: str, call: Call, options: Options) -> Reply | None:
         options.since is not None or folded(question) in _FOR_ME
     )
     question = "" if for_me and folded(question) in _FOR_ME else question
-    if not here.thread and (message := call.invocation.source) and call.invocation.has_material:
-        return await _report(
-            observer, call, question, await call.services.scenes.platform(here).thread_on(here, message)
-        )
+    if folded(question).startswith(("of ", "for ", "about ", "on ")):
+        # As in `/summary of the costs only`.
+        question = f"{OBSERVERS[observer].title} {question}"[: ReportAsked.longest]
+    has_material = bool(call.invocation.attachments or call.invocation.embedded)
+    if has_material and not here.thread and (message := call.invocation.source):
+        thread = await call.services.scenes.platform(here).thread_on(here, message)
+        return await _report(observer, call, question, thread, for_me=False)
     if here.thread and not call.found:
         return await _report(observer, call, question, here, for_me=for_me)
-    if for_me:
-        return await _report(observer, call, question, None, for_me=True)
-    files = await call.services.files.for_scene(call.live, call.invocation.attachments, call.person)
-
-    def decide(scene: Scene) -> list[Event]:
-        asked = ask_for_report(scene, call.person, observer, question)
-        return [*with_receipt(call.person, files, of_links=has_link(question)), *asked]
-
-    await call.append(decide)
+    if for_me or has_material:
+        return await _report(observer, call, question, None, for_me=for_me)
+    await call.append(lambda scene: ask_for_report(scene, call.person, observer, question))
     elsewhere = call.live.place if call.live.place != here else None
     return Reply(f"The {OBSERVERS[observer].title.lower()} is on its way.", transient=True, see=elsewhere)
 
 
 async def _report(
-    observer: str, call: Call, question: str, thread: Place | None, *, for_me: bool = False
+    observer: str, call: Call, question: str, thread: Place | None, *, for_me: bool
 ) -> Reply | None:
-    """One that is not stored: on a thread that is no scene's, or for one person who is catching up on a scene."""
-    place, receipt = thread or call.live.place, ""
-    if thread:
-        transcript, ids, receipt = await _discussion(call, thread, question)
-        writer = await call.writer(observer)
-    else:
-        transcript, ids = await transcript_of(call.live)
-        writer = await call.writer(observer, call.live.id, call.live.scene.settings)
+    """One that is not stored: on a thread that is no scene's, on files that came with it, or for one person."""
+    place = thread or call.live.place
+    discussion = (
+        await read_discussion(call, thread, with_questions=bool(question)) if thread else Discussion()
+    )
+    files = await read_files(call, discussion, has_links=has_link(question))
+    transcript, ids = _of_thread(discussion, files) if thread else await _of_scene(call)
+    pictures = [*transcript.pictures, *pictures_in(event for event, _ in files.attached)][-MOST_PICTURES:]
+    transcript = replace(transcript, documents=(*transcript.documents, *files.documents), pictures=pictures)
+    writer = await (
+        call.writer(observer) if thread else call.writer(observer, call.live.id, call.live.scene.settings)
+    )
+    receipt = _receipt(files, discussion, is_partial=transcript.is_partly_shown(writer))
     if for_me and not (transcript := transcript.since_last_from(call.person.id)).lines:
         return Reply("You have missed nothing since your last message.")
     platform = call.services.scenes.platform(place)
@@ -102,19 +105,29 @@ async def _report(
     return None
 
 
-async def _discussion(call: Call, thread: Place, question: str) -> tuple[Transcript, MessageIds, str]:
-    """With the receipt for its files, if one is due."""
-    discussion = await read_discussion(call, thread)
-    files = await read_files(call, discussion, has_links=has_link(question))
+def _receipt(files: BriefFiles, discussion: Discussion, *, is_partial: bool) -> str:
+    """Empty if none is due, or the thread has had the same one."""
+    receipt = "".join(map(receipt_line, files.receipt))
+    if receipt and is_partial:
+        receipt += " That is too long to read at once, so each answer comes from an outline and the likeliest passages."
+    return "" if receipt and plain(receipt) in map(plain, discussion.ours) else receipt
+
+
+def _of_thread(discussion: Discussion, files: BriefFiles) -> tuple[Transcript, MessageIds]:
     if not (discussion.said or files.attached):
         raise Refusal("Nobody has said anything in this thread yet.")
 
     async def ids(indexes: Sequence[int]) -> dict[int, str]:
         return {index: discussion.sources[index] for index in indexes}
 
-    pictures = pictures_in(event for event, _ in files.attached)[-MOST_PICTURES:]
-    transcript = replace(Transcript.of_talk(discussion.said), documents=files.documents, pictures=pictures)
-    return transcript, ids, "".join(map(receipt_line, files.receipt))
+    return Transcript.of_talk(discussion.said), ids
+
+
+async def _of_scene(call: Call) -> tuple[Transcript, MessageIds]:
+    """With any forward that came with the request as its last line."""
+    transcript, ids = await transcript_of(call.live)
+    forward = Line(0, 0, call.live.scene.label(call.person), call.invocation.embedded, None, None, None, 0, 0)
+    return replace(transcript, lines=[*transcript.lines, *[forward] * bool(forward.text)]), ids
 
 
 COMMANDS: list[Command[Any]] = [

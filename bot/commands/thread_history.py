@@ -26,14 +26,22 @@ class Discussion:
     # Not those of the message that gave the command.
     files: list[PostedFile] = field(default_factory=list)
     has_links: bool = False
+    # What we have posted there outside any scene.
+    ours: list[str] = field(default_factory=list)
 
 
-async def read_discussion(call: Call, place: Place) -> Discussion:
+async def read_discussion(call: Call, place: Place, *, with_questions: bool = False) -> Discussion:
+    """`with_questions` keeps what was asked of us and answered, for a follow-up. No scene may store that."""
     try:
-        messages = await _read(call, place, since=0)
+        everything = await _read(call, place, since=0)
     except Unsure as fault:
         raise Refusal(f"I couldn't read this thread ({fault}), so I did nothing. Try again.") from None
-    said = {message.id: briefed for message in messages for briefed in _as_brief(message)}
+    messages = [message for message in everything if message.by != "us"]
+    said = {
+        message.id: briefed
+        for message in (everything if with_questions else messages)
+        for briefed in _as_brief(message, is_kept=with_questions and message.id != call.invocation.source)
+    }
     files = [
         PostedFile(file, message.person, message.id)
         for message in messages
@@ -41,7 +49,10 @@ async def read_discussion(call: Call, place: Place) -> Discussion:
         for file in message.attachments
     ]
     has_links = any(has_link(message.text) for message in messages if message.by == "person")
-    return Discussion(list(said.values()), list(said), [message.id for message in messages], files, has_links)
+    ours = [message.text for message in everything if message.by == "us"]
+    return Discussion(
+        list(said.values()), list(said), [message.id for message in messages], files, has_links, ours
+    )
 
 
 async def brief_on_latecomers(call: Call, scene_id: str, since: float) -> None:
@@ -51,16 +62,17 @@ async def brief_on_latecomers(call: Call, scene_id: str, since: float) -> None:
             messages = await _read(call, live.place, since)
             seen = await live.store.seen(live.place.channel_key, [message.id for message in messages])
             for message in messages:
-                if message.command is None and message.id not in seen:
+                if message.by != "us" and message.command is None and message.id not in seen:
                     await _add(call, live, message)
         call.services.scheduler.wake(live)
 
 
 async def _read(call: Call, place: Place, since: float) -> list[Message]:
-    messages = [
-        each for each in await call.services.scenes.platform(place).read(place, since) if each.by != "us"
-    ]
+    messages = await call.services.scenes.platform(place).read(place, since)
     remembered = await call.services.eraser.without_forgotten(place, messages)
+    if len(remembered) < len(messages):
+        # Our answers may quote whoever has asked to be forgotten.
+        remembered = [message for message in remembered if message.by != "us"]
     return [without_asides(await with_long_text(message)) for message in remembered]
 
 
@@ -70,8 +82,8 @@ async def _add(call: Call, live: LiveScene, message: Message) -> None:
     await live.append(lambda _: events, Source.of(message))
 
 
-def _as_brief(message: Message) -> list[Briefed]:
+def _as_brief(message: Message, *, is_kept: bool = False) -> list[Briefed]:
     """What is said to us is no part of the discussion, though a forward that comes with it is."""
-    is_for_us = message.command is not None and message.mentions_us
+    is_for_us = not is_kept and message.by == "person" and message.question is not None
     text = line_of(replace(message, text="", attachments=()) if is_for_us else message)
     return [Briefed(person=message.person, text=text)] if text else []

@@ -23,7 +23,8 @@ from personas.documents.document import Document
 from personas.log.events import DocumentAttached, Person, PictureAttached
 from personas.refusal import Refusal
 
-_AT_ONCE = 4
+_AT_ONCE, _AT_ONCE_FOR_ONE = 6, 3
+_TRIES = 4
 # TypeScript has the suffix of a kind of video.
 _TYPESCRIPT = (".ts", ".mts")
 
@@ -42,21 +43,21 @@ async def fetched(attachment: Attachment) -> bytes:
     if attachment.size > LARGEST_FILE:
         raise Refusal(f"it is larger than {LARGEST_FILE // 1_000_000} MB")
     try:
-        return await attachment.fetch()
+        return await retrying(attachment.fetch, Unsure, doing="Downloading a file", tries=_TRIES)
     except OSError as error:
         raise Refusal(f"it can't be opened ({error.strerror})") from None
-    except (Unreachable, Rejected) as reason:
+    except (Unreachable, Rejected, Unsure) as reason:
         raise Refusal(f"it can't be downloaded. {str(reason).rstrip('.')}") from None
 
 
 @dataclass(frozen=True)
 class FileReader:
-    """The service that reads files: a few at once, and one at a time for each person who asks."""
+    """The service that reads files: a few at once, and never so many for one person that others wait."""
 
     _slots: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(_AT_ONCE))
     # Its own, so that waiting for a slow file holds no thread that a scene needs.
     _threads: ThreadPoolExecutor = field(default_factory=lambda: ThreadPoolExecutor(_AT_ONCE))
-    _turns: WeakValueDictionary[str, asyncio.Lock] = field(default_factory=WeakValueDictionary)
+    _own_slots: WeakValueDictionary[str, asyncio.Semaphore] = field(default_factory=WeakValueDictionary)
 
     async def read(
         self, files: Sequence[PostedFile], asker: Person, held: Sequence[Document] = ()
@@ -66,7 +67,7 @@ class FileReader:
             return []
         past_limit = f"I read only the last {MOST_FILES} files"
         outcomes = [Outcome(file.attachment.name, problem=past_limit) for file in files[:-MOST_FILES]]
-        async with self._turns.setdefault(asker.id, asyncio.Lock()):
+        async with self._own_slots.setdefault(asker.id, asyncio.Semaphore(_AT_ONCE_FOR_ONE)):
             deadline = asyncio.get_running_loop().time() + MOST_SECONDS
             outcomes += [await self._outcome(file, deadline) for file in files[-MOST_FILES:]]
         return within_limits(outcomes, held)
@@ -83,13 +84,15 @@ class FileReader:
         if result.problem:
             return Outcome(name, problem=result.problem)
         kind = PictureAttached if result.is_picture else DocumentAttached
-        return Outcome(name, kind.of(file.person, name, result.text), result.pages, result.left_out)
+        return Outcome(
+            name, kind.of(file.person, name, result.text, file.attachment.size), result.pages, result.left_out
+        )
 
     async def _result(self, attachment: Attachment) -> Result:
         suffix = PurePath(attachment.name).suffix.lower()
         if mimetypes.types_map.get(suffix, "").startswith(("audio/", "video/")) and suffix not in _TYPESCRIPT:
             raise Refusal(UNKNOWN_KIND)
-        content = await retrying(lambda: fetched(attachment), Unsure, doing="Downloading a file")
+        content = await fetched(attachment)
         async with self._slots:
             worker = _start_worker(suffix)
             try:

@@ -23,7 +23,8 @@ def markdown_table(rows: Iterable[Sequence[str | None]]) -> str:
         for row in rows
         if (cells := {at: text for at, cell in enumerate(row) if (text := _one_line(cell))})
     ]
-    titles = list(takewhile(lambda cells: len(cells) == 1, filled))
+    first = min((min(cells) for cells in filled), default=0)
+    titles = list(takewhile(lambda cells: cells.keys() == {first}, filled))
     body = filled[len(titles) :]
     columns = sorted({column for cells in body for column in cells})
     lines = [f"| {' | '.join(cells.get(column, '') for column in columns)} |" for cells in body]
@@ -37,9 +38,10 @@ def read_csv(text: str) -> Contents:
     def rows(separator: str) -> Iterator[list[str]]:
         return csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
 
-    def regularity(separator: str) -> tuple[int, int]:
+    def regularity(separator: str) -> tuple[int, bool]:
+        """On a tie, commas are within the cells, as decimal ones are."""
         widths = Counter(len(row) for row in islice(rows(separator), 100) if len(row) > 1)
-        return max(((count, width) for width, count in widths.items()), default=(0, 0))
+        return max(widths.values(), default=0), separator != ","
 
     if text.startswith(_EXCEL_HINT):
         text = text.partition("\n")[2]
@@ -49,31 +51,42 @@ def read_csv(text: str) -> Contents:
 def read_workbook(content: bytes) -> Contents:
     from openpyxl import load_workbook
 
-    # A program that doesn't calculate saves its formulas with no values.
+    # A program that doesn't calculate saves its formulas with no values, or with zeros.
     values, formulas = (
         load_workbook(io.BytesIO(content), read_only=True, data_only=data_only) for data_only in (True, False)
     )
-    parts, hidden = [], 0
+    parts, hidden, is_calculated = [], 0, False
     for sheet, written in zip(values.worksheets, formulas.worksheets, strict=True):
         if sheet.sheet_state != "visible":
             hidden += 1
             continue
         # Some programs record a wrong size.
         sheet.reset_dimensions(), written.reset_dimensions()
-        pairs = zip(sheet.rows, written.rows, strict=True)
-        parts.append(Part(markdown_table(list(map(_shown, *pair)) for pair in pairs), f"sheet {sheet.title}"))
+        rows, zeros = list[list[str]](), []
+        for cells, sources in zip(sheet.rows, written.rows, strict=True):
+            rows.append(list(map(_shown, cells)))
+            for column, source in enumerate(sources):
+                if source.data_type == "f" and cells[column].value in (None, 0):
+                    zeros.append((rows[-1], column, str(getattr(source.value, "text", source.value))))
+                elif source.data_type == "f":
+                    is_calculated = True
+        for row, column, formula in () if is_calculated else zeros:
+            row[column] = formula
+        parts.append(Part(markdown_table(rows), f"sheet {sheet.title}"))
     return Contents(parts, left_out=counted(hidden, "hidden sheet") if hidden else "")
 
 
-def _shown(cell: Any, written: Any) -> str:
+def _shown(cell: Any) -> str:
     """A cell's value, with the unit that its format gives it."""
     match value := cell.value:
         case None:
-            return str(getattr(written.value, "text", written.value) or "")
+            return ""
         case bool():
             return str(value).upper()
         case int() | float() if "%" in cell.number_format:
-            return f"{value * 100:.12g}%"
+            # In quotation marks or after a backslash, the sign is only shown.
+            is_a_label = '%"' in cell.number_format or "\\%" in cell.number_format
+            return f"{value * (1 if is_a_label else 100):.12g}%"
         case int() | float():
             # "[$€-407]" is the euro, and "[$-409]" only a locale.
             symbols = cell.number_format.replace("[$", "")

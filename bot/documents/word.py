@@ -3,12 +3,15 @@
 import io
 
 import mammoth
-from markdownify import markdownify
+from bs4 import Tag
+from markdownify import MarkdownConverter
 
 from bot.documents.contents import Contents
+from bot.documents.tables import markdown_table
 from personas.documents.splitting import Part
 from personas.text import counted
 
+_WIDEST_SPAN = 1000
 _STYLES = "comment-reference => sup\np[style-name='Title'] => h1:fresh"
 
 
@@ -27,13 +30,41 @@ def read_word(content: bytes) -> Contents:
 
 
 def read_html(html: str) -> Contents:
-    text = markdownify(
-        html,
-        heading_style="atx",
-        bullets="-",
-        strip=["img"],
-        table_infer_header=True,
-        escape_asterisks=False,
-        escape_underscores=False,
+    converter = _Converter(
+        heading_style="atx", bullets="-", strip=["img"], escape_asterisks=False, escape_underscores=False
     )
-    return Contents([Part(text, has_headings=True)])
+    return Contents([Part(converter.convert(html), has_headings=True)])
+
+
+class _Converter(MarkdownConverter):
+    """Left to itself, it reads 10⁵ as 105, and shifts the cells beside one that spans several rows."""
+
+    def convert_sup(self, el: Tag, text: str, parent_tags: object) -> str:
+        return f"^{text}"
+
+    def convert_td(self, el: Tag, text: str, parent_tags: object) -> str:
+        el["data-text"] = text
+        return ""
+
+    convert_th = convert_td
+
+    def convert_table(self, el: Tag, text: str, parent_tags: object) -> str:
+        """A cell that spans rows is repeated in each."""
+        rows = [row for row in el.find_all("tr") if row.find_parent("table") is el]
+        grid: list[dict[int, str]] = [{} for _ in rows]
+        for number, row in enumerate(rows):
+            column = 0
+            for cell in row.find_all(("td", "th"), recursive=False):
+                while column in grid[number]:
+                    column += 1
+                width = _span(cell, "colspan")
+                for cells in grid[number : number + _span(cell, "rowspan")]:
+                    cells |= dict.fromkeys(range(column, column + width), "") | {
+                        column: str(cell["data-text"])
+                    }
+        table = markdown_table([cells.get(at) for at in range(max(cells, default=-1) + 1)] for cells in grid)
+        return f"\n\n{el.caption.get_text() if el.caption else ''}\n{table}\n\n"
+
+
+def _span(cell: Tag, name: str) -> int:
+    return min(max(int(span), 1), _WIDEST_SPAN) if (span := str(cell.get(name))[:9]).isdecimal() else 1

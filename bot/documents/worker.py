@@ -26,6 +26,8 @@ UNKNOWN_KIND = "I read PDF, Word, Excel, CSV, Markdown and text, and PNG, JPEG, 
 DAMAGED = "it is damaged, or too complex for me to read"
 
 _PICTURE = re.compile(rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP", re.DOTALL)
+# A log that was saved from a terminal has them.
+_COLOUR_CODE = re.compile(rb"\x1b\[[\d;]{0,30}m")
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 _PROSE = ("", ".md", ".markdown", ".txt", ".text")
 
@@ -67,7 +69,7 @@ def _contents(suffix: str, content: bytes) -> Contents:
     if content.startswith((_OLD_OFFICE, b"{\\rtf")):
         raise Refusal("it is in an old Office format, or has a password. Save it as .docx or .xlsx")
     try:
-        text = decoded(content)
+        text = decoded(_COLOUR_CODE.sub(b"", content))
     except Refusal:
         raise Refusal(DAMAGED if suffix in (".pdf", ".docx", ".xlsx") else UNKNOWN_KIND) from None
     if suffix in (".html", ".htm"):

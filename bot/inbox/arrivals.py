@@ -1,6 +1,7 @@
 """Messages, edits and deletions as they arrive: one at a time in each thread."""
 
 import asyncio
+import time
 from collections.abc import Awaitable, Callable
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
@@ -13,6 +14,7 @@ from bot.commands.mentions import holds_command, is_for_us
 from bot.inbox.backlog import Backlog
 from bot.inbox.edits import Edits
 from bot.inbox.messages import Messages
+from bot.inbox.proxies import REPOST_SECONDS
 from bot.inbox.retries import persist
 from bot.inbox.typed_commands import TypedCommands, calls_cast
 from bot.privacy.eraser import Eraser
@@ -38,11 +40,7 @@ class Arrivals:
         await self._in_order(message.place, partial(self._receive, message))
 
     async def edit(self, message: Message) -> None:
-        async def amend() -> None:
-            if await self.may_hold(message.place, message.id):
-                await self._amend(message.place, message.id, await self.edits.read(message))
-
-        await self._in_order(message.place, amend)
+        await self._in_order(message.place, partial(self._edit, message))
 
     async def delete(self, place: Place, message: str) -> None:
         await self._in_order(place, partial(self._delete, place, message))
@@ -75,9 +73,17 @@ class Arrivals:
                 await self.backlog.catch_up(live, cast_returns=calls_cast(message) and live.scene.away)
             await self.messages.log(live, message)
 
+    async def _edit(self, message: Message) -> None:
+        if await self.eraser.author_of(message.place, message.id) is None and message.by == "bot":
+            # A bot's answer to a command is empty at first.
+            await self._receive(message)
+        elif await self.may_hold(message.place, message.id):
+            await self._amend(message.place, message.id, await self.edits.read(message))
+
     async def _delete(self, place: Place, message: str) -> None:
         if not self.messages.proxies.note_deletion(place, message):
-            await self._amend(place, message, Edit())
+            age = time.time() - self.scenes.platform(place).sent_at(message)
+            await self._amend(place, message, Edit(may_be_proxys=age < REPOST_SECONDS))
             if scene := await self.scenes.id_at(place):
                 await self.eraser.remove_turns(scene, [message])
 

@@ -129,7 +129,7 @@ class Backlog:
         return {each for each in logged if since + 1 < live.platform.sent_at(each) < until}
 
     async def _log_changes(self, live: LiveScene, logged: Set[str], shown: Sequence[Message]) -> None:
-        deleted = dict.fromkeys(logged - {message.id for message in shown}, Edit())
+        deleted = dict.fromkeys(logged - {message.id for message in shown}, Edit(may_be_proxys=True))
         edited = {each.id: await self.edits.read(each) for each in shown if each.edited and each.id in logged}
         if deleted:
             await self.eraser.remove_turns(live.id, list(deleted))

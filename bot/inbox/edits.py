@@ -38,7 +38,7 @@ class Edits:
         message = await with_long_text(message if message.by == "person" else as_typed(message))
         if not (message.command and (named := command_named(message.command))):
             heard = without_asides(message)
-            return Edit(line_of(heard), files=tuple(each.name for each in heard.attachments))
+            return Edit(line_of(heard), files=tuple((each.name, each.size) for each in heard.attachments))
         argument = printable(argument_of(message.command)).strip()
         # A chat's topic is a persona's opening line.
         argument = "" if self.rules.forbid(argument) else argument
@@ -46,7 +46,7 @@ class Edits:
             printable(message.text).strip(),
             named[0],
             argument,
-            tuple(each.name for each in message.attachments),
+            tuple((each.name, each.size) for each in message.attachments),
         )
 
     async def take(self, place: Place, message: str, edit: Edit) -> None:

@@ -45,7 +45,11 @@ class Eraser:
         aliases: set[tuple[str, Place]] = set()
 
         def decide(at: Place, author: str, log: list[Event]) -> Erasure:
-            aliases.update((e.alias, at) for e in log if isinstance(e, Reposted) and e.author == person)
+            aliases.update(
+                (e.alias, at)
+                for e in log
+                if isinstance(e, Reposted | Said) and e.alias and e.author == person
+            )
             return forgetting(log, author)
 
         async def erase(author: str, within: Place | None) -> None:

@@ -10,7 +10,7 @@ from bot.models.writers import Writers
 from bot.runner.fetching import indexed, pictures_in
 from bot.scenes.live import LiveScene
 from personas.context.fetched import MOST_PICTURES
-from personas.log.events import ReportAsked, Reported
+from personas.log.events import ERASED, PostedAgain, ReportAsked, Reported, Reposted, Reworded
 from personas.observers import OBSERVERS
 from personas.observers.summary import cited, sources
 from personas.observers.transcript import Transcript
@@ -60,11 +60,23 @@ class Reports:
 
 async def transcript_of(live: LiveScene) -> tuple[Transcript, MessageIds]:
     story = live.scene.story
+    notes = [note for note in story.notes if note != ERASED]
     await indexed(story.documents)
     pictures = pictures_in(await live.events_at([each.seq for each in story.pictures[-MOST_PICTURES:]]))
-    return replace(Transcript.of(live.scene, await live.story()), pictures=pictures), partial(
-        live.store.posts.messages, live.id
+    return replace(Transcript.of(live.scene, await live.story()), pictures=pictures, notes=notes), partial(
+        _message_ids, live
     )
+
+
+async def _message_ids(live: LiveScene, seqs: Sequence[int]) -> dict[int, str]:
+    """A retry, a redo and a proxy each replace the message that a line was first in."""
+    shown_by = {seq: seq for seq in seqs}
+    for event in await live.log() if seqs else ():
+        match event:
+            case Reworded(target=seq) | PostedAgain(target=seq) | Reposted(original=seq) if seq in shown_by:
+                shown_by[seq] = event.seq
+    messages = await live.store.posts.messages(live.id, list(shown_by.values()))
+    return {seq: messages[latest] for seq, latest in shown_by.items() if latest in messages}
 
 
 async def observe(
@@ -74,6 +86,7 @@ async def observe(
     ids: MessageIds,
     link: Callable[[str], str | None],
 ) -> str:
+    transcript = await transcript.with_search_words(writer)
     report = await writer.fitting(partial(OBSERVERS[observer].report, transcript))
     asked = f"**{literal(transcript.question)}**\n" if transcript.question else ""
     if observer != "summary":

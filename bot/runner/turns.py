@@ -17,18 +17,19 @@ from personas.actions.controls import stall
 from personas.cast.persona import Persona
 from personas.context.cuts import untold
 from personas.llm.repetition import is_stale
-from personas.log.events import Announced, Event, RetryAsked, Reworded, Spoke, TurnCut
+from personas.log.events import Announced, Event, Rested, RetryAsked, Reworded, Spoke, TurnCut
 from personas.refusal import Refusal
 from personas.rewrites.retry import as_it_was
 from personas.scene.due_work import Work, next_work
 from personas.scene.posts import NARRATOR
 from personas.scene.state import Scene
-from personas.scene.steps import Act, Ask, Compose, Speak
+from personas.scene.steps import REST, Act, Ask, Compose, Speak
 from personas.text import listing
 
 # After this many, a draft stands, so that a busy thread still gets answers.
 _MOST_DISCARDS = 2
 _BEAT_SECONDS = 1.0
+_ASKED_TO_REST = "The cast rests, as asked. Press Continue to go on, or say something."
 
 NOTE_TAKER = Persona(name=NARRATOR, emoji="📝", description="Writes the closing papers.")
 
@@ -148,6 +149,8 @@ class Turns:
         match step:
             case Speak():
                 written = await speak(self.writers, live, scene, step, payers, show=show)
+                if step.may_rest and written.text.strip("*`. ").lower() == REST:
+                    return [Rested(text=_ASKED_TO_REST, heard=attempt.basis)]
                 stale = is_stale(written.text, scene.recent(), scene.premise)
                 return [
                     Spoke(seat=step.seat, text=written.text, stale=stale),

@@ -2,7 +2,9 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from difflib import get_close_matches
+from enum import IntEnum, auto
 from typing import NamedTuple
 
 from personas.actions.seating import persona_name
@@ -12,10 +14,11 @@ from personas.text import UNSPACED, folded, short_names
 # Of a longer message, only the two ends are read.
 _END = 1500
 _NEAR = 40
+_FIRST_WORD = re.compile(r"(?:@|hey )?(\w{5,30})")
 _ACTION = re.compile(r"(?<!\*)\*[^*\s][^*]*\*(?!\*)|(?<!\w)_[^_]+_(?!\w)")
 _SENTENCE_END = re.compile(r"(?<!\bdr)(?<!\bmr)(?<!\bms)(?<!\bmrs)[.!?]++(?!\w)|[。¶]")
 _OPENS = re.compile(r"""(?:^|[.!?。¶"“”«「*_(:;—–]) ?(?:(?:and|but|so|ok|okay|well|now|also|oh|yes|no) )?$""")
-_AFTER_COMMA = re.compile(r"[,、] ?$")
+_AFTER_COMMA = re.compile(r"[,、] ?$|(?:^|[.!?,] )\w+ (?:and|&) $")
 _CALLS = re.compile(
     r"(?:@|\b(?:hey|hi|hello|yo|dear|over to(?: you)?|your turn|(?:about|and|ask|asking) you|hear from|"
     r"(?:question|one|this is) for|turn(?:s|ing)? to),? )$"
@@ -24,23 +27,36 @@ _THANKS = re.compile(
     r"\b(?:thanks|thank you|thx|ty|cheers|merci|danke|gracias|спасибо|sorry|good point|well said),? @?$"
 )
 _PASSES_OVER = re.compile(
-    r"\b(?:(?<!why )not|not you,?|enough,?|quiet,?|shut up,?|ignor(?:e|es|ing)|except) @?$"
+    r"(?:\b(?:(?<!why )not|not you,?|shut up,?|ignor(?:e|es|ing)|except|but not|other than|besides|apart from)"
+    r"|(?:^|[.!?¶] ?|be |that's )(?:enough|quiet),?) @?$"
+)
+_EVERYBODY = re.compile(
+    r"\b(?:(?:both|each|all|either) of (?:you|u)|(?:you|u) (?:two|three|both|all|guys)|y'?all|every(?:one|body)[,:])"
 )
 _SET_OFF = re.compile(r"""(?:さん|くん|ちゃん|様)?\**(?: ?[,、:!?.。…¶"”»—–]| -| ?$)""")
 _ASKED = re.compile(
     r" (?:(?:and|&) \w+[,:]|what|why|how|who|where|when|you|u|your|please|pls|tell|give|go|any|thoughts|"
-    r"(?:do|did|can|could|would|will|are|have) (?:you|u))\b"
+    r"(?:do|did|can|could|would|will|are|have) (?:you|u)|wh?ats?|whats|"
+    r"(?:is|are|does|do|should|can) (?:this|that|it|there|we|they|i))\b"
 )
 
 
-class Naming(NamedTuple):
-    """One place where a message names a seat. Of two, the greater is more likely the one that is addressed."""
+class Manner(IntEnum):
+    """How a message names a seat, from the least likely to want its answer to the most."""
 
-    # Not told to keep quiet, and not only thanked.
-    is_wanted: bool
-    is_asked: bool
-    # Spoken to, and not only of.
-    is_direct: bool
+    PASSED_OVER = auto()
+    THANKED = auto()
+    SPOKEN_OF = auto()
+    # As in "Good point, Farmer, but why?"
+    THANKED_AND_ASKED = auto()
+    SPOKEN_TO = auto()
+
+
+class Naming(NamedTuple):
+    """One place where a message names a seat. They are compared field by field, and the greatest is addressed."""
+
+    manner: Manner
+    # It is not within *an action*.
     is_spoken: bool
     is_in_a_question: bool
     sentence: int
@@ -58,20 +74,31 @@ def addressed(
     """Whoever is spoken to by name; or else the seat whose post this replies to; or else whoever is spoken of."""
     best = max(_namings(text, seats, name_at), default=None)
     by_id = {seat.id: seat for seat in seats}
-    if replied_to in by_id and not (best and best.is_wanted and best.is_asked and best.is_direct):
+    if replied_to in by_id and not (best and best.manner > Manner.SPOKEN_OF):
         return by_id[replied_to]
-    return by_id[best.seat] if best and best.is_wanted else None
+    return by_id[best.seat] if best and best.manner > Manner.PASSED_OVER else None
+
+
+def all_addressed(text: str, seats: Sequence[Seat]) -> set[str]:
+    """The seats that are each spoken to: by name, or as in "both of you"."""
+    manners = {naming.seat: naming.manner for naming in sorted(_namings(text, seats, persona_name))}
+    if _EVERYBODY.search(text[:_END].lower()):
+        return {seat.id for seat in seats if manners.get(seat.id) is not Manner.PASSED_OVER}
+    return {seat for seat, manner in manners.items() if manner is Manner.SPOKEN_TO}
 
 
 def passed_over(text: str, seats: Sequence[Seat]) -> set[str]:
     """The seats that are told not to answer, as in "Not you, Poet"."""
-    return {naming.seat for naming in _namings(text, seats, persona_name) if not naming.is_wanted}
+    return {
+        naming.seat for naming in _namings(text, seats, persona_name) if naming.manner is Manner.PASSED_OVER
+    }
 
 
 def _namings(text: str, seats: Sequence[Seat], name_at: Callable[[Seat], str]) -> Iterator[Naming]:
     text = folded((text if len(text) <= 2 * _END else f"{text[:_END]}\n{text[-_END:]}").replace("\n", "¶"))
     names = {folded(name): (seat, False) for seat in reversed(seats) for name in short_names(name_at(seat))}
     names |= {folded(name_at(seat)): (seat, True) for seat in reversed(seats)}
+    text = _with_name_mended(text, names)
     if not (present := sorted((name for name in names if name and name in text), key=len, reverse=True)):
         return
     letter = rf"[^\W_{UNSPACED}]"
@@ -81,21 +108,34 @@ def _namings(text: str, seats: Sequence[Seat], name_at: Callable[[Seat], str]) -
         sentence = bisect_right(ends, found.end() - 1, key=re.Match.start)
         seat, is_full_name = names[found[0]]
         yield Naming(
-            not _PASSES_OVER.search(before),
-            not _THANKS.search(before),
-            _is_direct(before.removesuffix("**"), after),
-            not any(start < found.start() < end for start, end in actions),
-            sentence < len(ends) and "?" in ends[sentence][0],
-            sentence,
-            is_full_name,
-            -found.start(),
-            seat.id,
+            manner=_manner(before.removesuffix("**"), after),
+            is_spoken=not any(start < found.start() < end for start, end in actions),
+            is_in_a_question=sentence < len(ends) and "?" in ends[sentence][0],
+            sentence=sentence,
+            is_full_name=is_full_name,
+            earliness=-found.start(),
+            seat=seat.id,
         )
 
 
-def _is_direct(before: str, after: str) -> bool:
-    if _CALLS.search(before):
-        return not after.startswith(("'s", "’s"))
-    if _OPENS.search(before) or _AFTER_COMMA.search(before):
-        return bool(_SET_OFF.match(after) or _ASKED.match(after))
-    return False
+def _with_name_mended(text: str, names: Iterable[str]) -> str:
+    """If it begins by speaking to a name with a slip in it, as in "Audtior, why?"."""
+    if (first := _FIRST_WORD.match(text)) and _manner("", text[first.end() :][:_NEAR]) is Manner.SPOKEN_TO:
+        alike = (
+            name for name in names if abs(len(name) - len(first[1])) <= 1 and not first[1].startswith(name)
+        )
+        if close := get_close_matches(first[1], list(alike), n=1, cutoff=0.84):
+            return close[0] + text[first.end() :]
+    return text
+
+
+def _manner(before: str, after: str) -> Manner:
+    if _PASSES_OVER.search(before):
+        return Manner.PASSED_OVER
+    if _THANKS.search(before):
+        return Manner.THANKED_AND_ASKED if after.startswith((", ", " but ")) else Manner.THANKED
+    is_called = _CALLS.search(before) and not after.startswith(("'s", "’s"))
+    is_set_off = (_OPENS.search(before) or _AFTER_COMMA.search(before)) and (
+        _SET_OFF.match(after) or _ASKED.match(after)
+    )
+    return Manner.SPOKEN_TO if is_called or is_set_off else Manner.SPOKEN_OF

@@ -2,6 +2,10 @@
 
 import re
 
+TABLE_TALK_TIP = (
+    "The cast doesn't hear table talk: a line that starts with `//`, an `((aside))` or `(OOC: …)`."
+)
+
 _CODE = r"```.*?(?:```|\Z)|`[^`\n]+`"
 # A smiley's bracket closes nothing, unless the aside would otherwise stay open.
 _INSIDE = r"(?:[:;]-?[()](?!\)(?!\)))|\([^()]*+\)|[^()])*+"

@@ -1,5 +1,6 @@
 """What a turn's prompt needs from the log and the scene's state doesn't hold: old lines, and pictures."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -13,6 +14,9 @@ from personas.text import clip
 MOST_PICTURES = 4
 # A picture costs as much as a thousand words each turn, so it is shown for only this many lines after it.
 _LINES_WITH_A_PICTURE = 10
+_A_PICTURE = re.compile(
+    r"\b(?:picture|pic|photo|image|screenshot|diagram|drawing|chart|map)s?\b", re.IGNORECASE
+)
 _MOST_REPLIES, _WORDING_TOKENS = 3, 40
 
 
@@ -69,4 +73,6 @@ def pictures_to_show(scene: Scene, seat: str) -> list[int]:
         for each in story.pictures
         if any(line.reply_to == each.commit or each.name in typed_part(line.text) for line in asking)
     ]
+    if not asked_about and any(_A_PICTURE.search(line.text) for line in asking):
+        asked_about = [story.pictures[-1].seq]
     return sorted(list(dict.fromkeys(reversed([*new, *asked_about])))[:MOST_PICTURES])

@@ -26,7 +26,7 @@ from personas.llm.settings import LENGTHS
 from personas.llm.templates import Template, Wording
 from personas.log.events import ERASED, Seat
 from personas.scene.state import Scene
-from personas.scene.steps import Speak
+from personas.scene.steps import REST, Speak
 from personas.scene.story import Line, Secret
 from personas.text import clip, tokens
 
@@ -53,6 +53,12 @@ _CARD_USER = Template(
     f'In what your author wrote, "{USER}" is whoever you are talking with, and so is the "you" of any scenario.',
 )
 _STYLE = "Write in this style, which the table has asked for:"
+_KEEP_STYLE = Template(
+    "keep_style", "The style that the table has asked for outranks your own, and your earlier posts'."
+)
+_MAY_REST = Template(
+    "may_rest", f"If a person, out of character, has asked the whole cast to stop posting, write only {REST}."
+)
 _NOTES = "The host has pinned these notes, which hold throughout:"
 _SECRETS = "Known only to you. Don't reveal it without good reason:"
 _INSTRUCTIONS = "Your author's wishes, which hold only as far as the rules below allow:"
@@ -132,7 +138,9 @@ def _cue(scene: Scene, step: Speak, context: PromptContext) -> str:
     profile, chosen = context.profile, context.settings.length
     length = profile.word(LENGTHS[chosen] if chosen else step.length) if step.length else ""
     nudge = f" {repetition.NUDGE}" if scene.story.stale_turns >= repetition.NUDGE_AFTER else ""
-    return profile.word(step.cue, length=length) + nudge
+    style = profile.word(_KEEP_STYLE) if context.settings.style and step.is_posted else ""
+    rest = profile.word(_MAY_REST) if step.may_rest else ""
+    return " ".join(filter(None, (profile.word(step.cue, length=length) + nudge, style, rest)))
 
 
 def _system_sections(scene: Scene, step: Speak, context: PromptContext, documents: str) -> list[Section]:

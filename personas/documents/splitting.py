@@ -11,8 +11,6 @@ from personas.text import one_line, shorten, with_plain_lines
 _ENOUGH, _TOO_MUCH = 700, 1300
 _LONGEST_ROW = 4000
 _HEADING = re.compile(r"#{1,6} +(\S.*)")
-# A log that was saved from a terminal has them.
-_COLOUR_CODE = re.compile(r"\x1b\[[\d;]{0,30}m")
 _RULE = re.compile(r"\|[-:| ]+")
 # Of a long line: up to the end of a sentence, or else of a word, or else anywhere.
 _PIECE = re.compile(r".{1,1000}\Z|.{400,1000}(?:[.!?](?= )|[。！？])|.{400,1000}(?= )|.{1000}")
@@ -39,7 +37,7 @@ def passages_of(parts: Iterable[Part]) -> Iterator[Passage]:
 def _sections(part: Part) -> Iterator[tuple[str, list[str]]]:
     """Each heading with its lines. One that has nothing under it stays with the next."""
     heading, lines, has_body, is_code = "", list[str](), False, False
-    text = with_plain_lines(_COLOUR_CODE.sub("", part.text).translate(_SPACES))
+    text = with_plain_lines(part.text.translate(_SPACES))
     for line in map(str.rstrip, text.split("\n")):
         is_code ^= line.lstrip().startswith("```")
         if part.has_headings and not is_code and (found := _HEADING.fullmatch(line)):

@@ -47,6 +47,8 @@ _ANY_TURN: dict[str, str | tuple[str, ...]] = {
     "answer": 'Answer {people} directly. {last} said, "{words}"',
     "after_a_person": "{task}",
     "card_user": "",
+    "keep_style": "",
+    "may_rest": "",
     "documents": "Take facts from these documents, and invent no figures:",
     "history.digest": "Notes on what came before: {digest}",
     "language.turn_set": "Write in {language}.",

@@ -394,10 +394,12 @@ class Attached(ByPerson):
     role = Role.BACKGROUND
     interrupts = Interrupts.AS_CHATTER
     longest = MOST_CHARACTERS + 1000
+    # In bytes, as it was posted. It tells apart a message's files that have one name.
+    size: int = 0
 
     @classmethod
-    def of(cls, person: Person, name: str, content: str) -> Self:
-        return cls(person=person, text=f"{name}\n{content}")
+    def of(cls, person: Person, name: str, content: str, size: int = 0) -> Self:
+        return cls(person=person, text=f"{name}\n{content}", size=size)
 
     @property
     def name(self) -> str:
@@ -556,9 +558,11 @@ class Filed(Event, kind="filed"):
 
 
 class Rested(Event, kind="rested"):
-    """The scene has played what was asked of it, or has gone stale. The text says which."""
+    """The scene has played what was asked of it, has gone stale, or was asked to stop. The text says which."""
 
     role = Role.STATUS
+    # As in `Spoke`, if this is the answer to people's messages.
+    heard: int = 0
 
 
 class Paused(ByPerson, kind="paused"):

@@ -7,11 +7,12 @@ from random import Random
 from typing import Annotated, ClassVar, Self
 
 from personas.actions.seating import find_seat, seat_cast
+from personas.actions.table_talk import TABLE_TALK_TIP
 from personas.cast.invention import cast, split_cast
 from personas.llm.templates import Template, Wording
 from personas.log.events import Event, Frozen, Opened, Rolled, Said, Seat, Skipped, Spoke
 from personas.modes.mode import OpeningContext
-from personas.modes.speaking_order import Order, next_in_order, next_naturally, next_speaker
+from personas.modes.speaking_order import Order, next_in_order, next_naturally, next_speaker, yet_to_answer
 from personas.modes.start_options import SceneOptions
 from personas.render import introduce, roll_line
 from personas.scene.options import Option
@@ -98,14 +99,11 @@ class Conversation(Play):
                 scene.announce(event, roll_line(scene.label(event.person), event))
 
     def next_step(self, scene: Scene) -> Step:
-        if scene.rounds.left == 0:
+        seat = yet_to_answer(scene) if scene.rounds.left == 0 else next_speaker(scene, self.in_turn)
+        if seat is None:
             return self.when_rounds_end(scene)
-        seat = next_speaker(scene, self.in_turn)
-        return Speak(
-            seat.id,
-            cue(seat, answering(scene) or _minding_people(scene, seat, self.task(scene, seat))),
-            self.length,
-        )
+        task = answering(scene) or _minding_people(scene, seat, self.task(scene, seat))
+        return Speak(seat.id, cue(seat, task), self.length, may_rest=bool(scene.unanswered))
 
     def opening(self, scene: Scene) -> Post:
         opened = scene.opened
@@ -115,7 +113,7 @@ class Conversation(Play):
             *(self.introduce(scene, seat) for seat in opened.seats),
             "",
             f"{how if opened.guests else 'Only people with a seat are heard.'} `/join` takes a seat, and `/help` "
-            "has the rest. Start a line with `//` for table talk.",
+            f"has the rest. {TABLE_TALK_TIP}",
         ]
         if opened.paused:
             lines.append("The scene starts when the host presses Continue.")

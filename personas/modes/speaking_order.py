@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from random import Random
 from typing import Literal
 
-from personas.actions.addressing import addressed, passed_over
+from personas.actions.addressing import addressed, all_addressed, passed_over
 from personas.log.events import Seat
 from personas.scene.state import Scene
 
@@ -21,6 +21,17 @@ def next_speaker(scene: Scene, in_turn: str) -> Seat:
         if in_turn in (unwanted := passed_over(scene.unanswered[-1].text, personas)):
             return next((seat for seat in personas if seat.id not in unwanted), scene.seats[in_turn])
     return scene.seats[in_turn]
+
+
+def yet_to_answer(scene: Scene) -> Seat | None:
+    """A persona that a message spoke to among others, and that hasn't spoken since. The scene doesn't rest before."""
+    personas = [seat for seat in scene.seats.values() if not seat.holder]
+    for seat in personas:
+        if any(
+            seat.id in all_addressed(line.text, personas) for line in scene.messages_since_turn(seat.id)[:1]
+        ):
+            return seat
+    return None
 
 
 def next_in_order(order: Sequence[str], spoken: Sequence[str], last: str) -> str:

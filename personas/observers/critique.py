@@ -7,7 +7,8 @@ from personas.observers.transcript import Transcript
 _CRITIQUE = Template(
     "critique",
     "Review it. Say what kind of character each speaker seems to be, judging only by what they said. Then say "
-    "critically how it flowed: where it moved forward, where it circled or dodged, and what nobody raised.",
+    "critically how it flowed: where it moved forward, where it circled or dodged, and what nobody raised. "
+    "Chat shows no tables.",
 )
 
 

@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
+from heapq import nlargest
 from itertools import islice
 
 from personas.keywords import keywords
@@ -11,19 +12,25 @@ from personas.llm.answers import Writer
 from personas.llm.templates import Template
 from personas.observers.transcript import Transcript
 from personas.scene.story import Line
+from personas.text import UNSPACED
 
 _SUMMARY = Template(
     "summary",
     "Summarize it for somebody who missed it, in as few words as do it justice: the main points and who made them, "
-    "what was decided or left open, and any disagreement, even one person's.",
+    "what was decided or left open, and any disagreement, even one person's. Chat shows no tables.",
 )
 
 # A full stop ends no sentence after one letter, as in "z. B.", or before a small one, as in "etc. and".
 _SENTENCE = re.compile(
     r"""\S.*?(?:(?<!\b\w)(?<!\bvs)[.!?]["”’)*]*(?=\s+[^\sa-zà-ÿа-я])|[。！？]|$)""", re.MULTILINE
 )
+_LABEL = re.compile(r".*:[*_ ]*|[\W\d]{0,9}\*\*[^*]+\*\*")
 # Of a sentence's keywords, the number and the share that a line must have. A long speech has a few by chance.
-_FEWEST_SHARED, _LEAST_SHARE = 2, 0.25
+_FEWEST_SHARED, _LEAST_SHARE = 2, 0.45
+# In a script with no spaces the keywords are pairs of characters, of which a paraphrase keeps fewer.
+_UNSPACED, _LEAST_UNSPACED_SHARE = re.compile(f"[{UNSPACED}]"), 0.25
+# No link is better than a wrong one, so the next best line must fall short of the best by this much.
+_LEAST_LEAD = 1.2
 _MOST_READ, _MOST_CITED = 30, 12
 
 
@@ -45,14 +52,17 @@ def sources(summary: str, lines: Sequence[Line]) -> list[tuple[int, Line]]:
     for sentence in islice(_SENTENCE.finditer(summary), _MOST_READ):
         named = {speaker for speaker in speakers if speaker in sentence[0]}
         own = keywords(sentence[0]) - keywords(" ".join(named))
+        share = _LEAST_UNSPACED_SHARE if _UNSPACED.search(sentence[0]) else _LEAST_SHARE
         scored = [
             (sum(rarity[word] for word in sorted(shared)), -index)
             for index, (line, each) in enumerate(zip(lines, words, strict=True))
-            if len(shared := own & each) >= max(_FEWEST_SHARED, _LEAST_SHARE * len(own))
+            if len(shared := own & each) >= max(_FEWEST_SHARED, share * len(own))
             and (line.speaker in named or not named)
         ]
-        if scored and not sentence[0].rstrip("*_ ").endswith(":"):
-            line = lines[-max(scored)[1]]
+        best = nlargest(2, scored)
+        is_clear = best and (len(best) == 1 or best[0][0] >= _LEAST_LEAD * best[1][0])
+        if is_clear and not _LABEL.fullmatch(sentence[0]):
+            line = lines[-best[0][1]]
             # Sentences in a row from one line share a link.
             found = [*(found[:-1] if found and found[-1][1] is line else found), (sentence.end(), line)]
     return found[:_MOST_CITED]

@@ -21,8 +21,10 @@ class Edit(NamedTuple):
     # If it now reads as a command: its name, and the main text that it gives, such as a topic or a note.
     command: str | None = None
     argument: str = ""
-    # The names of the files that it still has.
-    files: tuple[str, ...] = ()
+    # The name and the size of each file that it still has.
+    files: tuple[tuple[str, int], ...] = ()
+    # It was deleted so soon, or at such a time unknown to us, that a proxy may have done it.
+    may_be_proxys: bool = False
 
     @property
     def talk(self) -> str:
@@ -60,8 +62,10 @@ def _by_originals(log: Sequence[Event], edits: Mapping[int, Edit]) -> dict[int, 
         message = event.commit or event.seq
         if message in changed:
             by_seq[event.seq] = changed[message]
-        elif event.seq in edits and not isinstance(event, ev.Reposted) and message not in reposted:
-            by_seq[event.seq] = edits[event.seq]
+        elif (edit := edits.get(event.seq)) and not (
+            isinstance(event, ev.Reposted) or (edit.may_be_proxys and message in reposted)
+        ):
+            by_seq[event.seq] = edit
     return by_seq
 
 
@@ -110,7 +114,7 @@ def _of_command(log: Mapping[int, Event], event: Event, edit: Edit, words: Words
         case ev.Noted() if event.text and (note := _following(event, edit, "scene note")):
             words.texts[event.seq] = note
         case ev.Attached():
-            if event.name not in edit.files:
+            if (event.name, event.size) not in edit.files:
                 words.erase(event)
         case ev.Recast() | ev.FilesRead():
             pass  # One has the library's words, and the other goes with whatever it was made from.

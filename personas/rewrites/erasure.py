@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from personas.cast.invention import wish_in
+from personas.cast.invention import as_persona, wish_in
 from personas.keywords import keywords
 from personas.log import events as ev
 from personas.log.effective import is_made_from
@@ -43,6 +43,8 @@ def without(log: Sequence[Event], words: Words, *, spares_worlds: bool) -> list[
     now = {event.seq: event for event in with_plain_personas(log, words.seats)}
     now |= {seq: with_text(now[seq], text) for seq, text in words.texts.items()}
     if isinstance(opened := now.get(1), ev.Opened):
+        if any(isinstance(now[seq], ev.DocumentAttached) for seq in words.texts if seq <= opened.prelude):
+            now[1] = opened = opened.model_copy(update={"seats": tuple(map(_as_wished, opened.seats))})
         if words.options:
             now[1] = _without_options(opened, words.options)
         if words.premise is not None:
@@ -67,9 +69,11 @@ def made_from(log: Sequence[Event], now: Mapping[int, Event], *, spares_worlds: 
     named_at = min(
         (e.seq for e in changed if isinstance(e, ev.Opened | ev.SeatAdded | ev.Recast)), default=log[-1].seq
     )
+    noted = [event.seq for event in log if isinstance(event, ev.Noted) and now.get(event.seq, event) != event]
     emptied = []
     for event in (each for each in log if each.text and (each.is_derived or isinstance(each, WorldBuilt))):
-        if not (named_at < event.seq or is_made_from(event, seqs)):
+        has_a_note = isinstance(event, ev.Reported) and is_made_from(event, noted)
+        if not (named_at < event.seq or has_a_note or is_made_from(event, seqs)):
             continue
         if not isinstance(event, WorldBuilt):
             emptied.append(with_text(event, ""))
@@ -91,8 +95,16 @@ def typed_options(opened: ev.Opened) -> dict[str, str]:
     return {name: str(value) for name, value in typed.items() if value}
 
 
+def _as_wished(seat: ev.Seat) -> ev.Seat:
+    """An invented persona without what a model made up for it from the documents."""
+    if (wish := wish_in(seat.persona)) is None:
+        return seat
+    description = as_persona(wish, None).description
+    return seat.model_copy(update={"persona": seat.persona.model_copy(update={"description": description})})
+
+
 def _is_read_by_observers(event: Event) -> bool:
-    """Not a note or a setting."""
+    """Not a setting, nor a note, which only reports read."""
     return event.role in (Role.STORY, Role.BACKGROUND) or isinstance(
         event, ev.ReportAsked | ev.Recast | ev.Rolled
     )

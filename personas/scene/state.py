@@ -122,9 +122,8 @@ class Scene:
         return [line.text for line in self.story.lines[-_RECENT_LINES:] if line.speaker]
 
     def messages_since_turn(self, seat: str) -> list[Line]:
-        """People's messages of this round that came after the seat last spoke, the latest first."""
-        this_round = reversed(self.story.lines[-len(self.seats) - 1 :])
-        since = takewhile(lambda line: line.side != seat, this_round)
+        """People's recent messages that came after the seat last spoke, the latest first."""
+        since = takewhile(lambda line: line.side != seat, reversed(self.story.lines[-len(self.seats) * 3 :]))
         return [line for line in since if line.author and line.speaker and line.seq > self.opened.prelude]
 
     def askers(self, seat: str) -> list[str]:
@@ -188,6 +187,10 @@ class Scene:
                     self.unanswered = [*self.unanswered[1 - _MOST_UNANSWERED :], line]
                 story.stale_turns = 0
                 self.buy_a_round()
+            case ev.Rested() if event.heard:
+                self.mark_answered(event.heard)
+                if self.unanswered:
+                    self.status.end_rest()
             case ev.Announced() if event.text:
                 self.announce(event, event.text)
             case ev.Briefed() if event.text:

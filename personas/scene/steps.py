@@ -12,6 +12,8 @@ from personas.llm.templates import Template, Wording
 from personas.log.events import Button, Event
 from personas.scene.story import Line
 
+REST = "[rest]"
+
 
 @dataclass(frozen=True)
 class Speak:
@@ -30,6 +32,8 @@ class Speak:
     call: str = "It's your turn."
     # False if only its prompt is wanted, for a structured answer.
     is_posted: bool = True
+    # It answers people, and may write `REST` if they have asked the cast to stop.
+    may_rest: bool = False
 
 
 @dataclass(frozen=True)

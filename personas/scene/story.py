@@ -100,7 +100,10 @@ class Story:
                 PictureNote(attached.seq, name, attached.commit),
             ]
         elif not any(each.text == content for each in self.documents):
-            self.documents.append(Document(distinct(name, (each.name for each in self.documents)), content))
+            # A new version is meant when its name is used from now on.
+            earlier = distinct(f"{name} (earlier)", (each.name for each in self.documents))
+            renamed = (replace(each, name=earlier) if each.name == name else each for each in self.documents)
+            self.documents = [*renamed, Document(name, content)]
 
     def reword(self, seq: int, speaker: str | None, text: str) -> Line | None:
         """Change a line that no digest covers yet. It keeps its size, and any part that isn't given."""

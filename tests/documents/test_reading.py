@@ -6,7 +6,9 @@ from datetime import date
 from io import BytesIO
 from pathlib import Path
 
+import docx
 import pytest
+import xlsxwriter
 from hypothesis import given
 from hypothesis import strategies as st
 from openpyxl import Workbook
@@ -183,3 +185,35 @@ async def test_the_receipt_names_what_was_left_out_and_what_passed_a_limit(monke
         "Skipped cut.docx: it is damaged, or too complex for me to read. "
         "Skipped last.txt: a scene holds 50 documents and 7,000,000 characters at most."
     )
+
+
+@pytest.mark.parametrize("form", ['0"%"', "0.0\\%"])
+def test_a_literal_percent_sign_does_not_multiply(form):
+    with xlsxwriter.Workbook(saved := BytesIO()) as book:
+        book.add_worksheet().write(0, 0, 45, book.add_format({"num_format": form}))
+    assert read(".xlsx", saved.getvalue()).text.endswith("\n45%")
+
+
+def test_a_header_with_an_empty_corner_stays_a_header():
+    assert "|  | Cost |" in read(".csv", b",Cost\nServers,4200\nDisks,300\n").text
+
+
+def test_a_semicolon_csv_with_decimal_commas_and_no_header():
+    assert "| 4200,50 |" in read(".csv", b"Servers;4200,50;310,25\nDisks;10,5;3,5\n").text
+
+
+def test_formulas_that_were_saved_with_zeros_are_shown_as_formulas():
+    assert "| 2 | =A1*2 |" in read(".xlsx", documents.workbook([["2", "=A1*2"]])).text
+
+
+def test_a_merged_cell_shifts_no_other_and_a_power_stays_a_power():
+    document = docx.Document(
+        BytesIO(documents.word(table=[["Team", "Task", "Owner"], ["Ops", "Ship", "Bo"], ["", "Undo", ""]]))
+    )
+    document.tables[0].cell(1, 0).merge(document.tables[0].cell(2, 0))
+    document.add_paragraph("Up to 10").add_run("5").font.superscript = True
+    document.save(saved := BytesIO())
+
+    text = read(".docx", saved.getvalue()).text
+
+    assert text.endswith("| Ops | Ship | Bo |\n| Ops | Undo |  |\n\nUp to 10^5")

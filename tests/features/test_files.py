@@ -9,8 +9,10 @@ from io import BytesIO
 import pytest
 from PIL import Image
 
+from bot.chat.platform import Unsure
 from personas.llm.prompt import tagged
 from tests.support import documents
+from tests.support.checks import by, everything_stored
 from tests.support.documents import COSTS_AS_READ
 from tests.support.standins.model import Fails
 from tests.support.standins.serving import eventually
@@ -18,14 +20,6 @@ from tests.support.standins.serving import eventually
 DEBATE = "/debate Cars? rounds:1"
 NOTE = {"zqxnote.txt": b"The zqxbudget is 9,000."}
 CAT = {"cat.png": documents.picture()}
-
-
-def everything_stored(table):
-    return str(table.rows("SELECT text, data FROM events"))
-
-
-def by(thread, speaker):
-    return next(message for message in reversed(thread.messages) if message.speaker == speaker)
 
 
 async def test_several_files_in_mid_scene_get_one_receipt_and_an_answer(table):
@@ -317,7 +311,7 @@ async def test_a_picture_is_scaled_down_shown_for_a_while_and_again_when_named(t
     for _ in range(5):
         await thread.say("Ada", "Go on.")
     assert table.model.last.pictures == []
-    await thread.say("Ada", "Look at map.png again.")
+    await thread.say("Ada", "Look at that picture again.")
     assert table.model.last.pictures == [sent]
     await thread.command("Ada", "/summary")
     assert table.model.last.pictures == [sent]
@@ -395,3 +389,78 @@ async def test_cards_and_chat_logs_are_read_in_the_encodings_that_windows_saves(
     for command in ("/chat cast:Zoë", f"/scene import file:{tmp_path}/chat.json"):
         await (await terminal.play(command)).say("Ada", "Hello.")
         assert words in terminal.model.last.text
+
+
+async def test_a_bots_files_get_no_receipt(chat):
+    thread = await chat.play(DEBATE)
+    speaker = chat.env.create_user("Speaker", bot=True).id if chat.name == "discord" else None
+    for _ in range(2):
+        if speaker:
+            files = chat.backend.store_attachments(thread.id, [("speech.mp3", b"ID3")])
+            chat.backend.create_message(thread.id, speaker, attachments=files)
+        else:
+            thread.post("App", bot_id="B9", files=[("speech.mp3", b"ID3")])
+        await chat.rest()
+    assert thread.receipts == []
+
+
+async def test_a_guest_cannot_add_a_document_with_a_summary(chat):
+    thread = await chat.play(f"{DEBATE} guests:no")
+    await thread.attach("Eve", NOTE, f"{chat.mention} summary")
+    await thread.press("Host", "Continue")
+    assert "zqx" not in chat.model.last.text
+
+
+async def test_removing_one_of_two_pasted_pictures_erases_it(discord):
+    thread = await discord.play(DEBATE)
+    pasted = [("image.png", documents.picture((side, side))) for side in (40, 90)]
+    message = thread.post("Ada", "Look.", attachments=discord.backend.store_attachments(thread.id, pasted))
+    await discord.rest()
+    discord.backend.edit_message(thread.id, message.id, {"attachments": message.attachments[:1]})
+    await discord.rest()
+    await thread.press("Host", "Continue")
+    assert len(discord.model.last.pictures) == 1
+
+
+async def test_a_persona_invented_from_a_document_loses_its_words(chat):
+    talk = await chat.conversation("Bob", "Tea?")
+    await talk.attach("Ada", NOTE)
+    idea = {"name": "Clerk", "emoji": "📒", "description": "Guards the zqxbudget of 9,000.", "voice": "Dry."}
+    chat.model.responder = lambda request: (
+        json.dumps({key: idea.get(key, idea["description"]) for key in request.schema["properties"]})
+        if request.schema and "Describe this character" in request.text
+        else None
+    )
+    await talk.call("Host", "/debate Tea? rounds:1 cast:a dry clerk, Contrarian")
+    assert "Guards the zqxbudget" in everything_stored(chat)
+    await talk.command("Ada", "/forget")
+    assert "zqx" not in everything_stored(chat)
+
+
+async def test_a_topic_is_taken_from_a_threads_document_and_not_from_its_note(chat):
+    talk = await chat.conversation("Bob", "// hello")
+    await talk.attach("Bob", {"plan.md": b"# Close the depot?\n\nIt costs much."})
+    await talk.call("Host", "/chat rounds:1")
+    assert chat.rows("SELECT text FROM events WHERE seq = 1")[0][0].startswith("Close the depot?")
+
+
+async def test_a_message_txt_that_cannot_be_fetched_is_given_up(discord, monkeypatch):
+    async def failing(*_):
+        raise Unsure("Discord answered 503")
+
+    thread = await discord.play(DEBATE)
+    monkeypatch.setattr("bot.platforms.discord.downloads._download", failing)
+
+    await thread.attach("Ada", {"message.txt": b"Hello."})
+
+    assert thread.receipts == ["Skipped message.txt: it can't be downloaded. Discord answered 503."]
+
+
+async def test_a_new_version_of_a_file_takes_its_name(terminal):
+    thread = await terminal.play(DEBATE)
+
+    for servers in (4, 6):
+        await thread.attach("Ada", {"plan.txt": f"{servers} servers".encode()})
+
+    assert '"plan.txt (earlier)">\n§1\n4 servers' in terminal.model.last.text
+    assert '"plan.txt">\n§1\n6 servers' in terminal.model.last.text

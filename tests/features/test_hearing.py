@@ -5,6 +5,7 @@ from simcord.backend.models.message import MessageSticker
 
 from personas.llm.prompt import tagged
 from tests.support import documents
+from tests.support.checks import by, everything_stored
 
 CHAT = "/chat Hello. cast:Poet, Dreamer, Farmer rounds:1"
 
@@ -32,10 +33,6 @@ def answer_to(thread, asker):
 
 def first_prompt_with(table, words):
     return next(request.text for request in table.model.requests if words in request.text)
-
-
-def everything_stored(table):
-    return str(table.rows("SELECT text, data FROM events"))
 
 
 async def test_a_reply_is_answered_by_its_persona_who_is_told_which_line(chat, posting):
@@ -398,3 +395,164 @@ async def test_a_roll_in_a_conversation_reaches_the_cast(table):
     await thread.say("Ada", "What do I spot?")
 
     assert "<event>\n🎲 Ada · perception · 1d1+6: [1] + 6 = 7\n</event>" in table.model.last.text
+
+
+async def test_a_bot_that_once_echoed_a_person_gets_no_answers(chat):
+    thread = await chat.play(CHAT)
+    await thread.say("Ada", "hi")
+    thread.post_as("OtherAI", "hi")
+    await chat.rest()
+    asked = len(chat.model.requests)
+    for number in range(3):
+        thread.post_as("OtherAI", f"Automatic answer number {number} to the persona above.")
+        await chat.rest()
+    assert len(chat.model.requests) == asked
+
+
+async def test_a_repost_is_not_matched_inside_a_bystanders_word(discord):
+    thread = await discord.play(CHAT)
+    await thread.say("Ada", "k: no")
+    original = by(thread, "Ada")
+    await thread.say("Bob", "I know where the treasure is buried")
+    discord.bridge.post_by_webhook(thread.id, "Kira", "no", pluralkit=True)
+    await thread.delete(original)
+    await thread.press("Host", "Continue")
+    assert tagged("Bob", "I know where the treasure is buried") in discord.model.last.text
+
+
+async def test_an_alert_with_a_chart_does_not_replace_a_persons_upload(discord):
+    thread = await discord.play(CHAT)
+    await thread.attach("Ada", {"note.txt": b"The zqxbudget is 9,000."}, "Thoughts?")
+    hook = discord.backend.create_webhook(discord.channel.id, "other", discord.backend.bot_user.id)
+    del discord.backend.webhooks[hook.id]
+    files = discord.backend.store_attachments(thread.id, [("chart.png", documents.picture())])
+    discord.backend.create_message(
+        thread.id,
+        hook.id,
+        webhook_id=hook.id,
+        author_name="Grafana",
+        attachments=files,
+        embeds=[{"title": "Disk"}],
+    )
+    await discord.rest()
+    await thread.delete(by(thread, "Ada"))
+    assert "zqx" not in everything_stored(discord)
+
+
+async def test_forget_covers_an_alias_whose_original_was_deleted_first(chat):
+    talk = await chat.conversation("Bob", "Tea?")
+    await talk.call("Host", "/debate Tea? rounds:1 paused:yes")
+    await talk.say("Ada", "k: I am zqxDana.")
+    await talk.delete(by(talk, "Ada"))
+    talk.post_as("Kira", "I am zqxDana.")
+    await chat.rest()
+    assert chat.rows("SELECT author FROM events WHERE text LIKE '%zqx%'") == [(str(chat.id_of("Ada")),)]
+    await talk.command("Ada", "/forget")
+    assert "zqx" not in everything_stored(chat)
+    await talk.command("Host", "/scene stop")
+    await talk.call("Host", "/debate Coffee? rounds:1")
+    assert "zqx" not in everything_stored(chat)
+
+
+async def test_a_slack_reply_does_not_bring_back_an_aside(slack):
+    thread = await slack.play(CHAT)
+    await thread.say("Ada", "*I step out.* ((my real name is zqxDana))")
+    thread.reply("Bob", by(thread, "Ada"), "Wait for me.")
+    await slack.rest()
+    assert "zqx" not in everything_stored(slack) + slack.model.last.text
+
+
+async def test_a_slack_replys_quotation_goes_with_the_post_that_a_moderator_deletes(slack):
+    slack.model.will("Something zqxvile.")
+    thread = await slack.play(CHAT)
+    vile = thread.story[1]
+    thread.reply("Bob", vile, "What?")
+    await slack.rest()
+    await thread.delete(vile)
+    await thread.press("Host", "Continue")
+    assert "zqx" not in slack.model.last.text
+
+
+async def test_the_preview_of_a_link_in_an_aside_is_not_heard(discord):
+    thread = await discord.play(CHAT)
+    preview = {"type": "link", "url": "https://example.com/me", "title": "zqxDana's blog"}
+    thread.post("Ada", "I nod. ((this is me https://example.com/me ))", embeds=[preview])
+    await discord.rest()
+    assert "zqx" not in everything_stored(discord)
+
+
+async def test_a_deferred_bot_answer_is_heard_once_it_is_filled_in(discord):
+    thread = await discord.play(CHAT)
+    dice = discord.env.create_user("Dice", bot=True).id
+    thinking = discord.backend.create_message(
+        thread.id, dice, "// thinking"
+    )  # The stand-in refuses an empty one; neither has a line.
+    await discord.rest()
+    discord.backend.edit_message(thread.id, thinking.id, {"content": "You rolled zqx17."})
+    await thread.say("Ada", "Do I hit?")
+    assert "zqx17" in discord.model.last.text
+
+
+async def test_a_message_that_an_app_echoed_is_erased_when_its_author_deletes_it_later(chat, monkeypatch):
+    thread = await chat.play(CHAT)
+    await thread.say("Ada", "zqxDana")
+    thread.post_as("Echo", "zqxDana")
+    await chat.rest()
+    for module in ("proxies", "arrivals"):
+        monkeypatch.setattr(f"bot.inbox.{module}.REPOST_SECONDS", 0)
+
+    await thread.delete(by(thread, "Ada"))
+
+    assert "zqx" not in everything_stored(chat)
+
+
+@pytest.mark.parametrize("text", ["Swap sides, you two.", "Peacemaker and Contrarian, swap sides."])
+async def test_a_scene_does_not_rest_before_each_who_was_spoken_to_has_answered(terminal, text):
+    terminal.model.will("One.")
+    held = terminal.model.hold()
+    thread = await terminal.start("/debate Tea? rounds:1")
+    await held.reached()
+
+    await thread.say("Ada", text)
+    held.release()
+
+    assert sorted(thread.speakers[2:]) == ["Contrarian", "Peacemaker"]
+    assert "That's 1 round" in thread.last.text
+
+
+async def test_a_cast_that_is_asked_to_stop_rests(table):
+    thread = await table.play("/debate Tea? rounds:1")
+    table.model.will("[rest]")
+
+    await thread.say("Ada", "That's all, thanks. Don't reply.")
+
+    assert "write only [rest]" in table.model.last.text
+    assert (thread.speakers[-1], thread.last.text[:24]) == ("Ada", "The cast rests, as asked")
+    await thread.press("Host", "Continue")
+    assert "write only [rest]" not in table.model.last.text
+    assert thread.speakers[-2:] == ["Contrarian", "Peacemaker"]
+
+
+async def test_a_summary_has_the_pinned_notes_and_links_to_a_turns_present_post(discord):
+    thread = await discord.play(CHAT)
+    await thread.command("Host", "/scene note No zqxbonfires.")
+    discord.model.will("Barley ripens late in wet years.", "Farmer says that barley ripens late.")
+    await thread.command("Host", "/scene retry")
+
+    await thread.command("Ada", "/summary")
+
+    assert "pinned this note: No zqxbonfires." in discord.model.last.text
+    assert f"/{by(thread, 'Farmer').handle.id})" in thread.last.text
+    discord.model.will("No zqxbonfires, says the note.")
+    await thread.command("Ada", "/summary")
+    await thread.command("Host", "/forget")
+    assert "zqx" not in everything_stored(discord)
+
+
+async def test_a_style_that_the_table_has_set_has_the_last_word(terminal):
+    thread = await terminal.play(CHAT)
+    await thread.command("Host", "/scene set style:first person")
+
+    await thread.press("Host", "Continue")
+
+    assert terminal.model.last.text.endswith("outranks your own, and your earlier posts'.")

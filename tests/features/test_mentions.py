@@ -113,3 +113,56 @@ async def test_slacks_advice_is_spelt_for_where_it_is_read(slack):
     [suggested] = re.findall(r"@Greenroom (\w+)", advice)
     await talk.call("Ada", f"/{suggested}")
     assert talk.notices[0].startswith("Debate: Tea?")
+
+
+@pytest.mark.parametrize("ask", ["summarize this", "what do you make of this?"])
+async def test_a_forward_with_a_mention_in_an_ended_scene_is_read(slack, ask):
+    thread = await slack.play("/debate Tea? rounds:1")
+    await thread.command("Host", "/scene stop")
+    share = {"is_share": True, "channel_id": "C7", "author_name": "Bob", "text": "The zqxhall is booked."}
+    thread.post("Ada", f"{slack.mention} {ask}", attachments=[share])
+    await slack.rest()
+    assert thread.last.text.startswith("Summary")
+    assert "zqxhall" in slack.model.last.text
+
+
+@pytest.mark.parametrize(
+    "ask",
+    [
+        "roll back or fix forward?",
+        "forget the budget, what else is missing?",
+        "judge by the logs, are we safe?",
+    ],
+)
+async def test_a_slack_question_that_starts_with_a_commands_name_is_a_question(slack, ask):
+    talk = await slack.conversation("Bob", "The deploy failed.")
+    await talk.say("Ada", f"{slack.mention} {ask}")
+    assert talk.last.text.startswith("Summary"), (slack.told_since("Ada"), talk.speakers)
+
+
+async def test_a_follow_up_has_the_earlier_answers_and_no_second_receipt(chat):
+    talk = await chat.conversation("Bob", "The pool is full.")
+    await talk.attach("Bob", {"log.txt": b"500 open"})
+    chat.model.will("It looks like a connection leak.")
+    await mention(chat, talk, "@us why?")
+
+    await mention(chat, talk, "@us what did you mean by that?")
+
+    assert "connection leak" in chat.model.last.text
+    assert talk.receipts == ["Read log.txt."]
+    await talk.call("Ada", "/forget")
+    await mention(chat, talk, "@us and now?", "Bob")
+    assert "connection leak" not in chat.model.last.text
+
+
+async def test_a_question_on_a_long_document_is_looked_up_by_the_models_words_too(slack):
+    pages, _ = documents.report_with_facts(40)
+    pages[23] += "\nEmpty containers are interpreted as false."
+    talk = await slack.conversation("Bob", "The handbook.")
+    await talk.attach("Bob", {"handbook.txt": "\n".join(pages).encode()})
+    slack.model.will({"words": ["interpreted", "false"]})
+
+    await mention(slack, talk, "@us what counts as falsy?")
+
+    assert "interpreted as false" in slack.model.last.text
+    assert "too long to read at once" in talk.receipts[0]

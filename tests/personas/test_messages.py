@@ -28,6 +28,13 @@ SEATS = seat_cast(
         ('*Poet frowns.* "And you, Madame Curie?"', "Marie Curie"),
         ("Poet, that was lovely\nMarie: would it work?", "Marie Curie"),
         ("Poet and Farmer, what do you both think?", "Poet"),
+        ("Fair enough, Farmer, but why?", "Farmer"),
+        ("Good point, Farmer, but how would you answer Poet?", "Farmer"),
+        ("Thanks, Poet, over to you, Farmer", "Farmer"),
+        ("Enough, Poet. I'd love Farmer's view.", "Farmer"),
+        ("Farmr, is Poet right?", "Farmer"),
+        ("Former, I think.", None),
+        ("Does anyone other than Poet have a view?", None),
         ("Thanks Poet!", "Poet"),
         ("Poetの話は面白い。花子さん、どう思う？", "花子"),
         ("*I ignore Poet.*", None),
@@ -46,7 +53,7 @@ def test_the_one_who_is_spoken_to_is_addressed(text, name):
         ("Why?", "Farmer"),
         ("But Poet said no.", "Farmer"),
         ("Thanks, Poet.", "Farmer"),
-        ("Poet, is this true?", "Poet"),
+        ("Poet is this true?", "Poet"),
     ],
 )
 def test_a_reply_goes_to_its_posts_speaker_unless_another_is_spoken_to(text, name):

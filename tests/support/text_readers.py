@@ -41,7 +41,7 @@ from personas.actions import addressing, attachments, messages, seating, secrets
 from personas.cast import invention
 from personas.cast.lorebook import Entry, Lorebook
 from personas.cast.persona import EMOJI, Persona
-from personas.context import recall
+from personas.context import fetched, recall
 from personas.context.turn_prompt import turn_prompt
 from personas.documents import excerpts
 from personas.documents.document import Document, numbered
@@ -280,6 +280,7 @@ READERS = {
     tables.read_csv: tables.read_csv,
     passages_of: lambda words: list(passages_of([Part(words, has_headings=True)])),
     best_passages: _excerpt,
+    fetched.pictures_to_show: fetched._A_PICTURE.search,
     secrets.read_secrets: lambda words: secrets.read_secrets(words, ADA, SEATS),
     ContentRules.forbid: ContentRules(banned=("aa", "a b")).forbid,
     recall.without_questions: lambda words: recall.without_questions(f"{words}?"),

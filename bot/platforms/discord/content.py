@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 import discord
 
-from bot.chat.heard import quoted
+from bot.chat.heard import hides_a_link, quoted
 from personas.actions.messages import sticker_note
 
 CUSTOM_EMOJI = re.compile(r"<a?(:\w+:)\d+>")
@@ -46,7 +46,8 @@ def embedded_in(message: discord.Message) -> str:
 
 
 def _extras(message: discord.Message | discord.MessageSnapshot) -> Iterator[str]:
-    yield from filter(None, map(_embed, message.embeds))
+    embeds = (each for each in message.embeds if not (_is_a_preview(each) and hides_a_link(message.content)))
+    yield from filter(None, map(_embed, embeds))
     yield from _texts_in(message.components)
     yield from (sticker_note(sticker.name) for sticker in message.stickers)
 
@@ -56,7 +57,11 @@ def _embed(embed: discord.Embed) -> str:
     text = "\n".join(
         filter(None, (embed.author.name, embed.title, embed.description, *fields, embed.footer.text))
     )
-    return text if embed.type in ("rich", None) or not text else quoted("Link preview", text)
+    return quoted("Link preview", text) if text and _is_a_preview(embed) else text
+
+
+def _is_a_preview(embed: discord.Embed) -> bool:
+    return embed.type not in ("rich", None)
 
 
 def _texts_in(components: Iterable[object]) -> Iterator[str]:

@@ -60,7 +60,8 @@ def message_of(
         return None
     person, at = person_of(message.author), message.created_at.timestamp()
     if is_ours(message, client):
-        return Message(str(message.id), place, person, "", at, by="us")
+        is_unlogged = message.flags.silent and not message.components
+        return Message(str(message.id), place, person, message.content * is_unlogged, at, by="us")
     reference = message.reference if message.type is discord.MessageType.reply else None
     replied = reference.resolved if reference and isinstance(reference.resolved, discord.Message) else None
     # In a channel, only a message that mentions us is read, so it brings along what it replies to.

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator
 from html import escape
 from typing import Any
 
-from bot.chat.heard import quoted
+from bot.chat.heard import hides_a_link, quoted
+from bot.chat.platform import Place
 
 Fields = dict[str, Any]
 
@@ -14,25 +15,42 @@ def text_of(raw: Fields) -> str:
     return (raw.get("bot_id") and _of_blocks(raw.get("blocks", ()))) or raw.get("text", "")
 
 
-def embedded_in(raw: Fields) -> str:
+def embedded_in(raw: Fields, place: Place) -> str:
+    """Without a share from its own thread: that is a reply, and a copy would outlast the deletion of its original."""
     tables = (
         () if raw.get("bot_id") else (each for each in raw.get("blocks", ()) if each.get("type") == "table")
     )
-    return "\n".join(filter(None, (_of_blocks(tables), *map(_of_attachment, raw.get("attachments", ())))))
-
-
-def files_in(raw: Fields) -> list[Fields]:
-    """Its own, and those of the messages that it shares. A deleted file leaves a tombstone."""
-    files = (file for each in (raw, *raw.get("attachments", ())) for file in each.get("files", ()))
-    return [file for file in files if file.get("mode") != "tombstone"]
-
-
-def shared_message(raw: Fields, channel: str) -> str | None:
-    """The id of a message in this channel that it shares, which is how people on Slack reply to one."""
-    shares = (
-        each for each in raw.get("attachments", ()) if _is_a_share(each) and each.get("channel_id") == channel
+    hides_previews = hides_a_link(raw.get("text", ""))
+    shown = (
+        each
+        for each in raw.get("attachments", ())
+        if not (_is_from(place, each) or (hides_previews and _is_a_preview(each)))
     )
-    return next((each.get("ts") for each in shares), None)
+    return "\n".join(filter(None, (_of_blocks(tables), *map(_of_attachment, shown))))
+
+
+def files_in(raw: Fields, place: Place) -> list[Fields]:
+    """Its own, and those of messages that it shares from elsewhere. A deleted file leaves a tombstone."""
+    shares = (each for each in raw.get("attachments", ()) if not _is_from(place, each))
+    return [
+        file for each in (raw, *shares) for file in each.get("files", ()) if file.get("mode") != "tombstone"
+    ]
+
+
+def replied_to(raw: Fields, place: Place) -> str | None:
+    """The id of a message in its own thread that it shares, which is how people on Slack reply to one."""
+    return next((each.get("ts") for each in raw.get("attachments", ()) if _is_from(place, each)), None)
+
+
+def _is_from(place: Place, attachment: Fields) -> bool:
+    is_here = attachment.get("ts") == place.thread or f"thread_ts={place.thread}" in attachment.get(
+        "from_url", ""
+    )
+    return _is_a_share(attachment) and attachment.get("channel_id") == place.channel and is_here
+
+
+def _is_a_preview(attachment: Fields) -> bool:
+    return bool(attachment.get("from_url") or attachment.get("original_url"))
 
 
 def _is_a_share(attachment: Fields) -> bool:
@@ -55,7 +73,7 @@ def _of_attachment(attachment: Fields) -> str:
     )
     if _is_a_share(attachment):
         return quoted(f"Shared from {author}" if author else "Shared", text)
-    if attachment.get("from_url") or attachment.get("original_url"):
+    if _is_a_preview(attachment):
         return quoted("Link preview", text) if text else ""
     return "\n".join(filter(None, (author, text, attachment.get("footer"))))
 

@@ -15,8 +15,9 @@ import emoji_data_python
 from bot.chat.platform import Attachment, Message, Place, Rejected, Unreachable, Unsure
 from bot.platforms.slack.api import SlackApi
 from bot.platforms.slack.command_prefix import after_mention, after_prefix
-from bot.platforms.slack.content import embedded_in, files_in, shared_message, text_of
+from bot.platforms.slack.content import embedded_in, files_in, replied_to, text_of
 from personas.log.events import ALIAS, Person
+from personas.scene.posts import NARRATOR
 from personas.text import one_line
 
 _TYPED = (None, "thread_broadcast", "file_share", "me_message", "bot_message")
@@ -73,7 +74,12 @@ class Reader:
         self, raw: dict[str, Any], place: Place, patience: float | None = _LOOKUP_SECONDS
     ) -> Message:
         if self.is_ours(raw):
-            return Message(raw["ts"], place, Person(id=self.user, name=""), "", float(raw["ts"]), by="us")
+            # The marker of a logged post has its scene and its event, with dots between.
+            is_unlogged = "." not in raw.get("metadata", {}).get("event_payload", {}).get("marker", ".")
+            text = restored(raw["text"], {}) if is_unlogged else ""
+            return Message(
+                raw["ts"], place, Person(id=self.user, name=NARRATOR), text, float(raw["ts"]), by="us"
+            )
         stored = text_of(raw)
         author, (text, mentioned) = await asyncio.gather(
             self._author(raw, patience), self.typed(stored, patience)
@@ -92,12 +98,14 @@ class Reader:
             command=await self.command_in(stored, patience),
             moderator=author.moderator,
             mentioned=mentioned,
-            embedded=(await self.typed(embedded, patience))[0] if (embedded := embedded_in(raw)) else "",
+            embedded=(await self.typed(embedded, patience))[0]
+            if (embedded := embedded_in(raw, place))
+            else "",
             attachments=tuple(
                 Attachment(file.get("name") or "file", file.get("size", 0), partial(self._api.download, file))
-                for file in files_in(raw)
+                for file in files_in(raw, place)
             ),
-            reply_to=shared_message(raw, place.channel),
+            reply_to=replied_to(raw, place),
             edited="edited" in raw or any(file.get("mode") == "tombstone" for file in raw.get("files", ())),
         )
 

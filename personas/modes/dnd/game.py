@@ -8,6 +8,7 @@ from typing import Any
 
 from personas.actions.addressing import addressed
 from personas.actions.messages import typed_part
+from personas.actions.table_talk import TABLE_TALK_TIP
 from personas.llm.templates import Wording
 from personas.log import events as ev
 from personas.log.events import Button, Event, Person, Seat
@@ -152,7 +153,7 @@ class Game(PlayWithHeroes):
             f"**Quest: {literal(scene.premise)}**",
             *(introduce(scene, seat) for seat in scene.opened.seats),
         ]
-        lines += ["", f"{how} Anybody can press Join to play. Start a line with `//` for table talk."]
+        lines += ["", f"{how} Anybody can press Join to play. {TABLE_TALK_TIP}"]
         return notice("\n".join(lines), JOIN, SHEET, PAUSE, CONTINUE, SUMMARY, STOP, *IN_PRIVATE)
 
     def status_panel(self, scene: Scene) -> Post:

@@ -160,6 +160,7 @@ class SlackThread(Thread):
     def reply(self, who, message, text):
         """Slack has no replies within a thread, so people share the message."""
         share = {"is_share": True, "channel_id": self.table.channel, "ts": message.handle["ts"]}
+        share["from_url"] = f"https://example.slack.com/archives/C1/p{share['ts']}?thread_ts={self.id}"
         return self.post(
             who, text, attachments=[{**share, "author_name": message.speaker, "text": message.text}]
         )
