@@ -35,7 +35,7 @@ _EVERYBODY = re.compile(
 )
 _SET_OFF = re.compile(r"""(?:さん|くん|ちゃん|様)?\**(?: ?[,、:!?.。…¶"”»—–]| -| ?$)""")
 _ASKED = re.compile(
-    r" (?:(?:and|&) \w+[,:]|what|why|how|who|where|when|you|u|your|please|pls|tell|give|go|any|thoughts|"
+    r" (?:(?:and|&) \w+(?=[,:])|what|why|how|who|where|when|you|u|your|please|pls|tell|give|go|any|thoughts|"
     r"(?:do|did|can|could|would|will|are|have) (?:you|u)|wh?ats?|whats|"
     r"(?:is|are|does|do|should|can) (?:this|that|it|there|we|they|i))\b"
 )
