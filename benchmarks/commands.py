@@ -23,7 +23,7 @@ from bot.commands import COMMANDS
 from bot.commands.dispatch import refused
 from bot.commands.parsing import parse
 from bot.scenes.live import stamp
-from bot.transcripts import FORMATS
+from bot.transcripts.formats import FORMATS
 from personas.log.events import Digested, Resumed, Spoke
 from tests.conftest import TABLES, set_table
 from tests.support import cards, documents

@@ -187,7 +187,7 @@ def _serve(*, listening: bool) -> None:
 
 async def _export(scene: str, form: str) -> None:
     from bot.scenes.codec import from_record
-    from bot.transcripts import FORMATS
+    from bot.transcripts.formats import FORMATS
 
     async with _opened_store() as store:
         log = await store.events(await _stored_id(store, scene), decode=from_record)

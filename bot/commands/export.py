@@ -7,7 +7,7 @@ from bot.chat.platform import Reply
 from bot.commands.command import Access, Call, Command
 from bot.commands.start import open_scene
 from bot.scenes.new_scene import Origins, new_scene_id
-from bot.transcripts import FORMATS, FormatName, public
+from bot.transcripts.formats import FORMATS, FormatName, public
 from bot.transcripts.importing import read_transcript
 from personas.scene.options import Option, Options, Upload
 from personas.scene.posts import File

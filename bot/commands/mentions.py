@@ -1,9 +1,10 @@
 """What a message asks of us: a typed command, a summary, or the answer to a question."""
 
 import re
+from dataclasses import replace
 from difflib import get_close_matches
 
-from bot.chat.platform import Invocation, Message
+from bot.chat.platform import Invocation, Message, Reply
 from bot.commands import COMMANDS
 from bot.commands.parsing import command_named, is_command, parse
 from personas.actions.table_talk import without_table_talk
@@ -20,6 +21,7 @@ _FOR_A_SUMMARY = re.compile(
 _LONGEST_REQUEST = 100
 # An option that can be longer takes sentences.
 _LONGEST_ARGUMENT = 200
+_QUESTION_MARK = "To ask me a question, end it with a question mark."
 _HOW_TO_ASK = (
     "Mention me with a question in a thread, or with a file, and I answer from that. "
     "`/debate TOPIC` starts a scene, and `/help` lists the rest."
@@ -74,6 +76,19 @@ def invocation_in(message: Message) -> Invocation:
     )
 
 
+def with_how_to_ask(reply: Reply | None, message: Message) -> Reply | None:
+    """A refused command may have been meant as a question, as "roll back or wait it out" was."""
+    if (
+        reply
+        and reply.refused
+        and message.question
+        and message.command
+        and _is_a_question(f"{message.command}?")
+    ):
+        return replace(reply, text=f"{reply.text} {_QUESTION_MARK}") if "?" not in message.command else reply
+    return reply
+
+
 def _is_a_question(typed: str) -> bool:
     """Although it starts with a command's name, as "roll back or fix forward?" does."""
     name, rest = command_named(typed) or ("", typed)
@@ -96,11 +111,9 @@ def _question_in(message: Message) -> str:
     word = next(iter(question.lower().split(maxsplit=1)), "")[:40]
     if not question.endswith("?") and not _asks_for_help(question):
         if message.command is None and (found := command_named(question.lstrip("/"))):
-            raise Refusal(
-                f"To give a command, use `/{found[0]}`. To ask me a question, end it with a question mark."
-            )
+            raise Refusal(f"To give a command, use `/{found[0]}`. {_QUESTION_MARK}")
         if word.isalpha() and (close := get_close_matches(word, COMMANDS, n=1, cutoff=0.85)):
-            raise Refusal(f"Did you mean `/{close[0]}`? To ask me a question, end it with a question mark.")
+            raise Refusal(f"Did you mean `/{close[0]}`? {_QUESTION_MARK}")
     if not (message.attachments or message.embedded or (question and message.place.thread)):
         raise Refusal(_HOW_TO_ASK)
     return question

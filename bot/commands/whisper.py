@@ -7,7 +7,7 @@ from bot.commands.command import Access, Call, Command
 from personas.actions import secrets
 from personas.log.events import Whispered
 from personas.scene.options import Option, Options
-from personas.scene.story import Secret
+from personas.scene.story import WHISPERED_BACK, Secret
 from personas.text import literal
 
 _MOST_SHOWN = 30
@@ -39,9 +39,13 @@ async def _secrets(call: Call, _options: Options) -> Reply:
 
 
 def _shown(known: list[Secret]) -> Reply:
-    return Reply(
-        "\n".join(f"🤫 {literal(secret.text)}" for secret in known) or "That whisper was taken back."
-    )
+    return Reply("\n".join(map(_line, known)) or "That whisper was taken back.")
+
+
+def _line(secret: Secret) -> str:
+    """A persona's answer keeps its styles, as its posts do."""
+    name, verb, words = secret.text.partition(WHISPERED_BACK) if secret.is_answer else (secret.text, "", "")
+    return f"🤫 {literal(name)}{verb}{words}"
 
 
 async def _admit(call: Call, options: AdmitOptions) -> None:

@@ -8,12 +8,13 @@ import pypdfium2 as pdfium
 
 from bot.documents.contents import Contents
 from bot.documents.limits import MOST_PAGES
+from bot.documents.pdf_columns import with_tables
 from bot.documents.tables import markdown_table
 from personas.documents.splitting import Part
 from personas.refusal import Refusal
 from personas.text import counted, one_line, shorten
 
-# Later ones keep their rows as lines, without the borders between cells.
+# On later ones, columns are found by the gaps between them alone.
 _MOST_PAGES_WITH_TABLES = 150
 # A page with fewer lines and boxes has no ruled table, and one with more is a drawing.
 _FEWEST_PATHS, _MOST_PATHS = 2, 5000
@@ -30,15 +31,18 @@ def read_pdf(content: bytes) -> Contents:
         raise Refusal(f"it has {pages:,} pages, and the most is {MOST_PAGES:,}")
     texts, ruled, scans = [], [], 0
     for index, page in enumerate(document):
-        texts.append(text := page.get_textpage().get_text_bounded().replace("\x02", "-").strip())
+        words = page.get_textpage()
+        # PDFium puts a control code for a hyphen at the end of a line.
+        text = with_tables(words.get_text_bounded().replace("\r\n", "\n"), words).replace("\x02", "-").strip()
+        texts.append(text)
         scans += not text and _count(page, pdfium.raw.FPDF_PAGEOBJ_IMAGE, 1) > 0
         if text and _FEWEST_PATHS <= _count(page, pdfium.raw.FPDF_PAGEOBJ_PATH, _MOST_PATHS) < _MOST_PATHS:
             ruled.append(index)
         page.close()
-    for index, text in _with_tables(content, ruled[:_MOST_PAGES_WITH_TABLES]).items():
+    for index, text in _with_ruled_tables(content, ruled[:_MOST_PAGES_WITH_TABLES]).items():
         texts[index] = text
     parts = [Part(text, location) for text, location in zip(texts, _locations(document), strict=True)]
-    return Contents(parts, pages, f"{counted(scans, 'page')} with no text" if scans else "")
+    return Contents(parts, pages, counted(scans, "scanned page") if scans else "")
 
 
 def _count(page: Any, kind: int, most: int) -> int:
@@ -57,7 +61,7 @@ def _locations(document: Any) -> list[str]:
     return locations
 
 
-def _with_tables(content: bytes, indexes: list[int]) -> dict[int, str]:
+def _with_ruled_tables(content: bytes, indexes: list[int]) -> dict[int, str]:
     """The text of those of the pages that have a table."""
     if not indexes:
         return {}

@@ -7,10 +7,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, time
 from itertools import islice, takewhile
 from typing import Any
+from zipfile import ZipFile
 
 from bot.documents.contents import Contents
 from personas.documents.splitting import Part
-from personas.text import counted
+from personas.text import counted, listing
 
 _SEPARATORS = ",;\t|"
 _EXCEL_HINT = "sep="
@@ -73,7 +74,9 @@ def read_workbook(content: bytes) -> Contents:
         for row, column, formula in () if is_calculated else zeros:
             row[column] = formula
         parts.append(Part(markdown_table(rows), f"sheet {sheet.title}"))
-    return Contents(parts, left_out=counted(hidden, "hidden sheet") if hidden else "")
+    has_notes = any("comment" in name.lower() for name in ZipFile(io.BytesIO(content)).namelist())
+    left_out = [*[counted(hidden, "hidden sheet")] * bool(hidden), *["its cells' notes"] * has_notes]
+    return Contents(parts, left_out=listing(left_out))
 
 
 def _shown(cell: Any) -> str:

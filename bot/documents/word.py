@@ -31,7 +31,12 @@ def read_word(content: bytes) -> Contents:
 
 def read_html(html: str) -> Contents:
     converter = _Converter(
-        heading_style="atx", bullets="-", strip=["img"], escape_asterisks=False, escape_underscores=False
+        bs4_options="lxml",
+        heading_style="atx",
+        bullets="-",
+        strip=["img"],
+        escape_asterisks=False,
+        escape_underscores=False,
     )
     return Contents([Part(converter.convert(html), has_headings=True)])
 

@@ -10,7 +10,7 @@ from bot.access.allowlist import Allowlist
 from bot.chat.platform import Invocation, Message
 from bot.commands import COMMANDS
 from bot.commands.dispatch import CatchUp, Dispatch, refused
-from bot.commands.mentions import command_in, holds_command, invocation_in
+from bot.commands.mentions import command_in, holds_command, invocation_in, with_how_to_ask
 from bot.commands.parsing import command_named
 from bot.inbox.retries import PATIENCE_SECONDS, persist
 from bot.scenes.live import Source
@@ -59,7 +59,7 @@ class TypedCommands:
 
     async def _carry_out(self, message: Message, catch_up: CatchUp | None) -> None:
         try:
-            reply = await self.dispatch(_still_meant(message), catch_up)
+            reply = with_how_to_ask(await self.dispatch(_still_meant(message), catch_up), message)
         except Refusal as refusal:
             reply = refused(refusal)
         # A command that added to a log has marked its message as seen already.

@@ -9,6 +9,7 @@ from bot.models.writer import MeteredWriter, Written
 from bot.models.writers import Writers
 from bot.runner.fetching import fetch_for_turn, indexed
 from bot.scenes.live import LiveScene
+from personas.context.documents import search_words_for
 from personas.context.recall import question
 from personas.context.turn_prompt import scanned_for_lore, turn_prompt
 from personas.llm.replies import Expectation, draft_so_far
@@ -36,6 +37,9 @@ async def speak(
     fetched = await fetch_for_turn(live, scene, step.seat, about)
     await _search(scene, step.seat)
     writer = await _writer(writers, live, step.seat, "turn", payers)
+    fetched = fetched._replace(
+        search_words=await search_words_for(scene, scene.seats[step.seat].persona, writer)
+    )
     askers, quotable = scene.askers(step.seat), [line.text for line in scene.story.lines]
     return await writer.draft(
         partial(turn_prompt, scene, step, about=about, fetched=fetched),

@@ -5,6 +5,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from difflib import get_close_matches
 from enum import IntEnum, auto
+from functools import partial
 from typing import NamedTuple
 
 from personas.actions.seating import persona_name
@@ -14,7 +15,7 @@ from personas.text import UNSPACED, folded, short_names
 # Of a longer message, only the two ends are read.
 _END = 1500
 _NEAR = 40
-_FIRST_WORD = re.compile(r"(?:@|hey )?(\w{5,30})")
+_FIRST_WORD = re.compile(r"((?:^|[.!?¶] ?)(?:@|hey )?)(\w{5,30})\b")
 _ACTION = re.compile(r"(?<!\*)\*[^*\s][^*]*\*(?!\*)|(?<!\w)_[^_]+_(?!\w)")
 _SENTENCE_END = re.compile(r"(?<!\bdr)(?<!\bmr)(?<!\bms)(?<!\bmrs)[.!?]++(?!\w)|[。¶]")
 _OPENS = re.compile(r"""(?:^|[.!?。¶"“”«「*_(:;—–]) ?(?:(?:and|but|so|ok|okay|well|now|also|oh|yes|no) )?$""")
@@ -98,7 +99,7 @@ def _namings(text: str, seats: Sequence[Seat], name_at: Callable[[Seat], str]) -
     text = folded((text if len(text) <= 2 * _END else f"{text[:_END]}\n{text[-_END:]}").replace("\n", "¶"))
     names = {folded(name): (seat, False) for seat in reversed(seats) for name in short_names(name_at(seat))}
     names |= {folded(name_at(seat)): (seat, True) for seat in reversed(seats)}
-    text = _with_name_mended(text, names)
+    text = _FIRST_WORD.sub(partial(_mended, names), text)
     if not (present := sorted((name for name in names if name and name in text), key=len, reverse=True)):
         return
     letter = rf"[^\W_{UNSPACED}]"
@@ -118,15 +119,14 @@ def _namings(text: str, seats: Sequence[Seat], name_at: Callable[[Seat], str]) -
         )
 
 
-def _with_name_mended(text: str, names: Iterable[str]) -> str:
-    """If it begins by speaking to a name with a slip in it, as in "Audtior, why?"."""
-    if (first := _FIRST_WORD.match(text)) and _manner("", text[first.end() :][:_NEAR]) is Manner.SPOKEN_TO:
-        alike = (
-            name for name in names if abs(len(name) - len(first[1])) <= 1 and not first[1].startswith(name)
-        )
-        if close := get_close_matches(first[1], list(alike), n=1, cutoff=0.84):
-            return close[0] + text[first.end() :]
-    return text
+def _mended(names: Iterable[str], first: re.Match[str]) -> str:
+    """The first word of a sentence, or the name that it is a slip for, as in "Audtior, why?"."""
+    lead, word = first.groups()
+    # "Dreamed" is no slip, unless it is spoken to.
+    is_spoken_to = _manner("", first.string[first.end() : first.end() + _NEAR]) is Manner.SPOKEN_TO
+    alike = [name for name in names if abs(len(name) - len(word)) <= 1 and not word.startswith(name)]
+    close = get_close_matches(word, alike, n=1, cutoff=0.84 if is_spoken_to else 0.9)
+    return lead + (close[0] if close else word)
 
 
 def _manner(before: str, after: str) -> Manner:

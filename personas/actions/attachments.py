@@ -74,5 +74,5 @@ def skipped_files(outcomes: Iterable[Outcome]) -> str:
 
 def _described(outcome: Outcome) -> str:
     pages = counted(outcome.pages, "page") if outcome.pages else ""
-    remarks = ", ".join(filter(None, (pages, outcome.left_out and f"without its {outcome.left_out}")))
+    remarks = ", ".join(filter(None, (pages, outcome.left_out and f"without {outcome.left_out}")))
     return f"{outcome.name} ({remarks})" if remarks else outcome.name

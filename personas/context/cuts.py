@@ -22,7 +22,7 @@ _OF_THE_SCENE = {
 }
 _SAID_APART = {
     "documents": "📄 The documents are too long for {name}'s model to read at once, so each turn it gets their outline "
-    "and the passages that bear on the talk. Ask with their own words, or name a page.",
+    "and the passages that bear on the talk. Naming a page brings it up.",
     "pictures": "🖼️ {name}'s model can't see pictures, or not so many, and is told only that they were attached.",
 }
 

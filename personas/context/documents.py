@@ -2,9 +2,13 @@
 
 from collections.abc import Sequence, Set
 
+from personas.actions.messages import typed_part
 from personas.cast.persona import Persona
+from personas.context.history import recent_story
 from personas.documents.document import Document
 from personas.documents.excerpts import Overview, overview, passages_for, query_of, whole_size
+from personas.documents.search_words import search_words
+from personas.llm.answers import Writer
 from personas.llm.templates import Template
 from personas.scene.state import Scene
 
@@ -33,8 +37,23 @@ def documents_shown(scene: Scene, persona: Persona, room: int) -> Overview:
 def passages_shown(scene: Scene, outlined: Sequence[Document], about: Set[str], room: int) -> str:
     if not outlined:
         return ""
-    query = query_of(about, [scene.premise, *(line.text for line in scene.story.lines[-2:])])
+    query = query_of(about, [scene.premise, *(line.text for line in scene.story.lines[-2:])], _asked(scene))
     return passages_for(outlined, query, min(room, _MOST_FOR_PASSAGES))
+
+
+async def search_words_for(scene: Scene, persona: Persona, writer: Writer) -> Set[str]:
+    """For a turn that answers people, in a scene whose documents are too long to be shown whole."""
+    if not (scene.unanswered and scene.story.documents):
+        return frozenset()
+    context = writer.context
+    outlined = documents_shown(scene, persona, context.room).outlined
+    return await search_words(
+        writer, outlined, recent_story(scene, context.room // 8, context.profile), _asked(scene)
+    )
+
+
+def _asked(scene: Scene) -> str:
+    return "\n".join(typed_part(line.text[:2000]) for line in scene.unanswered[-3:])
 
 
 def room_taken(scene: Scene, persona: Persona, room: int) -> int:

@@ -1,7 +1,7 @@
 """What a turn's prompt needs from the log and the scene's state doesn't hold: old lines, and pictures."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from typing import NamedTuple
 
 from personas.actions.messages import typed_part
@@ -29,27 +29,30 @@ class Reply(NamedTuple):
 
 
 class Fetched(NamedTuple):
-    """The material that has been read from the log for one turn."""
+    """The material that has been gathered for one turn."""
 
     recalled: Sequence[str] = ()
     replies: Sequence[Reply] = ()
     pictures: Sequence[Picture] = ()
+    # A model's choice of keywords by which to look for the answer in the documents.
+    search_words: Set[str] = frozenset()
 
 
 NOTHING_FETCHED = Fetched()
 
 
 def replies_to_answer(scene: Scene, seat: str) -> list[Line]:
-    lines = {
-        line.seq: line for line in (*scene.messages_since_turn(seat), *scene.unanswered) if line.reply_to
-    }
-    return [lines[seq] for seq in sorted(lines)[-_MOST_REPLIES:]]
+    """Only a person's latest message counts, since a reply is told as "Ada's post"."""
+    lines = sorted((*scene.messages_since_turn(seat), *scene.unanswered), key=lambda line: line.seq)
+    return [line for line in {line.speaker: line for line in lines}.values() if line.reply_to][
+        -_MOST_REPLIES:
+    ]
 
 
 def replies_told(replies: Sequence[Reply], profile: ModelProfile, room: int) -> str:
     def told(reply: Reply) -> str:
         post = profile.attribute(reply.speaker, clip(reply.text, room // len(replies) - _WORDING_TOKENS))
-        return f"{reply.asker}'s post is a reply to this earlier one:\n{post}"
+        return f"{reply.asker}'s last post is a reply to this earlier one:\n{post}"
 
     return "\n\n".join(map(told, replies))
 

@@ -96,7 +96,10 @@ def turn_prompt(
             "replies", Priority.HIGH, left // 8, replies_told(fetched.replies, context.profile, left // 8)
         ),
         Section.of_text(
-            "passages", Priority.NORMAL, left // 3, passages_shown(scene, shown.outlined, about, left // 3)
+            "passages",
+            Priority.NORMAL,
+            left // 3,
+            passages_shown(scene, shown.outlined, about | fetched.search_words, left // 3),
         ),
     ]
     closing = Layout(_closing_sections(scene, seat, material, cue, about, replace(context, room=left)), left)

@@ -5,7 +5,7 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from personas.documents.document import Document
-from personas.documents.search import best_passages
+from personas.documents.search import best_passages, places_in
 from personas.keywords import keywords
 from personas.llm.prompt import document_tag
 from personas.text import clip, tokens
@@ -16,6 +16,8 @@ _TAG_TOKENS = 30
 _LONGEST_OUTLINE = 1200
 # Against a word of a question: each word of what was said around it, and all of those together.
 _CONTEXT_WEIGHT, _WHOLE_CONTEXT_WEIGHT = 0.25, 3
+# A page or a passage that is named comes before all others.
+_PLACE_WEIGHT = 20
 _MOST_TRIED = 200
 
 Query = Mapping[str, float]
@@ -29,11 +31,15 @@ class Overview(NamedTuple):
     outlined: list[Document]
 
 
-def query_of(question: Set[str], context: Sequence[str]) -> Query:
-    """`question` has the keywords of what is to be answered, if anything is."""
+def query_of(question: Set[str], context: Sequence[str], asked: str = "") -> Query:
+    """`question` has the keywords of what is to be answered, if anything is, and `asked` its text."""
     around = keywords(" ".join(text[:2000] for text in context))
     weight = min(_CONTEXT_WEIGHT, _WHOLE_CONTEXT_WEIGHT / max(len(around), 1))
-    return dict.fromkeys(around, weight) | dict.fromkeys(question, 1.0)
+    return (
+        dict.fromkeys(around, weight)
+        | dict.fromkeys(question, 1.0)
+        | dict.fromkeys(places_in(asked), _PLACE_WEIGHT)
+    )
 
 
 def whole_size(documents: Sequence[Document]) -> int:

@@ -6,10 +6,11 @@ It is BM25 with each word counted once in a passage, and once more if it is in t
 import math
 import re
 from array import array
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence, Set
 from functools import partial
 from heapq import nsmallest
+from itertools import chain
 
 from personas.keywords import keywords
 
@@ -17,6 +18,7 @@ from personas.keywords import keywords
 _LENGTH_WEIGHT = 0.3
 # A table's row counts as one. A bare line break doesn't, since a PDF has one after each line.
 _BETWEEN_SENTENCES = re.compile(r"[.!?]\s|[。！？]|[\n|]\n")
+_PLACE = re.compile(r"(§|\bpages?|\bpg?\.?) ?(\d{1,5})\b", re.IGNORECASE)
 
 
 class Index:
@@ -30,12 +32,23 @@ class Index:
         self.lengths: list[int] = []
         for number, passage in enumerate(passages):
             sentences = [keywords(sentence) for sentence in _BETWEEN_SENTENCES.split(passage)]
+            sentences[0] |= places_in(passage.partition("\n")[0])
             for words in sentences:
                 for word in words:
                     self.postings[word].append(len(self.passage_of))
                 self.passage_of.append(number)
             self.lengths.append(len(set().union(*sentences)))
         self.total_length = sum(self.lengths)
+
+    def most_in_a_sentence(self, words: Set[str]) -> int:
+        return max(
+            Counter(chain.from_iterable(self.postings.get(word, ()) for word in words)).values(), default=0
+        )
+
+
+def places_in(text: str) -> set[str]:
+    """The pages and passages that a text names, as keywords that no word can be taken for."""
+    return {f"§{found[2]}" if found[1] == "§" else f"p.{found[2]}" for found in _PLACE.finditer(text)}
 
 
 def best_passages(indexes: Sequence[Index], query: Mapping[str, float], most: int) -> list[tuple[int, int]]:

@@ -132,9 +132,9 @@ def _answers_to(askers: Sequence[str], labels: Sequence[Label]) -> set[Label]:
 
 def _may_be_anothers_turn(label: Label, voices: Voices, recent: Sequence[str]) -> bool:
     """Not "Mira: 17", "Finance: a capped price", a line of a status block, or a quotation of what was really said."""
-    quoted = label.words.strip('"“”*_ .…')
+    quoted = _plainly(label.words.strip('>"“”*_ .…!?,'))
     if voices.is_own(label.name) or (
-        len(quoted) >= _SHORTEST_QUOTATION and any(quoted in each for each in recent)
+        len(quoted) >= _SHORTEST_QUOTATION and any(quoted in _plainly(each) for each in recent)
     ):
         return False
     if label.is_spoken:
@@ -142,6 +142,10 @@ def _may_be_anothers_turn(label: Label, voices: Voices, recent: Sequence[str]) -
     if label.block.has_other_labels if label.is_role else label.is_an_entry:
         return False
     return label.is_role or not (label.words[:1].isdigit() or label.words[:1].islower() or not label.words)
+
+
+def _plainly(text: str) -> str:
+    return text.casefold().replace("’", "'")
 
 
 def _is_plainly_speech(text: str, label: Label) -> bool:

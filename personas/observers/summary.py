@@ -26,7 +26,7 @@ _SENTENCE = re.compile(
 )
 _LABEL = re.compile(r".*:[*_ ]*|[\W\d]{0,9}\*\*[^*]+\*\*")
 # Of a sentence's keywords, the number and the share that a line must have. A long speech has a few by chance.
-_FEWEST_SHARED, _LEAST_SHARE = 2, 0.45
+_FEWEST_SHARED, _LEAST_SHARE = 2, 0.5
 # In a script with no spaces the keywords are pairs of characters, of which a paraphrase keeps fewer.
 _UNSPACED, _LEAST_UNSPACED_SHARE = re.compile(f"[{UNSPACED}]"), 0.25
 # No link is better than a wrong one, so the next best line must fall short of the best by this much.

@@ -16,11 +16,12 @@ from personas.scene.people import People
 from personas.scene.play import Play
 from personas.scene.rounds import RoundCount
 from personas.scene.status import Status
-from personas.scene.story import Line, Secret, Story
+from personas.scene.story import WHISPERED_BACK, Line, Secret, Story
 from personas.scene.venue import OWN_THREAD, VISITED_THREAD, Venue
 
 _MOST_UNANSWERED = 20
 _RECENT_LINES = 8
+_DISMISSED = "The cast stopped here, as it was asked to. People have called for any turn after this."
 _NO_SUBJECT = "whatever the talk so far is about"
 
 
@@ -124,7 +125,8 @@ class Scene:
     def messages_since_turn(self, seat: str) -> list[Line]:
         """People's recent messages that came after the seat last spoke, the latest first."""
         since = takewhile(lambda line: line.side != seat, reversed(self.story.lines[-len(self.seats) * 3 :]))
-        return [line for line in since if line.author and line.speaker and line.seq > self.opened.prelude]
+        settled = max(self.opened.prelude, self.story.dismissed_at)
+        return [line for line in since if line.author and line.speaker and line.seq > settled]
 
     def askers(self, seat: str) -> list[str]:
         return list(dict.fromkeys(line.speaker for line in self.messages_since_turn(seat)))
@@ -188,9 +190,7 @@ class Scene:
                 story.stale_turns = 0
                 self.buy_a_round()
             case ev.Rested() if event.heard:
-                self.mark_answered(event.heard)
-                if self.unanswered:
-                    self.status.end_rest()
+                self._follow_dismissal(event)
             case ev.Announced() if event.text:
                 self.announce(event, event.text)
             case ev.Briefed() if event.text:
@@ -221,6 +221,13 @@ class Scene:
             case ev.Revised():
                 story.revised[event.target] = event.text
 
+    def _follow_dismissal(self, rested: ev.Rested) -> None:
+        self.mark_answered(rested.heard)
+        self.story.dismissed_at = rested.heard
+        self.announce(rested, _DISMISSED)
+        if self.unanswered:
+            self.status.end_rest()
+
     def _follow_repost(self, repost: ev.Reposted) -> None:
         """In place, since folding the log anew for each post would cost more the longer a scene gets."""
         seat = self.seat_of(repost.person)
@@ -238,9 +245,8 @@ class Scene:
                 text = f'{self.name_of(event)} whispered to {self.name_at(self.seats[event.to])}, "{text}"'
             case ev.WhisperAnswered():
                 name = self.seats[event.seat].persona.name
-                text = (
-                    f"{name} couldn't answer. {text}" if event.failed else f'{name} whispered back, "{text}"'
-                )
+                words = f": {text}" if any(mark in text for mark in '*"“') else f', "{text}"'
+                text = f"{name} couldn't answer. {text}" if event.failed else f"{name}{WHISPERED_BACK}{words}"
             case ev.SecretGiven():
                 text = f"{self.seats[event.seat].persona.name}'s secret: {text}"
         if audience and event.text and event.role is not ev.Role.REWRITE:

@@ -10,6 +10,8 @@ from personas.text import distinct, tokens
 _ATTRIBUTION_TOKENS = 8
 # Older pictures are never shown again.
 PICTURES_KEPT = 20
+# In a secret, between a persona's name and its answer.
+WHISPERED_BACK = " whispered back"
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,6 +81,8 @@ class Story:
     length: int = 0
     # Personas' turns in a row that brought nothing new.
     stale_turns: int = 0
+    # The last event before the cast was asked to stop, and did.
+    dismissed_at: int = 0
     # The sections that the host has been told don't fit a prompt, by seat.
     cuts_told: dict[str, set[str]] = field(default_factory=dict)
 

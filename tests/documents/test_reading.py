@@ -180,7 +180,7 @@ async def test_the_receipt_names_what_was_left_out_and_what_passed_a_limit(monke
     outcomes = await FileReader().read(files, ADA, held=[Document("old", "§1\nOld.")] * 48)
 
     assert receipt(ADA, outcomes, of_links=False)[0].text == (
-        "Read mixed.pdf (2 pages, without its 1 page with no text) and plan.docx (without its 1 picture). "
+        "Read mixed.pdf (2 pages, without 1 scanned page) and plan.docx (without 1 picture). "
         "Skipped first.txt: I read only the last 5 files. Skipped huge.txt: it is larger than 20 MB. "
         "Skipped cut.docx: it is damaged, or too complex for me to read. "
         "Skipped last.txt: a scene holds 50 documents and 7,000,000 characters at most."
@@ -217,3 +217,15 @@ def test_a_merged_cell_shifts_no_other_and_a_power_stays_a_power():
     text = read(".docx", saved.getvalue()).text
 
     assert text.endswith("| Ops | Ship | Bo |\n| Ops | Undo |  |\n\nUp to 10^5")
+
+
+def test_a_pdfs_table_with_no_grid_keeps_its_empty_cells():
+    text = read(".pdf", documents.pdf("We ship in May.", table=COSTS, rules="LINEBELOW")).text
+
+    assert text.endswith(f"May.\n\n| Item | Q1 | Q2 |\n|---|---|---|\n{COSTS_AS_READ}\n\nAfter the table.")
+
+
+def test_a_web_pages_table_needs_no_closing_tags():
+    page = b"<table><tr><th>Tier<th>CPU<th>RAM<tr><td>Free<td><td>2</table>"
+
+    assert read(".html", page).text.endswith("| Free |  | 2 |")

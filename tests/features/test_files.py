@@ -152,8 +152,12 @@ async def test_a_fact_on_any_of_200_pages_reaches_the_prompt_when_it_is_asked_ab
         )
 
     assert found >= 95
-    await thread.say("Ada", "What does page 137 say?")
-    assert facts[136][0] in terminal.model.last.text
+    assert not any(request.schema for request in terminal.model.requests)
+    await thread.say("Ada", "whats on page 137")
+    assert all(line in terminal.model.last.text for line in pages[136].splitlines())
+    terminal.model.will({"words": facts[61][0].split()})
+    await thread.say("Ada", "And that other thing, how big is it?")
+    assert facts[61][0] in terminal.model.last.text
     assert 'shown="an outline' in terminal.model.last.messages[0][1]
     assert sum("too long" in notice for notice in thread.notices) == 1
 

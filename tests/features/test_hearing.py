@@ -44,7 +44,9 @@ async def test_a_reply_is_answered_by_its_persona_who_is_told_which_line(chat, p
     await posting(chat, lambda: thread.reply("Ada", farmers, "Poet says otherwise. Are you sure?"))
 
     assert answer_to(thread, "Ada") == "Farmer"
-    meant = f"Ada's post is a reply to this earlier one:\n{tagged('Farmer', 'Rain is coming on Friday.')}"
+    meant = (
+        f"Ada's last post is a reply to this earlier one:\n{tagged('Farmer', 'Rain is coming on Friday.')}"
+    )
     assert meant in first_prompt_with(chat, "Are you sure?")
 
 
@@ -529,7 +531,8 @@ async def test_a_cast_that_is_asked_to_stop_rests(table):
     assert "write only [rest]" in table.model.last.text
     assert (thread.speakers[-1], thread.last.text[:24]) == ("Ada", "The cast rests, as asked")
     await thread.press("Host", "Continue")
-    assert "write only [rest]" not in table.model.last.text
+    assert all(words not in table.model.last.text for words in ("write only [rest]", "respect any wish"))
+    assert "The cast stopped here" in table.model.last.text
     assert thread.speakers[-2:] == ["Contrarian", "Peacemaker"]
 
 
@@ -545,6 +548,8 @@ async def test_a_summary_has_the_pinned_notes_and_links_to_a_turns_present_post(
     assert f"/{by(thread, 'Farmer').handle.id})" in thread.last.text
     discord.model.will("No zqxbonfires, says the note.")
     await thread.command("Ada", "/summary")
+    await thread.command("Ada", "/judge")
+    assert "pinned this note: No zqxbonfires." in discord.model.last.text
     await thread.command("Host", "/forget")
     assert "zqx" not in everything_stored(discord)
 
@@ -556,3 +561,13 @@ async def test_a_style_that_the_table_has_set_has_the_last_word(terminal):
     await thread.press("Host", "Continue")
 
     assert terminal.model.last.text.endswith("outranks your own, and your earlier posts'.")
+
+
+async def test_a_reply_is_not_told_of_its_authors_next_message(discord):
+    thread = await discord.play(f"{CHAT} paused:yes")
+    thread.reply("Ada", thread.story[0], "Why?")
+    await thread.say("Ada", "Farmer, a separate question.")
+
+    await thread.press("Host", "Step")
+
+    assert "is a reply to" not in discord.model.last.text

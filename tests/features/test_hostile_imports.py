@@ -5,7 +5,7 @@ from random import Random
 
 import pytest
 
-from bot.transcripts import FORMATS
+from bot.transcripts.formats import FORMATS
 from tests.bot.test_faults import expecting_errors
 from tests.features.test_exports import MIDWAY, saved
 from tests.support.tables.terminal import TerminalThread

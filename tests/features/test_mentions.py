@@ -166,3 +166,11 @@ async def test_a_question_on_a_long_document_is_looked_up_by_the_models_words_to
 
     assert "interpreted as false" in slack.model.last.text
     assert "too long to read at once" in talk.receipts[0]
+
+
+async def test_a_refused_command_that_may_be_a_question_is_told_how_to_ask(slack):
+    talk = await slack.conversation("Bob", "The deploy failed.")
+
+    assert (await mention(slack, talk, "@us roll back or wait it out")).endswith(
+        "end it with a question mark."
+    )

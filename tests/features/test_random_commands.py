@@ -6,7 +6,7 @@ from random import Random
 
 import pytest
 
-from bot.transcripts import FORMATS
+from bot.transcripts.formats import FORMATS
 from personas.log.effective import effective
 from personas.log.events import Whispered
 from personas.modes import replay

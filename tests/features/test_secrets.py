@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from bot.transcripts import FORMATS
+from bot.transcripts.formats import FORMATS
 from personas.modes.dnd.engine.world import Ruled
 from personas.modes.dnd.srd.rulebook import POTION
 from tests.features.test_dnd import DungeonMaster
@@ -244,3 +244,12 @@ async def test_a_potion_that_was_bought_in_secret_can_be_drunk_in_the_open(termi
         (True, False, True, False),
         (True, True, False, False),
     ]
+
+
+async def test_a_whispers_answer_keeps_its_styles_and_its_own_quotation_marks(terminal):
+    thread = await terminal.play("/debate Tea? rounds:1")
+    terminal.model.will('*Very low:* "I know."')
+
+    assert 'Contrarian whispered back: Very low: "I know."' in await thread.command(
+        "Ada", "/whisper Contrarian Psst."
+    )

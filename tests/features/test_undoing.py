@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from bot.transcripts import FORMATS
+from bot.transcripts.formats import FORMATS
 from tests.features.test_council import ACCEPT, deciding
 from tests.features.test_deleting_messages import message_with
 from tests.features.test_dnd import DungeonMaster

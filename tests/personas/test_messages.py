@@ -33,6 +33,7 @@ SEATS = seat_cast(
         ("Thanks, Poet, over to you, Farmer", "Farmer"),
         ("Enough, Poet. I'd love Farmer's view.", "Farmer"),
         ("Farmr, is Poet right?", "Farmer"),
+        ("Oops, wrong version. Farmr, redo the sums", "Farmer"),
         ("Former, I think.", None),
         ("Does anyone other than Poet have a view?", None),
         ("Thanks Poet!", "Poet"),

@@ -218,3 +218,9 @@ def test_a_quotation_of_an_older_line_passes_and_a_made_up_one_costs_only_its_li
 
     assert checked(raw, quotable=["but they get nothign at all"]) == Accepted(raw)
     assert checked(raw, Flaw.OTHER_VOICE).text == "No.\n\nThat was the runner-up."
+
+
+def test_a_block_quotation_under_its_speakers_name_passes():
+    raw = "Mira:\n> I’m not saying that it is fair.\n\n8/10."
+
+    assert checked(raw, quotable=["i'm not saying that it is fair, only that it pays"]) == Accepted(raw)

@@ -9,7 +9,7 @@ COSTS = [["Item", "Q1", "Q2"], ["Servers", "", "4200"], ["Café licences", "310"
 COSTS_AS_READ = "| Servers |  | 4200 |\n| Café licences | 310 | 95 |"
 
 
-def pdf(*pages, table=None, password=None):
+def pdf(*pages, table=None, password=None, rules="GRID"):
     """A page that is None is a scan."""
     from reportlab.lib.utils import ImageReader
     from reportlab.pdfgen.canvas import Canvas
@@ -22,7 +22,7 @@ def pdf(*pages, table=None, password=None):
         for number, line in enumerate((page or "").splitlines()):
             canvas.drawString(40, 800 - 15 * number, line)
         if table:
-            drawn = Table(table, style=[("GRID", (0, 0), (-1, -1), 0.5, "black")])
+            drawn = Table(table, style=[(rules, (0, 0), (-1, -1), 0.5, "black")])
             drawn.wrapOn(canvas, 400, 200)
             drawn.drawOn(canvas, 40, 500)
             canvas.drawString(40, 450, "After the table.")

@@ -34,7 +34,7 @@ from bot.platforms.slack import rendering as to_slack
 from bot.platforms.terminal import completion
 from bot.platforms.terminal import files as terminal_files
 from bot.platforms.terminal.text import steady, styled
-from bot.transcripts import FORMATS
+from bot.transcripts.formats import FORMATS
 from bot.transcripts.importing import read_transcript
 from personas import dice, keywords, markdown, text
 from personas.actions import addressing, attachments, messages, seating, secrets, table_talk

@@ -41,7 +41,7 @@ class SlackPlatform(Platform):
 
     name = "slack"
     capacity = rendering.CAPACITY
-    tip = "Slack runs no slash command in a thread, so type `!summary` here, or mention me with any command."
+    tip = f"Slack runs no slash command in a thread, so type `{PREFIX}summary` here, or mention me with any command."
     # The workspace's URL, set at login.
     address = ""
 

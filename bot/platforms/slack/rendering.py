@@ -16,7 +16,7 @@ from bot.chat.splitting import abridged
 from bot.commands import COMMANDS
 from bot.commands.parsing import command_named, is_command
 from bot.platforms.buttons import button_id
-from bot.platforms.slack.command_prefix import MENTION
+from bot.platforms.slack.command_prefix import MENTION, PREFIX
 from personas.scene.options import Upload
 from personas.scene.posts import Heading, Monospace, Part, Post, as_markdown
 from personas.text import literal
@@ -30,7 +30,7 @@ _MAX_HEADER = 150
 _MAX_BLOCKS = 48
 # Undocumented: `msg_blocks_too_long` is reported from about 13,000 characters (slackapi/bolt-js#2509).
 _MAX_BLOCKS_JSON = 12_000
-_SHOWS_ALL = "!scene status"
+_SHOWS_ALL = f"{PREFIX}scene status"
 _ICONS = {
     emoji_data_python.unified_to_char(emoji.unified).replace("\ufe0f", ""): f":{emoji.short_name}:"
     for emoji in emoji_data_python.emoji_data
