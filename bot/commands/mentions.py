@@ -6,7 +6,7 @@ from difflib import get_close_matches
 
 from bot.chat.platform import Invocation, Message, Reply
 from bot.commands import COMMANDS
-from bot.commands.parsing import command_named, is_command, parse
+from bot.commands.parsing import command_named, is_command, lacks_its_group, parse
 from personas.actions.table_talk import without_table_talk
 from personas.observers import OBSERVERS
 from personas.refusal import Refusal
@@ -45,6 +45,8 @@ def command_in(message: Message) -> str | None:
         return "summary"
     if message.command is not None and is_command(message.command):
         return None if message.question and _is_a_question(message.command) else message.command
+    if message.command and message.question is None and lacks_its_group(message.command):
+        return message.command
     # Discord has no typed commands, but these only post in the thread.
     return question if question.lower() in OBSERVERS else None
 
@@ -78,15 +80,13 @@ def invocation_in(message: Message) -> Invocation:
 
 def with_how_to_ask(reply: Reply | None, message: Message) -> Reply | None:
     """A refused command may have been meant as a question, as "roll back or wait it out" was."""
-    if (
-        reply
-        and reply.refused
-        and message.question
-        and message.command
-        and _is_a_question(f"{message.command}?")
-    ):
-        return replace(reply, text=f"{reply.text} {_QUESTION_MARK}") if "?" not in message.command else reply
-    return reply
+    typed = (message.question and command_in(message)) or ""
+    may_ask = "?" not in typed and not message.attachments and _is_a_question(f"{typed}?")
+    return (
+        replace(reply, text=f"{reply.text} {_QUESTION_MARK}")
+        if reply and reply.refused and may_ask
+        else reply
+    )
 
 
 def _is_a_question(typed: str) -> bool:

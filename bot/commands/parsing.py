@@ -39,7 +39,14 @@ def command_named(text: str) -> tuple[str, str] | None:
 
 def is_command(text: str) -> bool:
     """Whether text that follows a prefix is meant as a command, rightly typed or not."""
-    return text[:1].isalpha() and text.split(maxsplit=1)[0].lower() in {name.split()[0] for name in COMMANDS}
+    first = text.split(maxsplit=1)[0].lower() if text[:1].isalpha() else ""
+    return first in {name.split()[0] for name in COMMANDS}
+
+
+def lacks_its_group(text: str) -> bool:
+    """As "undo" does, for "scene undo"."""
+    word = text.strip().lower()
+    return f"scene {_ELSEWHERE.get(word, word)}" in COMMANDS
 
 
 def parse(text: str) -> tuple[str, dict[str, str]]:

@@ -52,7 +52,7 @@ async def _observe(observer: str, call: Call, options: Options) -> Reply | None:
         options.since is not None or folded(question) in _FOR_ME
     )
     question = "" if for_me and folded(question) in _FOR_ME else question
-    if folded(question).startswith(("of ", "for ", "about ", "on ")):
+    if folded(question).startswith(("of ", "for ", "about ", "on ", "in ", "please", "pls")):
         # As in `/summary of the costs only`.
         question = f"{OBSERVERS[observer].title} {question}"[: ReportAsked.longest]
     has_material = bool(call.invocation.attachments or call.invocation.embedded)
@@ -84,7 +84,8 @@ async def _report(
         call.writer(observer) if thread else call.writer(observer, call.live.id, call.live.scene.settings)
     )
     receipt = _receipt(files, discussion, is_partial=transcript.is_partly_shown(writer))
-    if for_me and not (transcript := transcript.since_last_from(call.person.id)).lines:
+    transcript = transcript.since_last_from(call.person.id) if for_me else transcript
+    if for_me and all(line.author == call.person.id for line in transcript.lines):
         return Reply("You have missed nothing since your last message.")
     platform = call.services.scenes.platform(place)
     asker = next(

@@ -10,6 +10,7 @@ from typing import Any
 from zipfile import ZipFile
 
 from bot.documents.contents import Contents
+from bot.documents.totals import totals_of
 from personas.documents.splitting import Part
 from personas.text import counted, listing
 
@@ -46,7 +47,7 @@ def read_csv(text: str) -> Contents:
 
     if text.startswith(_EXCEL_HINT):
         text = text.partition("\n")[2]
-    return Contents([Part(markdown_table(rows(max(_SEPARATORS, key=regularity))))])
+    return Contents(_with_totals(markdown_table(rows(max(_SEPARATORS, key=regularity)))))
 
 
 def read_workbook(content: bytes) -> Contents:
@@ -56,7 +57,7 @@ def read_workbook(content: bytes) -> Contents:
     values, formulas = (
         load_workbook(io.BytesIO(content), read_only=True, data_only=data_only) for data_only in (True, False)
     )
-    parts, hidden, is_calculated = [], 0, False
+    parts, hidden, is_calculated = list[Part](), 0, False
     for sheet, written in zip(values.worksheets, formulas.worksheets, strict=True):
         if sheet.sheet_state != "visible":
             hidden += 1
@@ -73,10 +74,14 @@ def read_workbook(content: bytes) -> Contents:
                     is_calculated = True
         for row, column, formula in () if is_calculated else zeros:
             row[column] = formula
-        parts.append(Part(markdown_table(rows), f"sheet {sheet.title}"))
+        parts += _with_totals(markdown_table(rows), f"sheet {sheet.title}")
     has_notes = any("comment" in name.lower() for name in ZipFile(io.BytesIO(content)).namelist())
     left_out = [*[counted(hidden, "hidden sheet")] * bool(hidden), *["its cells' notes"] * has_notes]
     return Contents(parts, left_out=listing(left_out))
+
+
+def _with_totals(table: str, location: str = "") -> list[Part]:
+    return [Part(table, location), Part(totals_of(table), location)]
 
 
 def _shown(cell: Any) -> str:

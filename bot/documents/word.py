@@ -1,9 +1,12 @@
 """Reading Word files and web pages, by way of HTML."""
 
 import io
+import re
+from html import escape
+from zipfile import ZipFile
 
 import mammoth
-from bs4 import Tag
+from bs4 import BeautifulSoup, Tag
 from markdownify import MarkdownConverter
 
 from bot.documents.contents import Contents
@@ -12,6 +15,7 @@ from personas.documents.splitting import Part
 from personas.text import counted
 
 _WIDEST_SPAN = 1000
+_COMMENT = re.compile(r'<dt id="comment-(\d+)">Comment')
 _STYLES = "comment-reference => sup\np[style-name='Title'] => h1:fresh"
 
 
@@ -26,7 +30,33 @@ def read_word(content: bytes) -> Contents:
     html = mammoth.convert_to_html(
         io.BytesIO(content), style_map=_STYLES, include_embedded_style_map=False, convert_image=skip
     ).value
+    with ZipFile(io.BytesIO(content)) as package:
+        html = _margins(package) + _with_authors(html, package)
     return read_html(html)._replace(left_out=counted(pictures, "picture") if pictures else "")
+
+
+def _parts(package: ZipFile, prefix: str) -> list[BeautifulSoup]:
+    return [
+        BeautifulSoup(package.read(name), "xml") for name in package.namelist() if name.startswith(prefix)
+    ]
+
+
+def _margins(package: ZipFile) -> str:
+    """The pages' headers and footers, once each. Mammoth doesn't read them."""
+    lines = (
+        (margin, "".join(run.get_text() for run in paragraph.find_all("t")).strip())
+        for margin in ("header", "footer")
+        for part in _parts(package, f"word/{margin}")
+        for paragraph in part.find_all("p")
+    )
+    return "".join(f"<p>Page {margin}: {escape(text)}</p>" for margin, text in dict.fromkeys(lines) if text)
+
+
+def _with_authors(html: str, package: ZipFile) -> str:
+    """Mammoth gives a comment only its author's initials."""
+    comments = (each for part in _parts(package, "word/comments.xml") for each in part.find_all("comment"))
+    authors = {each.get("w:id"): escape(str(each.get("w:author", "somebody"))) for each in comments}
+    return _COMMENT.sub(lambda found: f"{found[0]} by {authors.get(found[1], 'somebody')}", html)
 
 
 def read_html(html: str) -> Contents:

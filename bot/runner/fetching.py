@@ -27,7 +27,9 @@ def pictures_in(events: Iterable[Event]) -> list[Picture]:
 async def indexed(documents: Sequence[Document]) -> None:
     """Off the event loop, so that a prompt finds each one's index ready."""
     if waiting := [each for each in documents if "index" not in vars(each)]:
-        await asyncio.to_thread(lambda: [(each.index, each.headings, each.size) for each in waiting])
+        await asyncio.to_thread(
+            lambda: [(each.index, each.headings, each.totals, each.size) for each in waiting]
+        )
 
 
 async def _replies(live: LiveScene, scene: Scene, seat: str) -> list[Reply]:

@@ -17,13 +17,13 @@ from personas.actions.controls import stall
 from personas.cast.persona import Persona
 from personas.context.cuts import untold
 from personas.llm.repetition import is_stale
-from personas.log.events import Announced, Event, Rested, RetryAsked, Reworded, Spoke, TurnCut
+from personas.log.events import Announced, Event, Passed, Rested, RetryAsked, Reworded, Spoke, TurnCut
 from personas.refusal import Refusal
 from personas.rewrites.retry import as_it_was
 from personas.scene.due_work import Work, next_work
 from personas.scene.posts import NARRATOR
 from personas.scene.state import Scene
-from personas.scene.steps import REST, Act, Ask, Compose, Speak
+from personas.scene.steps import PASS, REST, Act, Ask, Compose, Speak
 from personas.text import listing
 
 # After this many, a draft stands, so that a busy thread still gets answers.
@@ -149,8 +149,12 @@ class Turns:
         match step:
             case Speak():
                 written = await speak(self.writers, live, scene, step, payers, show=show)
-                if step.may_rest and written.text.strip("*`. ").lower() == REST:
+                signal = written.text.strip("*`. ").lower()
+                if step.may_rest and signal == REST:
                     return [Rested(text=_ASKED_TO_REST, heard=attempt.basis)]
+                if step.may_pass and signal == PASS:
+                    is_last = bool(scene.unanswered) and all(s.id == step.seat for s in scene.still_to_hear())
+                    return [Passed(seat=step.seat, heard=attempt.basis, is_last=is_last)]
                 stale = is_stale(written.text, scene.recent(), scene.premise)
                 return [
                     Spoke(seat=step.seat, text=written.text, stale=stale),

@@ -16,6 +16,8 @@ from personas.text import UNSPACED, folded, short_names
 _END = 1500
 _NEAR = 40
 _FIRST_WORD = re.compile(r"((?:^|[.!?¶] ?)(?:@|hey )?)(\w{5,30})\b")
+# Whoever a quotation or a forward speaks to, this message doesn't.
+_QUOTED_LINE = re.compile(r"^> .*", re.MULTILINE)
 _ACTION = re.compile(r"(?<!\*)\*[^*\s][^*]*\*(?!\*)|(?<!\w)_[^_]+_(?!\w)")
 _SENTENCE_END = re.compile(r"(?<!\bdr)(?<!\bmr)(?<!\bms)(?<!\bmrs)[.!?]++(?!\w)|[。¶]")
 _OPENS = re.compile(r"""(?:^|[.!?。¶"“”«「*_(:;—–]) ?(?:(?:and|but|so|ok|okay|well|now|also|oh|yes|no) )?$""")
@@ -96,7 +98,8 @@ def passed_over(text: str, seats: Sequence[Seat]) -> set[str]:
 
 
 def _namings(text: str, seats: Sequence[Seat], name_at: Callable[[Seat], str]) -> Iterator[Naming]:
-    text = folded((text if len(text) <= 2 * _END else f"{text[:_END]}\n{text[-_END:]}").replace("\n", "¶"))
+    text = text if len(text) <= 2 * _END else f"{text[:_END]}\n{text[-_END:]}"
+    text = folded(_QUOTED_LINE.sub("", text).replace("\n", "¶"))
     names = {folded(name): (seat, False) for seat in reversed(seats) for name in short_names(name_at(seat))}
     names |= {folded(name_at(seat)): (seat, True) for seat in reversed(seats)}
     text = _FIRST_WORD.sub(partial(_mended, names), text)

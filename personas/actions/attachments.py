@@ -67,7 +67,8 @@ def skipped_files(outcomes: Iterable[Outcome]) -> str:
     for outcome in (each for each in outcomes if each.problem):
         by_problem[outcome.problem].append(outcome.name)
     return " ".join(
-        f"Skipped {listing(names) if len(names) <= _MOST_NAMED else counted(len(names), 'file')}: {problem}."
+        f"Skipped {listing(names) if len(names) <= _MOST_NAMED else counted(len(names), 'file')}: "
+        f"{problem if len(names) == 1 else re.sub('^it ', 'each ', problem)}."
         for problem, names in by_problem.items()
     )
 

@@ -26,7 +26,7 @@ from personas.llm.settings import LENGTHS
 from personas.llm.templates import Template, Wording
 from personas.log.events import ERASED, Seat
 from personas.scene.state import Scene
-from personas.scene.steps import REST, Speak
+from personas.scene.steps import PASS, REST, Speak
 from personas.scene.story import Line, Secret
 from personas.text import clip, tokens
 
@@ -58,6 +58,11 @@ _KEEP_STYLE = Template(
 )
 _MAY_REST = Template(
     "may_rest", f"If a person, out of character, has asked the whole cast to stop posting, write only {REST}."
+)
+_MAY_PASS = Template(
+    "may_pass",
+    f"Write only {PASS}, which posts nothing, if they have asked you to keep quiet, or if the post that you are to "
+    "respond to is plainly for somebody else.",
 )
 _NOTES = "The host has pinned these notes, which hold throughout:"
 _SECRETS = "Known only to you. Don't reveal it without good reason:"
@@ -143,7 +148,8 @@ def _cue(scene: Scene, step: Speak, context: PromptContext) -> str:
     nudge = f" {repetition.NUDGE}" if scene.story.stale_turns >= repetition.NUDGE_AFTER else ""
     style = profile.word(_KEEP_STYLE) if context.settings.style and step.is_posted else ""
     rest = profile.word(_MAY_REST) if step.may_rest else ""
-    return " ".join(filter(None, (profile.word(step.cue, length=length) + nudge, style, rest)))
+    passing = profile.word(_MAY_PASS) if step.may_pass else ""
+    return " ".join(filter(None, (profile.word(step.cue, length=length) + nudge, style, rest, passing)))
 
 
 def _system_sections(scene: Scene, step: Speak, context: PromptContext, documents: str) -> list[Section]:

@@ -1,6 +1,7 @@
 """A document: a name and numbered passages."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -12,6 +13,9 @@ from personas.text import tokens
 MOST_DOCUMENTS, MOST_CHARACTERS = 50, 7_000_000
 # Stored in the log. No passage has two blank lines in a row.
 _BETWEEN = "\n\n\n"
+_NO_DIGITS, _REPEATS = str.maketrans("", "", "0123456789"), 3
+# How the passage begins that has a long table's counts and sums.
+TOTALS = "Counted by Greenroom over all"
 
 
 class Passage(NamedTuple):
@@ -61,10 +65,24 @@ class Document:
             location = label.partition(" ")[2]
             titled.setdefault(location.partition(", ")[2] if location.startswith("p. ") else location, label)
         titled.pop("", None)
-        return list(titled.values()) or [
-            each[:90].replace("\n", ": ", 1).partition("\n")[0] for each in self.passages
-        ]
+        return list(titled.values()) or _openings(self.passages)
+
+    @cached_property
+    def totals(self) -> list[str]:
+        return [each for each in self.passages if each.partition("\n")[2].startswith(TOTALS)]
 
     @property
     def first_words(self) -> str:
         return self.text[:2000].partition("\n")[2].partition(_BETWEEN)[0].lstrip("# ")
+
+
+def _openings(passages: Sequence[str]) -> list[str]:
+    """Each passage's label, and its first line that is no running header, page number or table's header."""
+    starts = [passage[:600].split("\n")[:5] for passage in passages]
+    shapes = [[line[:60].translate(_NO_DIGITS) for line in lines[1:]] for lines in starts]
+    counts = Counter(shape for each in shapes for shape in each)
+    openings = []
+    for (label, *lines), each in zip(starts, shapes, strict=True):
+        own = (line for line, shape in zip(lines, each, strict=True) if counts[shape] < _REPEATS)
+        openings.append(f"{label}: {next(own, ''.join(lines[-1:]))}"[:90])
+    return openings

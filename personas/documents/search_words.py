@@ -6,6 +6,7 @@ from pydantic import Field
 
 from personas.documents.document import Document
 from personas.documents.excerpts import overview
+from personas.documents.search import places_in
 from personas.keywords import keywords
 from personas.llm.answers import Answer, Writer
 from personas.llm.prompt import Prompt
@@ -31,7 +32,7 @@ class Search(Answer):
 async def search_words(writer: Writer, documents: Sequence[Document], talk: str, question: str) -> Set[str]:
     """None if the question's own words will do, since the answer waits for this call."""
     asked, room = keywords(question), writer.context.room
-    if not (documents and asked and writer.context.profile.may_think):
+    if places_in(question) or not (documents and asked and writer.context.profile.may_think):
         return frozenset()
     if max(each.index.most_in_a_sentence(asked) for each in documents) >= max(len(asked) * _PLAIN_MATCH, 2):
         return frozenset()

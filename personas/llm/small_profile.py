@@ -49,6 +49,7 @@ _ANY_TURN: dict[str, str | tuple[str, ...]] = {
     "card_user": "",
     "keep_style": "",
     "may_rest": "",
+    "may_pass": "",
     "documents": "Take facts from these documents, and invent no figures:",
     "history.digest": "Notes on what came before: {digest}",
     "language.turn_set": "Write in {language}.",

@@ -453,6 +453,16 @@ class Spoke(Event, kind="spoke"):
     stale: bool = False
 
 
+class Passed(Event, kind="passed"):
+    """A persona gave up its turn, since people's messages up to the event `heard` wanted none from it."""
+
+    role = Role.STATUS
+    seat: str
+    heard: int = 0
+    # No other persona is left to answer them.
+    is_last: bool = False
+
+
 class Said(ByPerson, kind="said"):
     """A person's message, from their seat if they have one."""
 

@@ -93,6 +93,9 @@ async def _prepare(options: ChatOptions, context: OpeningContext) -> list[Event]
         # It is somebody's message, and the cast answers it.
         return [opened]
     first = next(seat for seat in opened.seats if options.opening or seat.persona.greeting == line)
+    if options.opening and context.venue.belongs_to_people and not first.holder:
+        # Among people, a line that one of them types is their own.
+        return [opened, Said(person=context.host, text=line)]
     if first.holder:
         return [opened, Said(person=first.holder, seat=first.id, text=line)]
     return [opened, Spoke(seat=first.id, text=line)]

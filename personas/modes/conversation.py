@@ -10,7 +10,7 @@ from personas.actions.seating import find_seat, seat_cast
 from personas.actions.table_talk import TABLE_TALK_TIP
 from personas.cast.invention import cast, split_cast
 from personas.llm.templates import Template, Wording
-from personas.log.events import Event, Frozen, Opened, Rolled, Said, Seat, Skipped, Spoke
+from personas.log.events import Event, Frozen, Opened, Passed, Rolled, Said, Seat, Skipped, Spoke
 from personas.modes.mode import OpeningContext
 from personas.modes.speaking_order import Order, next_in_order, next_naturally, next_speaker, yet_to_answer
 from personas.modes.start_options import SceneOptions
@@ -84,7 +84,7 @@ class Conversation(Play):
 
     def fold(self, scene: Scene, event: Event) -> None:
         match event:
-            case Spoke():
+            case Spoke() | Passed():
                 self.take_turn(scene, event.seat, event)
                 if scene.unanswered:
                     scene.buy_a_round()
@@ -103,7 +103,10 @@ class Conversation(Play):
         if seat is None:
             return self.when_rounds_end(scene)
         task = answering(scene) or _minding_people(scene, seat, self.task(scene, seat))
-        return Speak(seat.id, cue(seat, task), self.length, may_rest=bool(scene.unanswered))
+        may_pass = len(self.order) > 1 and bool(scene.unanswered or scene.askers(seat.id))
+        return Speak(
+            seat.id, cue(seat, task), self.length, may_rest=bool(scene.unanswered), may_pass=may_pass
+        )
 
     def opening(self, scene: Scene) -> Post:
         opened = scene.opened

@@ -14,12 +14,13 @@ Order = Literal["fixed", "shuffled", "natural"]
 def next_speaker(scene: Scene, in_turn: str) -> Seat:
     """A persona that an unanswered message is addressed to speaks first, whosever turn it is."""
     if scene.unanswered:
-        personas = [seat for seat in scene.seats.values() if not seat.holder]
+        personas = scene.still_to_hear()
         for line in reversed(scene.unanswered):
             if called := addressed(line.text, personas, replied_to=line.reply_seat):
                 return called
-        if in_turn in (unwanted := passed_over(scene.unanswered[-1].text, personas)):
-            return next((seat for seat in personas if seat.id not in unwanted), scene.seats[in_turn])
+        unwanted, seat = passed_over(scene.unanswered[-1].text, personas), scene.seats[in_turn]
+        if in_turn in unwanted or not (seat.holder or seat in personas):
+            return next((each for each in personas if each.id not in unwanted), seat)
     return scene.seats[in_turn]
 
 

@@ -99,8 +99,9 @@ class Transcript:
         return _QUESTION.fill(question=self.question, asker=self.asker) if self.question else task
 
     def since_last_from(self, person: str) -> Self:
-        last = max((index for index, line in enumerate(self.lines) if line.author == person), default=-1)
-        return replace(self, lines=self.lines[last + 1 :])
+        """With that message, which what follows may answer."""
+        last = max((index for index, line in enumerate(self.lines) if line.author == person), default=0)
+        return replace(self, lines=self.lines[last:])
 
     def prompt(
         self,

@@ -50,7 +50,7 @@ def as_it_was(log: Sequence[Event], asked: ev.RetryAsked) -> tuple[Scene, Speak]
     step = before.play.next_step(before)
     if not (isinstance(step, Speak) and step.seat == asked.seat):
         step = Speak(asked.seat, _AGAIN.fill(name=before.seats[asked.seat].persona.name))
-    step = replace(step, may_rest=False)
+    step = replace(step, may_rest=False, may_pass=False)
     if not asked.text:
         return before, step
     turn = next(event for event in events if event.seq == asked.target)

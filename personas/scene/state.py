@@ -21,7 +21,7 @@ from personas.scene.venue import OWN_THREAD, VISITED_THREAD, Venue
 
 _MOST_UNANSWERED = 20
 _RECENT_LINES = 8
-_DISMISSED = "The cast stopped here, as it was asked to. People have called for any turn after this."
+_DISMISSED = "The cast stopped here, as it was asked to, until people called for more."
 _NO_SUBJECT = "whatever the talk so far is about"
 
 
@@ -125,8 +125,13 @@ class Scene:
     def messages_since_turn(self, seat: str) -> list[Line]:
         """People's recent messages that came after the seat last spoke, the latest first."""
         since = takewhile(lambda line: line.side != seat, reversed(self.story.lines[-len(self.seats) * 3 :]))
-        settled = max(self.opened.prelude, self.story.dismissed_at)
+        settled = max(self.opened.prelude, self.story.dismissed_at, self.story.passed_at.get(seat, 0))
         return [line for line in since if line.author and line.speaker and line.seq > settled]
+
+    def still_to_hear(self) -> list[Seat]:
+        """The personas that have not passed over the latest unanswered message."""
+        last = self.unanswered[-1].seq if self.unanswered else self.head + 1
+        return [s for s in self.seats.values() if not s.holder and self.story.passed_at.get(s.id, 0) < last]
 
     def askers(self, seat: str) -> list[str]:
         return list(dict.fromkeys(line.speaker for line in self.messages_since_turn(seat)))
@@ -191,6 +196,9 @@ class Scene:
                 self.buy_a_round()
             case ev.Rested() if event.heard:
                 self._follow_dismissal(event)
+            case ev.Passed():
+                story.passed_at[event.seat] = event.heard
+                self.mark_answered(event.heard if event.is_last else 0)
             case ev.Announced() if event.text:
                 self.announce(event, event.text)
             case ev.Briefed() if event.text:

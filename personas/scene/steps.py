@@ -12,7 +12,7 @@ from personas.llm.templates import Template, Wording
 from personas.log.events import Button, Event
 from personas.scene.story import Line
 
-REST = "[rest]"
+REST, PASS = "[rest]", "[pass]"
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,8 @@ class Speak:
     is_posted: bool = True
     # It answers people, and may write `REST` if they have asked the cast to stop.
     may_rest: bool = False
+    # It follows a person's message, and may write `PASS` if that was for somebody else.
+    may_pass: bool = False
 
 
 @dataclass(frozen=True)

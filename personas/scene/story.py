@@ -83,6 +83,8 @@ class Story:
     stale_turns: int = 0
     # The last event before the cast was asked to stop, and did.
     dismissed_at: int = 0
+    # By seat: the last event before it passed.
+    passed_at: dict[str, int] = field(default_factory=dict)
     # The sections that the host has been told don't fit a prompt, by seat.
     cuts_told: dict[str, set[str]] = field(default_factory=dict)
 

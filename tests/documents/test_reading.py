@@ -19,6 +19,7 @@ from bot.documents.file_reader import FileReader, PostedFile
 from bot.documents.worker import read
 from personas.actions.attachments import receipt
 from personas.documents.document import Document, numbered
+from personas.documents.excerpts import overview
 from personas.documents.splitting import Part, passages_of
 from personas.log.events import Person
 from personas.refusal import Refusal
@@ -97,7 +98,7 @@ def test_cells_read_as_the_spreadsheet_shows_them_and_hidden_sheets_stay_hidden(
 def test_each_passage_of_a_long_table_has_its_header_and_whole_rows():
     rows = "".join(f"Item {number},{number}\n" for number in range(300))
 
-    passages = Document("a.csv", read(".csv", f"Name,Cost\n{rows}".encode()).text).passages
+    *passages, _totals = Document("a.csv", read(".csv", f"Name,Cost\n{rows}".encode()).text).passages
 
     assert len(passages) > 5
     assert all(passage.split("\n")[1:3] == ["| Name | Cost |", "|---|---|"] for passage in passages)
@@ -229,3 +230,39 @@ def test_a_web_pages_table_needs_no_closing_tags():
     page = b"<table><tr><th>Tier<th>CPU<th>RAM<tr><td>Free<td><td>2</table>"
 
     assert read(".html", page).text.endswith("| Free |  | 2 |")
+
+
+def test_a_word_files_header_and_its_comments_authors_are_read():
+    document = docx.Document()
+    document.sections[0].header.paragraphs[0].text = "DRAFT <not approved>"
+    document.add_comment(document.add_paragraph("We ship in May.").runs, "Too soon.", author="Lena (Legal)")
+    document.save(saved := BytesIO())
+
+    text = read(".docx", saved.getvalue()).text
+
+    assert "Page header: DRAFT <not approved>" in text
+    assert "Comment by Lena (Legal)" in text
+
+
+def test_a_long_tables_outline_has_its_counts_and_sums():
+    rows = (f"T{n},{'open' if n % 4 else 'shut'},{9400 if n == 77 else n / 2},1.{n:03}" for n in range(1000))
+    document = Document("t.csv", read(".csv", "\n".join(["id,state,refund,mass", *rows]).encode()).text)
+
+    outline = overview([document], 5000).text
+
+    assert "all 1,000 rows" in outline
+    assert "state: open (750), shut (250)" in outline
+    assert (
+        "refund: sum 259111.5 over 1,000 rows; least 0.0; greatest 9400, in the row that begins T77"
+        in outline
+    )
+    assert "- mass" not in outline
+
+
+def test_an_outline_passes_over_what_every_page_begins_with():
+    pages = [
+        Part(f"Page {n} of 3\nAll about {what}.", f"p. {n}")
+        for n, what in enumerate(["ants", "bees", "cows"], 1)
+    ]
+
+    assert Document("a.pdf", numbered(passages_of(pages))).headings[1] == "§2 p. 2: All about bees."

@@ -571,3 +571,67 @@ async def test_a_reply_is_not_told_of_its_authors_next_message(discord):
     await thread.press("Host", "Step")
 
     assert "is a reply to" not in discord.model.last.text
+
+
+async def test_a_persona_passes_over_a_message_that_is_for_another(table):
+    thread = await table.play("/debate Tabs or spaces? rounds:1")
+    table.model.will("[pass]", "Screen readers cope with both.")
+
+    await thread.say("Ada", "hacker, what about screen readers?")
+
+    assert thread.speakers[-2:] == ["Ada", "Peacemaker"]
+    asked = [each for each in table.model.requests if "Respond to what Ada" in each.text]
+    assert [each.speaker for each in asked] == ["Contrarian", "Peacemaker"]
+    assert "[pass]" not in "".join(message.text for message in thread.messages)
+
+
+async def test_a_message_that_every_persona_passes_over_is_said_to_be_unanswered(terminal):
+    thread = await terminal.play("/debate Tabs or spaces? rounds:1")
+    terminal.model.responder = lambda request: "[pass]" if "[pass]" in request.text else None
+
+    await thread.say("Ben", "Ada, you owe me for dinner")
+
+    assert (thread.speakers[-1], len(terminal.model.requests)) == ("Ben", 4)
+    assert "No persona took that as meant for it" in thread.notices[-2]
+    await thread.press("Host", "Continue")
+    assert thread.speakers[-2:] in (["Contrarian", "Peacemaker"], ["Peacemaker", "Contrarian"])
+
+
+async def test_a_persona_that_is_asked_to_keep_quiet_gives_up_its_turn(terminal):
+    thread = await terminal.play("/debate Tabs or spaces? rounds:1")
+    terminal.model.will("Gladly.", "[pass]")
+
+    await thread.say("Ada", "Contrarian, shut up for a sec. Peacemaker, go on.")
+
+    assert thread.speakers[-2:] == ["Ada", "Peacemaker"]
+    assert thread.last.text.startswith("That's 2 rounds")
+
+
+async def test_a_command_without_its_group_is_not_talk(slack):
+    thread = await slack.play("/debate Tabs or spaces? rounds:1")
+
+    await thread.say("Host", "!undo")
+
+    assert "scene undo" in slack.slack.ephemerals[-1]["text"]
+    assert len(slack.model.requests) == 2
+
+
+async def test_in_peoples_own_thread_an_opening_line_is_its_authors(chat):
+    thread = await chat.conversation("Bob", "We launch on the 19th.")
+
+    await thread.call("Ada", "/chat Are we ready? cast:Auditor,Organizer rounds:1")
+
+    assert tagged("Ada", "Are we ready?") in chat.model.requests[0].text
+    assert [each.speaker for each in chat.model.requests] == ["Auditor", "Organizer"]
+
+
+async def test_a_reply_in_peoples_own_thread_goes_to_its_persona_whoever_that_named(discord):
+    thread = await discord.conversation("Bob", "We launch on the 19th.")
+    discord.model.will("Fine by me.", "Not yet, Auditor: nobody is on call.")
+    await thread.call("Ada", "/debate Ready? cast:Auditor,Organizer rounds:1")
+
+    thread.reply("Ada", by(thread, "Organizer"), "since when?")
+    await discord.rest()
+
+    assert discord.model.requests[2].speaker == "Organizer"
+    assert "In reply to" not in discord.model.requests[2].text

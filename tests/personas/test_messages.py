@@ -32,6 +32,7 @@ SEATS = seat_cast(
         ("Good point, Farmer, but how would you answer Poet?", "Farmer"),
         ("Thanks, Poet, over to you, Farmer", "Farmer"),
         ("Enough, Poet. I'd love Farmer's view.", "Farmer"),
+        ("> Poet, why?\nI wonder what Farmer makes of that", "Farmer"),
         ("Farmr, is Poet right?", "Farmer"),
         ("Oops, wrong version. Farmr, redo the sums", "Farmer"),
         ("Former, I think.", None),

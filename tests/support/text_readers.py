@@ -16,7 +16,7 @@ from bot.chat.platform import Message, Place
 from bot.commands import mentions
 from bot.commands import parsing as typed
 from bot.commands.persona import _file_name
-from bot.documents import tables, worker
+from bot.documents import tables, totals, word, worker
 from bot.inbox import proxies
 from bot.library import json_and_toml, lorebooks
 from bot.library.card import Card
@@ -278,6 +278,10 @@ READERS = {
     import_limits.check_events: lambda words: import_limits._is_base64(words),
     worker.read: lambda words: worker.read(".md", words.encode()).text,
     tables.read_csv: tables.read_csv,
+    totals.totals_of: lambda words: totals.totals_of(
+        "".join(f"| {n}{words[: len(words) // 200]} |\n" for n in range(200))
+    ),
+    word._with_authors: lambda words: word._with_authors(words, SimpleNamespace(namelist=list)),
     passages_of: lambda words: list(passages_of([Part(words, has_headings=True)])),
     best_passages: _excerpt,
     fetched.pictures_to_show: fetched._A_PICTURE.search,

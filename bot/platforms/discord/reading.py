@@ -65,7 +65,7 @@ def message_of(
     reference = message.reference if message.type is discord.MessageType.reply else None
     replied = reference.resolved if reference and isinstance(reference.resolved, discord.Message) else None
     # In a channel, only a message that mentions us is read, so it brings along what it replies to.
-    context = [replied] if replied and not isinstance(message.channel, discord.Thread) else []
+    context = [replied] if replied and place.thread is None else []
     files = [file for each in (message, *context) for file in each.attachments]
     files += (file for each in message.message_snapshots for file in each.attachments)
     question = _without_mention(message, client)
