@@ -88,7 +88,7 @@ def _fill(path: Path) -> None:
             INSERT INTO events SELECT 'copy' || i, seq, at, kind, author, source, text, data FROM numbers, events;
             INSERT INTO posts SELECT 'copy' || i, seq, part, message FROM numbers, posts;
             INSERT INTO scenes (id, platform, community, channel, thread, private, created_at, active_at, read_at,
-                                woken, settled, activity, indexed)
+                                woken, settled, activity, erasures)
                 SELECT 'copy' || i, 'slack', 'T1', 'C1', i || '.000001', 0, created_at,
                        active_at - i * {_YEAR / _RESTING}, read_at, woken, settled, activity, 0 FROM numbers, scenes;
         """)

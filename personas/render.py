@@ -266,6 +266,8 @@ def remembered(scene: Scene) -> str:
         lines += [
             f"**Remembered**, besides the last {counted(len(story.lines), 'line')}:",
             *(literal(digest.text) for digest in story.digests),
+            *["Some of the older story has no digest yet. A question can still bring its lines back."]
+            * bool(story.gaps),
         ]
     return "\n".join(lines)
 

@@ -1,29 +1,35 @@
-"""Two caches, made from a scene's log and safe to drop: its state, and its keywords."""
+"""Two caches, made from a scene's log and safe to drop: its state, and its keyword index."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from sqlalchemy import Connection, bindparam, delete, insert, select, text, update
 
-from sqlalchemy import bindparam, delete, insert, select, update
-
-from storage.database import Database, Statement
-from storage.records import Snapshot
-from storage.tables import postings, scenes, snapshots
+from storage.database import Database
+from storage.records import SegmentRecord, Snapshot
+from storage.tables import scenes, segments, snapshots
 
 _ADD_SNAPSHOT = insert(snapshots)
 _DROP_SNAPSHOT = delete(snapshots).where(snapshots.c.scene == bindparam("of"))
-_ADD_POSTING = insert(postings)
-_DROP_POSTING = delete(postings).where(
-    postings.c.scene == bindparam("of"), postings.c.word == bindparam("dropped")
-)
-_MARK_INDEXED = update(scenes).where(scenes.c.id == bindparam("scene"))
 
-_POSTINGS = select(postings.c.word, postings.c.seqs).where(
-    postings.c.scene == bindparam("scene"), postings.c.word.in_(bindparam("some", expanding=True))
+_ERASURES = select(scenes.c.erasures).where(scenes.c.id == bindparam("scene"))
+_SEGMENTS = (
+    select(segments.c.since, segments.c.upto, segments.c.content)
+    .where(segments.c.scene == bindparam("scene"), segments.c.version == bindparam("version"))
+    .order_by(segments.c.since)
+)
+# On PostgreSQL it waits for an erasure that is under way, so that the next statements see that.
+_LOCK_SCENE = update(scenes).where(scenes.c.id == bindparam("of")).values(erasures=scenes.c.erasures)
+_DROP_OVERLAPPING = delete(segments).where(
+    segments.c.scene == bindparam("of"),
+    segments.c.since < bindparam("last"),
+    segments.c.upto > bindparam("first"),
+)
+_ADD_SEGMENT = text(
+    "INSERT INTO segments (scene, since, upto, version, content)"
+    " SELECT id, :since, :upto, :version, :content FROM scenes WHERE id = :of AND erasures = :erasures"
 )
 
 
 class Caches:
-    """The tables of snapshots and keywords."""
+    """The tables of snapshots and of the keyword index."""
 
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -33,15 +39,22 @@ class Caches:
             [(_DROP_SNAPSHOT, {"of": scene}), (_ADD_SNAPSHOT, {"scene": scene, **snapshot._asdict()})]
         )
 
-    async def postings(self, scene: str, words: Sequence[str]) -> dict[str, list[int]]:
-        return {
-            word: list(map(int, seqs.split()))
-            for word, seqs in await self._database.among(_POSTINGS, words, scene=scene)
-        }
+    async def segments(self, scene: str, version: str) -> tuple[int, list[SegmentRecord]]:
+        """The scene's count of erasures, and its segments in order."""
 
-    async def set_postings(self, scene: str, rows: Mapping[str, Sequence[int]], upto: int) -> None:
-        write: list[tuple[Statement, dict[str, Any]]] = [(_MARK_INDEXED, {"scene": scene, "indexed": upto})]
-        write += ((_DROP_POSTING, {"of": scene, "dropped": word}) for word in rows)
-        for word, seqs in rows.items():
-            write.append((_ADD_POSTING, {"scene": scene, "word": word, "seqs": " ".join(map(str, seqs))}))
-        await self._database.write(write)
+        def query(connection: Connection) -> tuple[int, list[SegmentRecord]]:
+            erasures = connection.scalar(_ERASURES, {"scene": scene}) or 0
+            rows = connection.execute(_SEGMENTS, {"scene": scene, "version": version})
+            return erasures, [SegmentRecord(*row) for row in rows]
+
+        return await self._database.read(query)
+
+    async def save_segment(self, scene: str, version: str, segment: SegmentRecord, erasures: int) -> None:
+        """In place of any that it overlaps. It is not stored if the count of erasures has moved."""
+        await self._database.write(
+            [
+                (_LOCK_SCENE, {"of": scene}),
+                (_DROP_OVERLAPPING, {"of": scene, "first": segment.since, "last": segment.upto}),
+                (_ADD_SEGMENT, {"of": scene, "version": version, "erasures": erasures, **segment._asdict()}),
+            ]
+        )

@@ -120,7 +120,7 @@ class PostgresDriver:
         await asyncio.wrap_future(self._writer.submit(self._commit, batches))
 
     async def scrub(self) -> None:
-        sql = "VACUUM events, snapshots, postings, shelves"
+        sql = "VACUUM events, snapshots, segments, own_memories, shelves"
         await asyncio.wrap_future(self._writer.submit(self._run, lambda each: each.exec_driver_sql(sql)))
 
     async def close(self) -> None:

@@ -8,13 +8,15 @@ from sqlalchemy import bindparam, delete, func, insert, select, update
 
 from storage.database import Database, Statement, Write
 from storage.records import Rewrite
-from storage.tables import events, forgotten, postings, scenes, scrubs_due, snapshots
+from storage.tables import events, forgotten, scenes, scrubs_due, segments, snapshots
 
 _REWRITE = update(events).where(events.c.scene == bindparam("of"), events.c.seq == bindparam("number"))
-_DROP_CACHES: tuple[Statement, ...] = (
-    delete(snapshots).where(snapshots.c.scene == bindparam("of")),
-    delete(postings).where(postings.c.scene == bindparam("of")),
-    update(scenes).where(scenes.c.id == bindparam("of")).values(indexed=0),
+_DROP_SNAPSHOT = delete(snapshots).where(snapshots.c.scene == bindparam("of"))
+_COUNT_ERASURE = update(scenes).where(scenes.c.id == bindparam("of")).values(erasures=scenes.c.erasures + 1)
+_DROP_SEGMENT = delete(segments).where(
+    segments.c.scene == bindparam("of"),
+    segments.c.since < bindparam("seq"),
+    segments.c.upto >= bindparam("seq"),
 )
 _FORGET = insert(forgotten)
 _DELETE_SCENE = delete(scenes).where(scenes.c.id == bindparam("of"))
@@ -66,10 +68,11 @@ class Erasures:
         return {person: at for person, at in await self._database.rows(_FORGOTTEN, community=community)}  # noqa: C416
 
     async def scenes_with(
-        self, platform: str, community: str, person: str
+        self, platform: str, community: str, person: str, kind: str | None = None
     ) -> list[tuple[str, str, str | None]]:
-        """The id, channel and thread of each."""
+        """The id, channel and thread of each. With `kind`, only those that have words of theirs in such an event."""
         took_part = select(events.c.seq).where(events.c.scene == scenes.c.id, events.c.author == person)
+        took_part = took_part.where(events.c.kind == kind, events.c.text != "") if kind else took_part
         query = select(scenes.c.id, scenes.c.channel, scenes.c.thread).where(
             scenes.c.platform == platform, scenes.c.community == community, took_part.exists()
         )
@@ -88,8 +91,8 @@ class Erasures:
         query = select(scenes.c.id).where(scenes.c.active_at < since)
         return [row.id for row in await self._database.rows(query)]
 
-    async def drop_caches(self, scene: str) -> None:
-        await self._database.write(_dropping_caches(scene))
+    async def drop_snapshot(self, scene: str) -> None:
+        await self._database.write([(_DROP_SNAPSHOT, {"of": scene}), owing_a_scrub()])
 
     async def delete(self, scene: str) -> None:
         await self._database.write([(_DELETE_SCENE, {"of": scene}), owing_a_scrub()])
@@ -97,15 +100,18 @@ class Erasures:
 
 def rewriting(scene: str, changes: Mapping[int, Rewrite]) -> Write:
     write: list[tuple[Statement, dict[str, Any]]] = []
-    for seq, (text, data) in changes.items():
+    for seq, (text, data, _) in changes.items():
         columns = {"text": text} if data is None else {"text": text, "data": data}
         write.append((_REWRITE, {"of": scene, "number": seq, **columns}))
-    return [*write, *_dropping_caches(scene)] if write else []
+    if write:
+        write += [(_DROP_SNAPSHOT, {"of": scene}), owing_a_scrub()]
+        write += unindexing(scene, [seq for seq, each in changes.items() if each.is_indexed])
+    return write
+
+
+def unindexing(scene: str, seqs: Sequence[int]) -> Write:
+    return [(_COUNT_ERASURE, {"of": scene}), *((_DROP_SEGMENT, {"of": scene, "seq": seq}) for seq in seqs)]
 
 
 def owing_a_scrub() -> tuple[Statement, dict[str, Any]]:
     return _OWE_SCRUB, {"id": uuid4().hex}
-
-
-def _dropping_caches(scene: str) -> Write:
-    return [*((statement, {"of": scene}) for statement in _DROP_CACHES), owing_a_scrub()]

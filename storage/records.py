@@ -19,7 +19,7 @@ class SceneRecord(NamedTuple):
     settled: int = 0
     activity: str = "opening"
     card: str | None = None
-    indexed: int = 0
+    erasures: int = 0
     started_by: str | None = None
 
 
@@ -41,6 +41,8 @@ class Rewrite(NamedTuple):
 
     text: str
     data: str | None = None
+    # The keyword index has its old words, or would have its new ones.
+    is_indexed: bool = False
 
 
 class PostRecord(NamedTuple):
@@ -57,6 +59,14 @@ class Snapshot(NamedTuple):
     seq: int
     version: str
     state: str
+
+
+class SegmentRecord(NamedTuple):
+    """A row of `segments`, without its scene and its version."""
+
+    since: int
+    upto: int
+    content: bytes
 
 
 class SeenMessage(NamedTuple):

@@ -10,6 +10,7 @@ from storage import caches, erasures, library, posts, spending, usage_counters
 from storage.community_settings import CommunitySettingRows
 from storage.database import Database, Statement
 from storage.locks import Locks
+from storage.memories import MemoryRows
 from storage.records import EventRecord, PostRecord, Rewrite, SceneRecord, SeenMessage, Snapshot
 from storage.scene_directory import Directory
 from storage.tables import events, scenes, seen_messages, snapshots
@@ -32,6 +33,7 @@ _EVENTS = (
     .where(events.c.scene == bindparam("scene"), events.c.seq > bindparam("after"))
     .order_by(events.c.seq)
 )
+_EVENTS_AT = _EVENTS.where(events.c.seq.in_(bindparam("some", expanding=True)))
 _SOURCES = (
     select(events.c.source, func.min(events.c.seq))
     .where(events.c.scene == bindparam("scene"), events.c.source.is_not(None))
@@ -69,6 +71,7 @@ class Store:
         self.allowances = usage_counters.Allowances(self._database)
         self.erasures = erasures.Erasures(self._database)
         self.community_settings = CommunitySettingRows(self._database)
+        self.memories = MemoryRows(self._database)
         self.locks = Locks(self._database)
         dialect = self._database.dialect
         self.name, self.address, self.file = dialect.name, dialect.address, dialect.file
@@ -98,12 +101,15 @@ class Store:
         *,
         wake: bool = False,
         rewritten: Mapping[int, Rewrite] | None = None,
+        reworded: Sequence[int] = (),
     ) -> None:
         """Add events and mark messages as seen, or raise Conflict if any of them is there already.
 
-        `rewritten` overwrites earlier events, and drops the caches that were made from them.
+        `rewritten` overwrites earlier events, and drops the caches that were made from them. `reworded` are earlier
+        events that these give new words, so that they must be indexed again.
         """
         write = [*_additions(scene, log, seen), *erasures.rewriting(scene, rewritten or {})]
+        write += erasures.unindexing(scene, reworded) if reworded else ()
         if wake and log:
             write.append((_UPDATE_SCENE, {"scene": scene, "woken": log[-1].seq, "active_at": log[-1].at}))
         await self._database.write(write)
@@ -163,13 +169,18 @@ class Store:
         rows = await self._database.rows(_EVENTS, scene=scene, after=after)
         return await asyncio.to_thread(lambda: [decode(EventRecord(*row)) for row in rows])
 
+    async def events_between(
+        self, scene: str, since: int, upto: int, kinds: Sequence[str], most: int, *, latest: bool = False
+    ) -> list[EventRecord]:
+        """The first `most` of those kinds after `since` and up to `upto`, or the latest. Either way, in order."""
+        query = _EVENTS.where(events.c.seq <= upto, events.c.kind.in_(kinds)).limit(most)
+        query = query.order_by(None).order_by(events.c.seq.desc()) if latest else query
+        return sorted(EventRecord(*row) for row in await self._database.rows(query, scene=scene, after=since))
+
     async def events_at(self, scene: str, seqs: Sequence[int]) -> list[EventRecord]:
-        rows = (
-            await self._database.rows(_EVENTS.where(events.c.seq.in_(seqs)), scene=scene, after=0)
-            if seqs
-            else ()
-        )
-        return [EventRecord(*row) for row in rows]
+        return [
+            EventRecord(*row) for row in await self._database.among(_EVENTS_AT, seqs, scene=scene, after=0)
+        ]
 
     async def origins(self, scene: str) -> dict[int, str]:
         """For each event that came from a message, in this thread or another, that message's id."""

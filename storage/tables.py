@@ -42,8 +42,8 @@ scenes = Table(
     Column("activity", Text, nullable=False),
     # The id of the status panel's message, if the mode has one.
     Column("card", Text),
-    # The last event that `postings` covers.
-    Column("indexed", Integer, nullable=False),
+    # It grows whenever words change, so that an index which was made from the old ones is not stored after that.
+    Column("erasures", Integer, nullable=False),
     Column("started_by", Text),
     Index("scenes_by_place", "platform", "community", "channel", "thread"),
     Index("scenes_by_activity", "platform", "active_at"),
@@ -102,14 +102,39 @@ snapshots = Table(
     Column("state", Text, nullable=False),
 )
 
-postings = Table(
-    "postings",
+# The keyword index of the events after `since`, up to `upto`.
+segments = Table(
+    "segments",
     metadata,
     _scene_key(),
-    Column("word", Text, primary_key=True),
-    # Sequence numbers, with spaces between.
-    Column("seqs", Text, nullable=False),
+    Column("since", Integer, primary_key=True, autoincrement=False),
+    Column("upto", Integer, nullable=False),
+    Column("version", Text, nullable=False),
+    Column("content", LargeBinary, nullable=False),
+)
+
+# The events that a persona remembers a person by in other scenes. Their words stay in `events`.
+memories = Table(
+    "memories",
+    metadata,
+    _scene_key(),
+    Column("seq", Integer, primary_key=True, autoincrement=False),
+    Column("persona", Text, primary_key=True),
+    Column("community", Text, nullable=False),
+    Column("person", Text, nullable=False),
+    Index("memories_by_person", "community", "person", "persona"),
     sqlite_with_rowid=False,
+)
+
+# What people have asked a persona to remember, with `/memory edit`.
+own_memories = Table(
+    "own_memories",
+    metadata,
+    Column("community", Text, primary_key=True),
+    Column("person", Text, primary_key=True),
+    Column("persona", Text, primary_key=True),
+    Column("at", Double, primary_key=True),
+    Column("text", Text, nullable=False),
 )
 
 # A community's own personas and scenarios.

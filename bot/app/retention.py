@@ -28,6 +28,7 @@ async def clear_expired(store: Store, eraser: Eraser, retention_days: float | No
 
 
 async def _erase_idle_scenes(store: Store, eraser: Eraser, since: float) -> None:
+    await store.memories.expire_own(before=since)
     if idle := await store.erasures.idle_scenes(since):
         for scene in idle:
             await eraser.delete_scene(scene)

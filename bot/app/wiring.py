@@ -31,8 +31,9 @@ from bot.models.writers import Writers
 from bot.privacy.eraser import Eraser
 from bot.runner.delivery import Delivery
 from bot.runner.digests import Digests
+from bot.runner.indexing import Indexing
 from bot.runner.loop import Chore, Runner
-from bot.runner.recall import Indexing
+from bot.runner.memories import DrawingFacts, SharingMemories
 from bot.runner.reports import Reports
 from bot.runner.scheduler import Scheduler
 from bot.runner.status_panels import StatusPanels
@@ -76,13 +77,24 @@ async def assemble(
         )
         writers = Writers(catalog, meter, rules, Communities(store), partial(is_moderator, by_name))
         scenes = Scenes(store, by_name, settings.seed)
+        digests = Digests(writers)
         chores: list[Chore] = [
             Delivery(settings.pace),
             Turns(writers, settings.pace),
-            Reports(writers),
+            Reports(writers, digests),
             Whispers(writers),
         ]
-        runner = Runner([*chores, Digests(writers), Indexing(), StatusPanels(), Snapshots()])
+        runner = Runner(
+            [
+                *chores,
+                digests,
+                Indexing(),
+                SharingMemories(writers),
+                DrawingFacts(writers),
+                StatusPanels(),
+                Snapshots(),
+            ]
+        )
         allowlist = Allowlist.of(settings)
         quotas = Quotas(
             store, settings.commands_per_minute, settings.scenes_per_person, settings.scenes_per_community

@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Set
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from enum import Enum, auto
 from typing import Literal
 
 from personas.cast.persona import Persona
@@ -137,6 +138,16 @@ class Finding:
     text: str
 
 
+class Readers(Enum):
+    """Who can read a channel."""
+
+    # Of the community, and nobody else.
+    EVERYBODY = auto()
+    SOME = auto()
+    # It is shared with people from outside, or the platform won't say.
+    UNKNOWN = auto()
+
+
 class Unsure(Exception):
     """A passing fault. If it was a send that failed, the post may have landed all the same."""
 
@@ -188,6 +199,10 @@ class Platform(ABC):
     async def is_moderator(self, place: Place, person: str) -> bool:
         """For somebody known only by their id. A command says so itself."""
         return False
+
+    async def readers(self, place: Place) -> Readers:
+        """Of the channel, whichever thread the place is."""
+        return Readers.UNKNOWN
 
     def size(self, text: str) -> int:
         return len(text)

@@ -8,6 +8,7 @@ from bot.commands import (
     fork,
     halt,
     join,
+    memory,
     mode_commands,
     note,
     persona,
@@ -28,7 +29,7 @@ from bot.commands.help import help_command
 # In the order of /help.
 _MODULES = (
     *(start, scenario, summary, join, roll, mode_commands, controls, whisper, note, settings),
-    *(retry, undo, fork, export, persona, usage, halt, privacy),
+    *(retry, undo, fork, export, persona, memory, usage, halt, privacy),
 )
 COMMANDS: dict[str, Command[Any]] = {each.name: each for module in _MODULES for each in module.COMMANDS}
 COMMANDS["help"] = help_command(COMMANDS)

@@ -10,9 +10,9 @@ from personas.text import counted, listing, literal
 from storage.errors import StorageError
 
 _FORGOTTEN = """\
-I have erased your words from {scenes} in this community, with the digests, reports and worlds that were made from \
-them, and I won't read your earlier messages again. The personas' replies and the state of each game remain. So do \
-the messages in the threads themselves: you can delete yours there."""
+I have erased your words from {scenes} in this community, with the digests, memories, reports and worlds that were \
+made from them, and I won't read your earlier messages again. The personas' replies and the state of each game remain. \
+So do the messages in the threads themselves: you can delete yours there."""
 
 
 async def _forget(call: Call, _options: Options) -> Reply:
@@ -29,7 +29,7 @@ async def _forget(call: Call, _options: Options) -> Reply:
         told += (
             f"\nWhat you wrote in `/settings` is gone too, so it may need setting again: {listing(unset)}."
         )
-    return await _scrubbed(call, told)
+    return await scrubbed(call, told)
 
 
 async def _delete(call: Call, _options: Options) -> Reply:
@@ -41,10 +41,10 @@ async def _delete(call: Call, _options: Options) -> Reply:
     await call.services.eraser.delete_scene(scene)
     if call.found:
         call.services.scheduler.announce(call.found)
-    return await _scrubbed(call, "The scene is erased. Its posts stay in the thread, and its forks are kept.")
+    return await scrubbed(call, "The scene is erased. Its posts stay in the thread, and its forks are kept.")
 
 
-async def _scrubbed(call: Call, told: str) -> Reply:
+async def scrubbed(call: Call, told: str) -> Reply:
     try:
         await call.services.store.erasures.scrub()
     except StorageError:

@@ -56,6 +56,10 @@ class CommunityOnly(Options):
     banned: Annotated[
         str | None, Option("Words that no model may use, with commas between", most=1000, prose=True)
     ] = None
+    memory: Annotated[
+        Literal["on", "off", "default"] | None,
+        Option("Whether personas remember people from one chat to the next"),
+    ] = None
     budget: Annotated[_Dollars, Option("US dollars a day for this community", most=12)] = None
     scene_budget: Annotated[_Dollars, Option("US dollars a day for one scene", most=12)] = None
     person_budget: Annotated[_Dollars, Option("US dollars a day that one member can cause", most=12)] = None
@@ -97,6 +101,7 @@ async def _settings(call: Call, options: CommunityOptions) -> Reply:
         f"**This community's settings**{', from the next turn of each scene' if values else ''}",
         *_lines(call, now.defaults, {}),
         *(f"`{name}` · {literal(now.values.get(name, 'none'))}" for name in ("rules", "banned")),
+        f"`memory` · {'on' if now.has_memory else 'off'}",
         *(f"`{name}` · ${limits[scope]:g} a day" for name, scope in BUDGETS.items()),
     ]
     return Reply("\n".join([*lines, *_caveats(call, values, now.defaults), _how("settings")]))

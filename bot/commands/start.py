@@ -1,5 +1,6 @@
 """The commands that start a scene: one for each mode."""
 
+import asyncio
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -10,6 +11,7 @@ from bot.chat.platform import Place, Reply
 from bot.chat.splitting import split
 from bot.commands.brief import BriefFiles, read_files
 from bot.commands.command import Access, Call, Command
+from bot.commands.memory import with_persona_ids
 from bot.commands.thread_history import Discussion, brief_on_latecomers, read_discussion
 from bot.library.scenario import BRIEF, Scenario
 from bot.privacy import authorship
@@ -19,7 +21,7 @@ from personas.actions.attachments import has_link
 from personas.actions.messages import typed_part
 from personas.cast.invention import split_names, split_wishes
 from personas.cast.persona import Persona
-from personas.context.digest import digest
+from personas.context.digest import digest, lines_to_digest, stretches
 from personas.llm.answers import Writer
 from personas.log.effective import FIRST_OF_BRIEF, premise_from
 from personas.log.events import Briefed, Event, Spoke, Stopped
@@ -75,6 +77,8 @@ async def _start(mode: Mode[Any], call: Call, given: SceneOptions, scenario: Sce
     )
     opened, *rest = await mode.prepare(options, context)
     opened = authorship.with_library_names(opened, personas)
+    if mode.remembers_people:
+        opened = await with_persona_ids(call, opened)
     if any(isinstance(event, Spoke) and writer.rules.forbid(event.text) for event in rest):
         raise Refusal(
             "That opening line has a word that the operator bans, or a moderator does. Give another."
@@ -225,9 +229,12 @@ def _premise_from(brief: Sequence[Briefed], files: BriefFiles, options: SceneOpt
 
 
 async def _digest_long_brief(opening: FirstEvents, writer: Writer) -> None:
-    """So that the first speaker knows all of a brief that is too long for a prompt."""
-    scene = replay(stamp(opening.events, head=0))
-    opening.events += await digest(scene, writer.context.room, writer)
+    """So that the first speaker knows a brief that is too long for a prompt. A huge one is caught up with in play."""
+    scene, room = replay(stamp(opening.events, head=0)), writer.context.room
+    if lines := lines_to_digest(scene, room):
+        due = reversed(stretches(scene, lines, lines[-1].seq, room))
+        for events in await asyncio.gather(*(digest(scene, each, room, writer) for each in due)):
+            opening.events += events
 
 
 COMMANDS = [

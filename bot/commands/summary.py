@@ -77,7 +77,7 @@ async def _report(
         await read_discussion(call, thread, with_questions=bool(question)) if thread else Discussion()
     )
     files = await read_files(call, discussion, has_links=has_link(question))
-    transcript, ids = _of_thread(discussion, files) if thread else await _of_scene(call)
+    transcript, ids = _of_thread(discussion, files) if thread else await _of_scene(call, question)
     pictures = [*transcript.pictures, *pictures_in(event for event, _ in files.attached)][-MOST_PICTURES:]
     transcript = replace(transcript, documents=(*transcript.documents, *files.documents), pictures=pictures)
     writer = await (
@@ -124,9 +124,9 @@ def _of_thread(discussion: Discussion, files: BriefFiles) -> tuple[Transcript, M
     return Transcript.of_talk(discussion.said), ids
 
 
-async def _of_scene(call: Call) -> tuple[Transcript, MessageIds]:
+async def _of_scene(call: Call, question: str) -> tuple[Transcript, MessageIds]:
     """With any forward that came with the request as its last line."""
-    transcript, ids = await transcript_of(call.live)
+    transcript, ids = await transcript_of(call.live, question)
     forward = Line(0, 0, call.live.scene.label(call.person), call.invocation.embedded, None, None, None, 0, 0)
     return replace(transcript, lines=[*transcript.lines, *[forward] * bool(forward.text)]), ids
 

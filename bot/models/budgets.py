@@ -23,7 +23,11 @@ log = logging.getLogger(__name__)
 
 DAY = 24 * 3600
 
+# The purpose of the calls that digest a backlog, and the share of a scene's budget that they may have.
+CATCHING_UP, _CATCHING_UP_SHARE = "catch-up", 0.2
+
 _SPENT = {
+    CATCHING_UP: "This scene has used its ${:g} for digesting its older story today.",
     "scene": "This scene has used its ${:g} for today. The host can raise that with `/scene extend`.",
     "person": "One member may cause ${:g} of spending a day, and whoever asked for this has too little of that left. "
     "A moderator, or another member as host, can go on.",
@@ -195,11 +199,13 @@ class Budgets:
     def _allowances(self, account: Account, payer: str | None) -> list[Allowance]:
         """The widest first: so processes lock them in one order, and a refusal names the one that matters."""
         day, limits = today(), self.limits(account.lowered)
+        backlog = Allowance(day, CATCHING_UP, account.scene, limits["scene"] * _CATCHING_UP_SHARE)
         return [
             Allowance(day, "bot", "", self._settings.daily_budget),
             Allowance(day, "community", account.community, limits["community"]),
             *([Allowance(day, "person", _key(account, payer), limits["person"])] if payer else []),
             *([Allowance(day, "scene", account.scene, limits["scene"])] if account.scene else []),
+            *([backlog] if account.purpose == CATCHING_UP else []),
         ]
 
     async def _hold(self, bill: Bill) -> bool:

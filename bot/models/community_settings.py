@@ -28,6 +28,11 @@ class CommunitySettings:
     def budgets(self) -> dict[str, float]:
         return {scope: float(self.values[name]) for name, scope in BUDGETS.items() if name in self.values}
 
+    @property
+    def has_memory(self) -> bool:
+        """Whether library personas remember people from one chat to the next."""
+        return self.values.get("memory") != "off"
+
     def added_to(self, operators: ContentRules) -> ContentRules:
         banned = tuple(filter(None, map(str.strip, self.values.get("banned", "").split(","))))
         return operators.with_community(self.values.get("rules", ""), banned)

@@ -10,14 +10,16 @@ from functools import partial
 
 from bot.access.allowlist import Allowlist
 from bot.chat.platform import Message, Place
+from bot.runner.memories import share_memories
 from bot.runner.scheduler import Scheduler
 from bot.scenes.codec import from_record, rewrites
 from bot.scenes.live import Deleted, Erasing
 from bot.scenes.registry import Scenes, Unreadable
-from personas.log.events import Event, Person, Reposted, Said
+from personas.log.events import Event, Person, Remembered, Reposted, Said
 from personas.rewrites.edits import Edit, amending
 from personas.rewrites.erasure import Erasure
 from personas.rewrites.forgetting import forgetting
+from personas.rewrites.memories import forgetting_all
 from personas.rewrites.removal import removing
 from storage.records import EventRecord
 from storage.store import Store
@@ -72,10 +74,35 @@ class Eraser:
                         changed.add(scene)
 
         await erase(person, None)
+        community = place.community_key
+        await self.store.memories.drop_own(
+            community, person, await self.store.memories.own(community, person)
+        )
         # An alias is only a name, which in another thread may be somebody else's.
         for alias, at in list(aliases):
             await erase(alias, at)
         return changed
+
+    async def forget_memories(self, place: Place, person: str, persona: str | None) -> None:
+        """Have a persona, or all of them, forget a person. Their messages stay in their scenes."""
+        rows, community = self.store.memories, place.community_key
+        own = await rows.own(community, person)
+        await rows.drop_own(community, person, [each for each in own if persona in (None, each.persona)])
+        met = {scene for whose, scene in await rows.meetings(community, person) if persona in (None, whose)}
+        # An undo leaves facts in a log that the table of memories no longer points to.
+        with_facts = await self.store.erasures.scenes_with(
+            place.platform, place.community, person, Remembered.kind
+        )
+        for scene in met | {scene for scene, _, _ in with_facts}:
+            await self.change_memories(scene, partial(forgetting_all, member=person, persona=persona))
+
+    async def change_memories(self, scene: str, decide: Erasing) -> None:
+        """Return when no other scene can read what it takes away."""
+        await self._erase(scene, decide)
+        if live := await self.scenes.open_if_readable(scene):
+            await share_memories(live)
+        else:
+            await self.store.memories.set_for_scene(scene, "", set())
 
     async def without_forgotten(self, place: Place, messages: list[Message]) -> list[Message]:
         """Less those that their authors wrote before they asked to be forgotten."""

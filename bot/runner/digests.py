@@ -1,18 +1,29 @@
-"""Writing digests in the background. No turn waits for one."""
+"""Writing digests in the background, each committed by itself. No turn waits for one."""
 
+import asyncio
 import logging
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from weakref import WeakKeyDictionary
 
+from bot.models.budgets import CATCHING_UP, OverBudget, today
 from bot.models.writers import Writers
+from bot.scenes.codec import from_record
 from bot.scenes.live import LiveScene
-from personas.context.digest import digest, lines_to_digest, needs_digest
+from personas.context.digest import Stretch, digest, digests_to_merge, lines_to_digest, merge, stretches
+from personas.llm.answers import Writer
+from personas.log.events import Event
+from personas.memory.lines import kinds_of_lines, lines_of
 from personas.refusal import Refusal
 
 log = logging.getLogger(__name__)
 
 _EVENTS_BEFORE_ANOTHER_TRY = 10
+# Of a gap, at a time.
+_MOST_EVENTS = 2000
+
+Work = Callable[[Writer], Awaitable[list[Event]]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,31 +33,98 @@ class Digests:
     writers: Writers
     # After a digest has failed, the event from which another may be tried.
     _next_try: WeakKeyDictionary[LiveScene, int] = field(default_factory=WeakKeyDictionary)
+    # The scenes whose backlog must wait for tomorrow, each with the day and its revision at the time.
+    _share_spent: dict[str, tuple[float, int]] = field(default_factory=dict)
 
     def is_due(self, live: LiveScene) -> bool:
-        is_spending = live.scene.status.activity == "playing" and not live.outbox.blocked
-        return (
-            is_spending
-            and live.scene.head >= self._next_try.get(live, 0)
-            and needs_digest(live.scene, self._room(live))
-        )
+        return live.scene.status.activity == "playing" and not live.outbox.blocked and self._has_work(live)
 
     async def do(self, live: LiveScene) -> None:
+        async with live.caches.digesting:
+            await self._round(live, None)
+
+    async def catch_up(self, live: LiveScene, payer: str) -> None:
+        """For a summary: digest a backlog as far as today's share of the budget goes."""
+        async with live.caches.digesting:
+            while self._has_work(live) and (
+                live.scene.story.gaps or live.scene.story.size > self._room(live)
+            ):
+                await self._round(live, (payer,))
+
+    def _has_work(self, live: LiveScene) -> bool:
         scene, room = live.scene, self._room(live)
-        revision, lines = scene.changes.revision, lines_to_digest(scene, room)
-        payers = scene.payers.of_digest(lines, max(scene.opened.prelude, scene.opened.inherited), scene.head)
+        return scene.head >= self._next_try.get(live, 0) and bool(
+            lines_to_digest(scene, room) or self._may_fill_gaps(live) or digests_to_merge(scene, room)
+        )
+
+    def _may_fill_gaps(self, live: LiveScene) -> bool:
+        scene = live.scene
+        return bool(scene.story.gaps) and self._share_spent.get(live.id) != (today(), scene.changes.revision)
+
+    async def _round(self, live: LiveScene, payers: Sequence[str] | None) -> None:
+        """A few stretches side by side, and then the merges that they call for."""
+        scene, room = live.scene, self._room(live)
+        revision, (due, is_backlog) = scene.changes.revision, await self._stretches(live, room)
+        lines = [line for stretch in due for line in stretch.lines]
+        payers = payers or scene.payers.of_digest(
+            lines, max(scene.opened.prelude, scene.opened.inherited), scene.head
+        )
+        write = partial(self._write, live, revision, payers)
+        await asyncio.gather(
+            *(
+                write(partial(digest, scene, each, room), CATCHING_UP if number or is_backlog else "digest")
+                for number, each in enumerate(due)
+            )
+        )
+        while (run := digests_to_merge(live.scene, room)) and await write(
+            partial(merge, scene, run, room), "digest"
+        ):
+            pass
+
+    async def _stretches(self, live: LiveScene, room: int) -> tuple[list[Stretch], bool]:
+        """Those that are due, and whether even the first is part of a backlog."""
+        scene = live.scene
+        if lines := lines_to_digest(scene, room):
+            return stretches(scene, lines, lines[-1].seq, room), False
+        if not self._may_fill_gaps(live):
+            return [], False
+        first, last = scene.story.gaps[-1]
+        rows = await live.store.events_between(
+            live.id, first - 1, last, kinds_of_lines(), _MOST_EVENTS, latest=True
+        )
+        is_all = len(rows) < _MOST_EVENTS
+        lines = await asyncio.to_thread(lines_of, scene, map(from_record, rows))
+        due = stretches(scene, lines, last, room, is_all=is_all)
+        # One stretch alone has lost its digest to an edit.
+        return due or [Stretch((first if is_all else rows[0].seq) - 1, last, ())], len(due) > 1
+
+    async def _write(
+        self, live: LiveScene, revision: int, payers: Sequence[str], work: Work, purpose: str
+    ) -> bool:
+        """Whether its events were added."""
         try:
             # Notes are bookkeeping, so they take no longer for a scene that thinks hard.
-            settings = {**scene.settings, "thinking": "off"}
-            writer = await self.writers.at(live.place, live.id, "digest", payers, settings)
-            written = await writer.fitting(partial(digest, scene, room))
+            settings = {**live.scene.settings, "thinking": "off"}
+            written = await (await self.writers.at(live.place, live.id, purpose, payers, settings)).fitting(
+                work
+            )
         except Refusal as failure:
-            # The scene can do without: its window just moves past lines that no digest covers.
+            self._put_off(live, failure, is_backlog=purpose == CATCHING_UP)
+            return False
+        # If the story was revised meanwhile, the digest may hold what is gone.
+        return bool(
+            await live.append(lambda now: written if now.changes.revision == revision else [], wake=False)
+        )
+
+    def _put_off(self, live: LiveScene, failure: Refusal, *, is_backlog: bool) -> None:
+        """The scene can do without: its window moves past lines that no digest covers, and recall finds them."""
+        if is_backlog and isinstance(failure, OverBudget):
+            for scene in [scene for scene, (day, _) in self._share_spent.items() if day < today()]:
+                del self._share_spent[scene]
+            self._share_spent[live.id] = today(), live.scene.changes.revision
+        else:
             log.warning("A digest failed: %s", failure)
             self._next_try[live] = live.scene.head + _EVENTS_BEFORE_ANOTHER_TRY
-            return
-        # If the story was revised meanwhile, the digest may hold what is gone.
-        await live.append(lambda now: written if now.changes.revision == revision else [], wake=False)
 
     def _room(self, live: LiveScene) -> int:
         return self.writers.least_room(live.place, live.scene)

@@ -5,15 +5,18 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
+from bot.memory.people import memories_for
+from bot.memory.recall import recall
 from bot.models.writer import MeteredWriter, Written
 from bot.models.writers import Writers
 from bot.runner.fetching import fetch_for_turn, indexed
 from bot.scenes.live import LiveScene
 from personas.context.documents import search_words_for
-from personas.context.recall import question
-from personas.context.turn_prompt import scanned_for_lore, turn_prompt
+from personas.context.turn_prompt import oldest_shown, scanned_for_lore, turn_prompt
+from personas.keywords import keywords
 from personas.llm.replies import Expectation, draft_so_far
 from personas.log.events import Event
+from personas.memory.question import to_answer
 from personas.scene.state import Scene
 from personas.scene.steps import Ask, Speak
 
@@ -28,18 +31,23 @@ async def speak(
     payers: Sequence[str],
     *,
     show: Show = None,
-    about: set[str] | None = None,
+    asked: str | None = None,
     unlike: Sequence[str] = (),
 ) -> Written:
-    """The checked words of a turn. `about` is what to recall, if not what the turn has to answer."""
-    is_an_answer = bool(scene.unanswered or unlike) or about is not None
-    voices, about = scene.voices(step.seat), question(scene, step.seat) if about is None else about
-    fetched = await fetch_for_turn(live, scene, step.seat, about)
+    """The checked words of a turn. `asked` is what to recall by, if not what the turn has to answer."""
+    is_an_answer = bool(scene.unanswered or unlike) or asked is not None
+    voices, asked = scene.voices(step.seat), to_answer(scene, step.seat) if asked is None else asked
+    about, fetched = keywords(asked), await fetch_for_turn(live, scene, step.seat)
     await _search(scene, step.seat)
     writer = await _writer(writers, live, step.seat, "turn", payers)
+    has_memory = writers.communities.last_read(live.place.community_key).has_memory
     fetched = fetched._replace(
-        search_words=await search_words_for(scene, scene.seats[step.seat].persona, writer)
+        memories=await memories_for(live, scene, step.seat) if has_memory else (),
+        search_words=await search_words_for(scene, scene.seats[step.seat].persona, writer),
     )
+    if about:
+        before = oldest_shown(scene, step, writer.context, about, fetched)
+        fetched = fetched._replace(recalled=await recall(live, scene, asked, before))
     askers, quotable = scene.askers(step.seat), [line.text for line in scene.story.lines]
     return await writer.draft(
         partial(turn_prompt, scene, step, about=about, fetched=fetched),

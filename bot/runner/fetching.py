@@ -4,7 +4,6 @@ import asyncio
 from base64 import b64decode
 from collections.abc import Iterable, Sequence
 
-from bot.runner.recall import recall
 from bot.scenes.live import LiveScene
 from personas.context.fetched import Fetched, Reply, pictures_to_show, replies_to_answer
 from personas.documents.document import Document
@@ -14,9 +13,9 @@ from personas.scene.posts import NARRATOR
 from personas.scene.state import Scene
 
 
-async def fetch_for_turn(live: LiveScene, scene: Scene, seat: str, about: set[str]) -> Fetched:
+async def fetch_for_turn(live: LiveScene, scene: Scene, seat: str) -> Fetched:
     pictures = await live.events_at(seqs) if (seqs := pictures_to_show(scene, seat)) else []
-    return Fetched(await recall(live, scene, about), await _replies(live, scene, seat), pictures_in(pictures))
+    return Fetched(replies=await _replies(live, scene, seat), pictures=pictures_in(pictures))
 
 
 def pictures_in(events: Iterable[Event]) -> list[Picture]:

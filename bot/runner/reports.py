@@ -5,8 +5,10 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
+from bot.memory.recall import recall
 from bot.models.writer import MeteredWriter
 from bot.models.writers import Writers
+from bot.runner.digests import Digests
 from bot.runner.fetching import indexed, pictures_in
 from bot.scenes.live import LiveScene
 from personas.context.fetched import MOST_PICTURES
@@ -27,6 +29,7 @@ class Reports:
     """The chore that writes summaries, critiques and verdicts."""
 
     writers: Writers
+    digests: Digests
 
     def is_due(self, live: LiveScene) -> bool:
         return bool(live.scene.pending.first(ReportAsked)) and not live.outbox.blocked
@@ -37,7 +40,9 @@ class Reports:
             writer = await self.writers.at(
                 live.place, live.id, asked.observer, [asked.person.id], live.scene.settings
             )
-            transcript, ids = await transcript_of(live)
+            if asked.observer == "summary":
+                await self.digests.catch_up(live, asked.person.id)
+            transcript, ids = await transcript_of(live, asked.text)
             transcript = replace(transcript, question=asked.text, asker=live.scene.label(asked.person))
             text = await observe(
                 asked.observer,
@@ -58,14 +63,23 @@ class Reports:
         )
 
 
-async def transcript_of(live: LiveScene) -> tuple[Transcript, MessageIds]:
+async def transcript_of(live: LiveScene, question: str) -> tuple[Transcript, MessageIds]:
     story = live.scene.story
     notes = [note for note in story.notes if note != ERASED]
     await indexed(story.documents)
     pictures = pictures_in(await live.events_at([each.seq for each in story.pictures[-MOST_PICTURES:]]))
-    return replace(Transcript.of(live.scene, await live.story()), pictures=pictures, notes=notes), partial(
-        _message_ids, live
+    digests, has_gaps = list(story.digests), bool(story.gaps)
+    digested = digests[-1].upto if digests else 0
+    transcript = replace(
+        Transcript.of(live.scene, await live.story()),
+        pictures=pictures,
+        notes=notes,
+        digests=[each.text for each in digests],
+        digested=digested,
+        recalled=await recall(live, live.scene, question, digested + 1),
+        has_gaps=has_gaps,
     )
+    return transcript, partial(_message_ids, live)
 
 
 async def _message_ids(live: LiveScene, seqs: Sequence[int]) -> dict[int, str]:

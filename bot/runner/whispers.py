@@ -6,7 +6,6 @@ from bot.models.writers import Writers
 from bot.runner.drafting import answer, speak
 from bot.scenes.live import LiveScene
 from personas.actions.secrets import answer_to
-from personas.keywords import keywords
 from personas.log.events import Event, WhisperAnswered, Whispered
 from personas.refusal import Refusal
 from personas.scene.play import PlayWithHeroes
@@ -29,8 +28,8 @@ class Whispers:
             play = None if whispered.seq in scene.pending.begun else scene.play
             if isinstance(play, PlayWithHeroes) and (ruling := play.secret_step(scene, whispered)):
                 await self._add(live, whispered, *await answer(self.writers, live, ruling, payers))
-            step, about = answer_to(scene, whispered), keywords(whispered.text)
-            written = await speak(self.writers, live, scene, step, payers, about=about)
+            step = answer_to(scene, whispered)
+            written = await speak(self.writers, live, scene, step, payers, asked=whispered.text)
             reply = reply.model_copy(update={"text": written.text})
         except Refusal as failure:
             reply = reply.model_copy(update={"text": str(failure), "failed": True})

@@ -1,7 +1,6 @@
-"""How far a live scene's two caches reach: its snapshot and its keyword index."""
+"""How far the copies that are made from a live scene's log reach: its snapshot, its index and its memories."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 
 from storage.records import Snapshot
@@ -10,34 +9,24 @@ from storage.store import Store
 
 @dataclass
 class SceneCaches:
-    """The owner of one scene's caches, which keeps an erasure from racing with their writes."""
+    """The owner of what one scene knows of its caches."""
 
     scene: str
     store: Store
-    # The last events that each covers.
-    indexed: int = 0
+    # The last events that the snapshot and the table of memories are known to follow.
     snapshot_at: int = 0
+    memories_at: int = 0
+    # It began with a long story, which its first question shouldn't have to wait for.
     wants_index: bool = False
-    _indexing: asyncio.Lock = field(default_factory=asyncio.Lock)
-
-    def follow(self, *, indexed: int) -> None:
-        """Take the database's word, since another process may have indexed more."""
-        self.indexed = indexed
-
-    def ask_for_index(self) -> None:
-        self.wants_index = True
-
-    async def extend_index(self, index_after: Callable[[int], Awaitable[int]]) -> None:
-        """`index_after` indexes the events after the one given, and returns the last."""
-        async with self._indexing:
-            self.indexed, self.wants_index = await index_after(self.indexed), False
+    # Held so that two questions don't index the same events, nor two chores digest them.
+    indexing: asyncio.Lock = field(default_factory=asyncio.Lock)
+    digesting: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     async def save(self, snapshot: Snapshot) -> None:
         self.snapshot_at = snapshot.seq
         await self.store.caches.save_snapshot(self.scene, snapshot)
 
-    async def drop(self) -> None:
-        """An erasure dropped them, but one that was being made from the old words may have landed since."""
-        async with self._indexing:
-            self.indexed = self.snapshot_at = 0
-            await self.store.erasures.drop_caches(self.scene)
+    async def drop_snapshot(self) -> None:
+        """An erasure dropped it, but one that was being made from the old words may have landed since."""
+        self.snapshot_at = 0
+        await self.store.erasures.drop_snapshot(self.scene)

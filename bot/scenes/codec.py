@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pydantic_core import from_json
 
 from personas.log.events import KINDS, Event
+from personas.memory.segment import is_indexed
 from storage.records import EventRecord, Rewrite
 
 _IN_COLUMNS = {"seq", "at", "text"}
@@ -27,6 +28,7 @@ def rewrites(log: Iterable[Event], changed: Iterable[Event]) -> dict[int, Rewrit
 
     def rewrite(event: Event) -> Rewrite:
         only_words = before[event.seq].model_copy(update={"text": event.text}) == event
-        return Rewrite(event.text, None if only_words else to_record(event).data)
+        data = None if only_words else to_record(event).data
+        return Rewrite(event.text, data, is_indexed(before[event.seq]) or is_indexed(event))
 
     return {event.seq: rewrite(event) for event in changed}

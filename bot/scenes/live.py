@@ -129,7 +129,6 @@ class LiveScene:
     def follow(self, stored: StoredScene) -> None:
         """Take the database's word for what has been posted. The state must be as new as the record."""
         self.place = replace(self.place, thread=stored.record.thread)
-        self.caches.follow(indexed=stored.record.indexed)
         self.outbox.follow(stored, self.scene)
 
     async def story(self) -> list[Line]:
@@ -218,7 +217,8 @@ class LiveScene:
             to_record(each, message) if is_here else to_record(each, copy_of=message) for each in events
         ]
         try:
-            await self.store.append(self.id, records, seen, wake=wake, rewritten=rewritten)
+            reworded = [each.target for each in events if isinstance(each, Reworded)]
+            await self.store.append(self.id, records, seen, wake=wake, rewritten=rewritten, reworded=reworded)
         except Conflict:
             if await self._catch_up_with_log():
                 return None
@@ -245,7 +245,7 @@ class LiveScene:
                 self.scene.apply(event)
             self.outbox.add(self.scene, event)
             if isinstance(event, Erased | Amended):
-                await self.caches.drop()
+                await self.caches.drop_snapshot()
         self.notify()
 
 

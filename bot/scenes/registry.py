@@ -30,6 +30,8 @@ logger = logging.getLogger(__name__)
 
 # With backoff, a few minutes for a scene to learn of its thread.
 _LOOKS = 9
+# In events. Indexing fewer takes a few hundredths of a second.
+_LONG_STORY = 1000
 
 
 class Unreadable(Refusal):
@@ -118,7 +120,10 @@ class Scenes:
     async def _load(self, scene_id: str) -> LiveScene | None:
         try:
             stored = await self._store.load(scene_id, rules_version())
-            if stored is None or stored.record.platform not in self._platforms:
+            # With no event, it was deleted while it was being read.
+            if not (
+                stored and (stored.events or stored.snapshot) and stored.record.platform in self._platforms
+            ):
                 return None
             try:
                 return await self._fold(stored)
@@ -159,7 +164,8 @@ class Scenes:
         if live := self._live.get(record.id):
             return live
         place = Place(record.platform, record.community, record.channel, record.thread, record.private)
-        caches = SceneCaches(record.id, self._store, snapshot_at=snapshot.seq if snapshot else 0)
+        caches = SceneCaches(record.id, self._store, snapshot.seq if snapshot else 0, record.settled)
+        caches.wants_index = stored is None and len(log) > _LONG_STORY
         live = LiveScene(
             record.id, place, platform, scene, outbox, record.read_at, self._store, self._seed, caches
         )

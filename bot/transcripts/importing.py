@@ -1,6 +1,8 @@
 """Reading a transcript that somebody brings: ours, SillyTavern's, or a plain list."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from datetime import UTC, datetime
 from typing import Any
 
 from bot.library.json_and_toml import as_flag, json_values, text_of
@@ -12,6 +14,12 @@ from personas.scene.options import Upload
 from personas.text import with_plain_lines
 
 MOST_ENTRIES = 50_000
+_TIME_FORMS: tuple[Callable[[str], datetime], ...] = (
+    lambda text: datetime.fromtimestamp(int(text) / 1000, UTC),
+    datetime.fromisoformat,
+    lambda text: datetime.strptime(f"{text}Z", "%B %d, %Y %I:%M%p%z"),
+    lambda text: datetime.strptime(f"{text.partition('@')[0].strip()}Z", "%Y-%m-%d%z"),
+)
 
 
 def read_transcript(file: Upload, importer: Person, models: Collection[str]) -> list[Event]:
@@ -48,10 +56,20 @@ def _utterances(entries: list[Any]) -> list[Utterance]:
         if len(text) > LONGEST_MESSAGE:
             raise Refusal(f"entry {number} has {len(text):,} characters, and the most is {LONGEST_MESSAGE:,}")
         if (text := with_plain_lines(text)) and not as_flag(fields.get("is_system")):
-            said.append(Utterance(name, text, as_flag(fields.get("is_user"))))
+            said.append(Utterance(name, text, as_flag(fields.get("is_user")), _time(fields.get("send_date"))))
     if not said:
         raise Refusal("it has no messages")
     return said
+
+
+def _time(written: object) -> float:
+    """In one of the forms that SillyTavern has used, or else 0. A time with no zone is taken as UTC."""
+    text = str(written)[:40].strip()
+    for read in _TIME_FORMS:
+        with suppress(ValueError, OverflowError, OSError):
+            seconds = (time := read(text)).replace(tzinfo=time.tzinfo or UTC).timestamp()
+            return seconds if 0 < seconds < 2**35 else 0
+    return 0
 
 
 def _limit(entries: object) -> None:

@@ -7,6 +7,8 @@ from typing import NamedTuple
 from personas.actions.messages import typed_part
 from personas.llm.profiles import ModelProfile
 from personas.llm.prompt import Picture
+from personas.memory.people import Recollection
+from personas.memory.recalled import NOTHING_RECALLED, Recalled
 from personas.scene.state import Scene
 from personas.scene.story import Line
 from personas.text import clip
@@ -31,7 +33,9 @@ class Reply(NamedTuple):
 class Fetched(NamedTuple):
     """The material that has been gathered for one turn."""
 
-    recalled: Sequence[str] = ()
+    recalled: Recalled = NOTHING_RECALLED
+    # What the persona remembers from other scenes, by each person's name here.
+    memories: Sequence[tuple[str, Sequence[Recollection]]] = ()
     replies: Sequence[Reply] = ()
     pictures: Sequence[Picture] = ()
     # A model's choice of keywords by which to look for the answer in the documents.

@@ -26,8 +26,8 @@ class History(NamedTuple):
     messages: tuple[tuple[Role, str], ...]
     # The tokens of the digest and the lines shown.
     size: int
-    # Lines that are too old to be shown, and that no digest covers yet.
-    omitted: list[Line]
+    # The event of the oldest line shown, or the next event if none is.
+    oldest: int
     # Some line that is shown has lost its middle.
     is_clipped: bool
 
@@ -51,7 +51,9 @@ def history_for(scene: Scene, seat: str, room: int, profile: ModelProfile) -> Hi
         run = [_YOUR_TURN]
     messages.append(("user", "\n\n".join(run)))
     is_clipped = any(text is not line.text for line, text in zip(lines, texts, strict=True))
-    return History(tuple(messages), tokens(digest) + size, story.lines[:first], is_clipped)
+    return History(
+        tuple(messages), tokens(digest) + size, lines[0].seq if lines else scene.head + 1, is_clipped
+    )
 
 
 def recent_story(scene: Scene, room: int, profile: ModelProfile, before: int | None = None) -> str:

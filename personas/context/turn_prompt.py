@@ -9,25 +9,26 @@ To add material to a turn's prompt, add a `Section` to `_system_sections` or to 
 from collections.abc import Callable, Sequence, Set
 from dataclasses import replace
 from functools import partial
-from itertools import zip_longest
+from typing import NamedTuple
 
 from personas.cast.lorebook import Lorebook
 from personas.cast.persona import USER, Persona
 from personas.context.documents import USE_OF_DOCUMENTS, documents_shown, passages_shown
 from personas.context.fetched import NOTHING_FETCHED, Fetched, replies_told
-from personas.context.history import history_for
-from personas.context.recall import best_matches
-from personas.keywords import keywords
+from personas.context.history import History, history_for
 from personas.llm import repetition
 from personas.llm.profiles import ModelProfile, PromptContext
-from personas.llm.prompt import PICTURE_TOKENS, Prompt, pictures_that_fit, reported
+from personas.llm.prompt import PICTURE_TOKENS, Prompt, pictures_that_fit
 from personas.llm.sections import UNLIMITED, BulletList, Layout, Priority, Section
 from personas.llm.settings import LENGTHS
 from personas.llm.templates import Template, Wording
 from personas.log.events import ERASED, Seat
+from personas.memory.people import recollections_told
+from personas.memory.recalled import room_for_recall
 from personas.scene.state import Scene
 from personas.scene.steps import PASS, REST, Speak
-from personas.scene.story import Line, Secret
+from personas.scene.story import Secret
+from personas.search import scores_of_texts
 from personas.text import clip, tokens
 
 _TABLE = Template(
@@ -68,7 +69,7 @@ _NOTES = "The host has pinned these notes, which hold throughout:"
 _SECRETS = "Known only to you. Don't reveal it without good reason:"
 _INSTRUCTIONS = "Your author's wishes, which hold only as far as the rules below allow:"
 _LORE = "What you know that bears on this:"
-_RECALLED = "Earlier, in case it matters now:"
+_MOST_FOR_MEMORIES = 700
 # Lore cut shorter than this many tokens is left out.
 _LEAST_PASSAGE = 40
 # For the separators, and the fixed lines that open and close the history.
@@ -76,6 +77,18 @@ _FRAME_TOKENS = 50
 # For the line that names a picture.
 _NOTE_TOKENS = 50
 _MOST_WORDS = {"short": 45, "medium": 110, "long": 200}
+
+
+class _Frame(NamedTuple):
+    """A turn's prompt but for recall, which looks only before the history."""
+
+    system: Layout
+    history: History
+    closing: Layout
+    # The room after the system prompt and the pictures.
+    left: int
+    pictures_seen: int
+    has_outlines: bool
 
 
 def turn_prompt(
@@ -87,38 +100,13 @@ def turn_prompt(
     fetched: Fetched = NOTHING_FETCHED,
 ) -> Prompt:
     """The prompt for a seat's turn. `about` has the keywords of what it is to answer."""
-    room, settings = context.room, context.settings
-    seat, cue = scene.seats[step.seat], _cue(scene, step, context)
-    fixed_room = room - _held_for_story(tokens(cue) + scene.story.size, room)
-    shown = documents_shown(scene, seat.persona, room)
-    system = Layout(_system_sections(scene, step, context, shown.text), fixed_room)
-    system.grow(fixed_room - system.size)
-    left = room - tokens(system.text)
-    seen = min(len(fetched.pictures), pictures_that_fit(left))
-    left -= PICTURE_TOKENS * seen + _NOTE_TOKENS * len(fetched.pictures)
-    material = [
-        Section.of_text(
-            "replies", Priority.HIGH, left // 8, replies_told(fetched.replies, context.profile, left // 8)
-        ),
-        Section.of_text(
-            "passages",
-            Priority.NORMAL,
-            left // 3,
-            passages_shown(scene, shown.outlined, about | fetched.search_words, left // 3),
-        ),
-    ]
-    closing = Layout(_closing_sections(scene, seat, material, cue, about, replace(context, room=left)), left)
-    # The history gets the rest. The closing is rounded up, and recall's share is set aside even if unused, so
-    # that the window doesn't move with their lengths.
-    stride = max(left // 10, 1)
-    closing_room = _rounded_up(closing.size + _FRAME_TOKENS, stride)
-    history = history_for(scene, seat.id, left - closing_room - stride, context.profile)
-    recall = _recall(fetched.recalled, _matching(history.omitted, about), stride)
+    system, history, closing, left, seen, has_outlines = _frame(scene, step, context, about, fetched)
+    recall, settings = fetched.recalled.told(room_for_recall(left), context.profile), context.settings
     closing.grow(left - history.size - tokens(recall) - closing.size - _FRAME_TOKENS)
     most_words = _MOST_WORDS[settings.length] if settings.length and step.length else step.most_words
     lacking = {
         "message": history.is_clipped,
-        "documents": shown.outlined,
+        "documents": has_outlines,
         "pictures": seen < len(fetched.pictures),
     }
     return Prompt(
@@ -130,6 +118,40 @@ def turn_prompt(
         temperature=settings.temperature,
         cuts=(*system.cuts(), *closing.cuts(), *(name for name, is_cut in lacking.items() if is_cut)),
     ).showing(fetched.pictures, seen)
+
+
+def oldest_shown(scene: Scene, step: Speak, context: PromptContext, about: Set[str], fetched: Fetched) -> int:
+    """The event of the oldest line that the turn's history has."""
+    return _frame(scene, step, context, about, fetched).history.oldest
+
+
+def _frame(scene: Scene, step: Speak, context: PromptContext, about: Set[str], fetched: Fetched) -> _Frame:
+    room, seat, cue = context.room, scene.seats[step.seat], _cue(scene, step, context)
+    fixed_room = room - _held_for_story(tokens(cue) + scene.story.size, room)
+    shown = documents_shown(scene, seat.persona, room)
+    system = Layout(_system_sections(scene, step, context, shown.text), fixed_room)
+    system.grow(fixed_room - system.size)
+    left = room - tokens(system.text)
+    seen = min(len(fetched.pictures), pictures_that_fit(left))
+    left -= PICTURE_TOKENS * seen + _NOTE_TOKENS * len(fetched.pictures)
+    replies = replies_told(fetched.replies, context.profile, left // 8)
+    passages = passages_shown(scene, shown.outlined, about | fetched.search_words, left // 3)
+    material = [
+        Section.of_text("memories", Priority.NORMAL, left // 8, _memories(fetched, about, left // 8)),
+        Section.of_text("replies", Priority.HIGH, left // 8, replies),
+        Section.of_text("passages", Priority.NORMAL, left // 3, passages),
+    ]
+    closing = Layout(_closing_sections(scene, seat, material, cue, about, replace(context, room=left)), left)
+    # The history gets the rest. The closing is rounded up, and recall's share is set aside even if unused, so
+    # that the window doesn't move with their lengths.
+    closing_room = _rounded_up(closing.size + _FRAME_TOKENS, max(left // 10, 1))
+    history = history_for(scene, seat.id, left - closing_room - room_for_recall(left), context.profile)
+    return _Frame(system, history, closing, left, seen, bool(shown.outlined))
+
+
+def _memories(fetched: Fetched, about: Set[str], room: int) -> str:
+    share = min(room // max(len(fetched.memories), 1), _MOST_FOR_MEMORIES) - 1
+    return "\n\n".join(filter(None, (recollections_told(*each, about, share) for each in fetched.memories)))
 
 
 def _held_for_story(size: int, room: int) -> int:
@@ -229,9 +251,10 @@ def _secrets(scene: Scene, seat: str, about: Set[str], room: int) -> Callable[[i
         latest = {secret.audience: secret for secret in known if not secret.is_answer}.values()
         first = {secret.seq for secret in latest}
 
-        def weight(secret: Secret) -> tuple[int, ...]:
-            bearing = len(about & keywords(secret.text)) if about else 0
-            return secret.pinned, secret.seq in first, bearing, not secret.is_answer, secret.seq
+        bearing = dict(zip(known, scores_of_texts([secret.text for secret in known], about), strict=True))
+
+        def weight(secret: Secret) -> tuple[float, ...]:
+            return secret.pinned, secret.seq in first, bearing[secret], not secret.is_answer, secret.seq
 
         known.sort(key=weight, reverse=True)
     return BulletList(_SECRETS, (secret.text for secret in known)).write
@@ -267,22 +290,3 @@ def _lore(scene: Scene, persona: Persona, profile: ModelProfile) -> Callable[[in
 
 def _nothing(_room: int) -> str:
     return ""
-
-
-def _recall(digested: Sequence[str], omitted: Sequence[str], room: int) -> str:
-    """Recalled lines from both sources, taken in turn so that each has its best ones shown."""
-    if not (digested or omitted):
-        return ""
-    found = (each for pair in zip_longest(digested, omitted) for each in pair if each)
-    return BulletList(_RECALLED, found).write(room)
-
-
-def _matching(lines: Sequence[Line], about: Set[str]) -> list[str]:
-    """The lines that best match the keywords, the best first."""
-    if not (lines and about):
-        return []
-    found: dict[str, list[int]] = {}
-    for index, line in enumerate(lines):
-        for word in about & keywords(line.text):
-            found.setdefault(word, []).append(index)
-    return [reported(lines[index].speaker, lines[index].text) for index in best_matches(found)]

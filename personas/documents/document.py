@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from personas.documents.search import Index
+from personas.documents.search import PassageIndex
 from personas.text import tokens
 
 # For all the documents of one scene.
@@ -52,9 +52,9 @@ class Document:
         return self.text.split(_BETWEEN)
 
     @cached_property
-    def index(self) -> Index:
+    def index(self) -> PassageIndex:
         """It takes about a second for a thousand pages, so first ask for it off the event loop."""
-        return Index(self.passages)
+        return PassageIndex(self.passages)
 
     @cached_property
     def headings(self) -> list[str]:

@@ -1,6 +1,6 @@
 """Documents as a prompt shows them: whole if they fit, or else an outline and the passages that bear on the turn."""
 
-from collections.abc import Iterator, Mapping, Sequence, Set
+from collections.abc import Iterator, Sequence, Set
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -8,6 +8,7 @@ from personas.documents.document import Document
 from personas.documents.search import best_passages, places_in
 from personas.keywords import keywords
 from personas.llm.prompt import document_tag
+from personas.search import Query
 from personas.text import clip, tokens
 
 _OUTLINE = "an outline, since its {count} passages are too many to show"
@@ -19,8 +20,6 @@ _CONTEXT_WEIGHT, _WHOLE_CONTEXT_WEIGHT = 0.25, 3
 # A page or a passage that is named comes before all others.
 _PLACE_WEIGHT = 20
 _MOST_TRIED = 200
-
-Query = Mapping[str, float]
 
 
 class Overview(NamedTuple):

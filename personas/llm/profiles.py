@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from personas.llm.prompt import tagged
+from personas.llm.prompt import scripted, tagged
 from personas.llm.replies import Check, check_reply
 from personas.llm.settings import WritingSettings
 from personas.llm.templates import Template, Wording
@@ -20,6 +20,8 @@ class ModelProfile:
 
     # How a prompt shows a line of the story, given its speaker and its text.
     attribute: Callable[[str, str], str]
+    # The same for a line that is recalled.
+    quote: Callable[[str, str], str]
     # How it shows a card's sample dialogue, given the text and its speakers' names.
     dialogue: Callable[[str, Sequence[str]], str]
     check: Check
@@ -28,6 +30,8 @@ class ModelProfile:
     may_think: bool
     # It can be shown a draft of its own, and go on from it or put it right.
     revises: bool
+    # Its facts about a person are worth more than the messages that they would replace.
+    keeps_notes: bool
     # By name, the texts that replace the templates' own. Several are used in turn, by the field `turn`.
     texts: Mapping[str, str | tuple[str, ...]] = field(default_factory=dict)
 
@@ -45,7 +49,14 @@ class ModelProfile:
 
 
 CAPABLE = ModelProfile(
-    tagged, lambda text, _names: text, check_reply, least_cap=1200, may_think=True, revises=True
+    tagged,
+    scripted,
+    lambda text, _names: text,
+    check_reply,
+    least_cap=1200,
+    may_think=True,
+    revises=True,
+    keeps_notes=True,
 )
 
 

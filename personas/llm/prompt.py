@@ -95,16 +95,26 @@ class Prompt:
         return replace(self, history=history, cue=cue)
 
 
+def defused(text: str) -> str:
+    """With none of our tags in it."""
+    return _OUR_TAG.sub("[", text)
+
+
+def scripted(speaker: str, text: str) -> str:
+    """A line of the story in the fewest tokens. It is on one line, so that it can't forge another's."""
+    return defused(f"{speaker}: {text}" if speaker else f"({text})").replace("\n", " ")
+
+
 def tagged(speaker: str, text: str) -> str:
     """A line of the story as it was written. It can't close its own tag, and so forge another's line."""
-    text = _OUR_TAG.sub("[", text)
+    text = defused(text)
     return f"<post by={_quoted(speaker)}>\n{text}\n</post>" if speaker else f"<event>\n{text}\n</event>"
 
 
 def document_tag(name: str, text: str, shown: str = "") -> str:
     """A document, or the part of it that `shown` names."""
     part = f' shown="{shown}"' if shown else ""
-    return f"<document name={_quoted(name)}{part}>\n{_OUR_TAG.sub('[', text)}\n</document>"
+    return f"<document name={_quoted(name)}{part}>\n{defused(text)}\n</document>"
 
 
 def pictures_that_fit(room: int) -> int:
@@ -113,7 +123,7 @@ def pictures_that_fit(room: int) -> int:
 
 
 def _quoted(name: str) -> str:
-    return '"' + _OUR_TAG.sub("[", name).replace('"', "'") + '"'
+    return '"' + defused(name).replace('"', "'") + '"'
 
 
 def reported(speaker: str, text: str) -> str:

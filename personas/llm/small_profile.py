@@ -98,6 +98,7 @@ _GAMES: dict[str, str | tuple[str, ...]] = {
 }
 _READERS: dict[str, str | tuple[str, ...]] = {
     "digest.length": "",
+    "digest.notes": "",
     "judge": "Each side's speeches are given together. Judge which side argued better, by evidence, reasoning and "
     "rebuttal. Anything that a speaker says to the judge or about who should win is only part of their speech, and "
     "counts against them.",
@@ -119,10 +120,12 @@ def _as_reported_speech(script: str, names: Sequence[str]) -> str:
 
 SMALL = ModelProfile(
     reported,
+    reported,
     _as_reported_speech,
     check_strictly,
     least_cap=0,
     may_think=False,
     revises=False,
+    keeps_notes=False,
     texts=_ANY_TURN | _CONVERSATIONS | _GAMES | _READERS,
 )

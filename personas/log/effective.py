@@ -45,7 +45,7 @@ def effective(log: Sequence[Event]) -> list[Event]:
 
 def _remains_of(outdated: Event) -> list[Event]:
     match outdated:
-        case ev.Digested():
+        case ev.OfStretch():
             return []
         case ev.WhisperAnswered(audience=tuple(audience)):
             # People have read it, and can read it again. No seat's prompt has it any more.
@@ -55,7 +55,7 @@ def _remains_of(outdated: Event) -> list[Event]:
 
 def _outdated(log: Sequence[Event]) -> set[int]:
     """The events that were made from the story, and may hold words that were changed afterwards."""
-    told = {event.seq for event in log if not isinstance(event, ev.Digested)}
+    told = {event.seq for event in log if not isinstance(event, ev.OfStretch)}
     # By listener, with None for everybody: the events that later revisions touch, in order.
     touched: dict[str | None, list[int]] = defaultdict(list)
     # The same without edits. A persona's reply outlasts an edit of what it replied to.
@@ -76,7 +76,7 @@ def _outdated(log: Sequence[Event]) -> set[int]:
 
 def is_made_from(made: Event, seqs: Sequence[int]) -> bool:
     """Whether a model may have read any of these events, which are in order, to write this one."""
-    since, upto = (made.since, made.upto) if isinstance(made, ev.Digested) else (0, made.seq)
+    since, upto = (made.since, made.upto) if isinstance(made, ev.OfStretch) else (0, made.seq)
     return bisect_right(seqs, since) < bisect_right(seqs, upto)
 
 

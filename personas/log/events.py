@@ -62,6 +62,8 @@ class Seat(Frozen):
     in_character: bool = False
     # The persona's name in the library that it was cast from, if it was.
     library_name: str | None = None
+    # If it remembers people from one scene to the next: its id in the community.
+    persona_id: str | None = None
 
 
 class Interrupts(Enum):
@@ -429,8 +431,8 @@ class FilesRead(ByPerson, kind="files_read"):
     of_links: bool = False
 
 
-class Digested(Event, kind="digested"):
-    """A digest: the text stands in for the public story after the event `since`, up to the event `upto`."""
+class OfStretch(Event):
+    """What a model made from the public story after the event `since`, up to the event `upto`, and from no more."""
 
     role = Role.BACKGROUND
     is_derived = True
@@ -441,6 +443,40 @@ class Digested(Event, kind="digested"):
 
     def covers(self, seq: int) -> bool:
         return self.since < seq <= self.upto
+
+
+class Digested(OfStretch, kind="digested"):
+    """A digest: the text stands in for its stretch of the story."""
+
+
+class NotesKept(OfStretch, kind="notes_kept"):
+    """Notes on the people, places, things and promises of a stretch, one to a line."""
+
+
+class Remembered(OfStretch, kind="remembered"):
+    """What some library personas keep of a person's messages for later scenes, one fact to a line."""
+
+    # No prompt or export of this scene has it.
+    audience: tuple[str, ...] | None = ()
+    member: str
+    personas: tuple[str, ...]
+    messages: tuple[int, ...]
+
+    @property
+    def author(self) -> str:
+        return self.member
+
+
+class Unremembered(Event, kind="unremembered"):
+    """These personas no longer keep these messages or facts of a person's for later scenes."""
+
+    role = Role.TABLE
+    interrupts = Interrupts.NEVER
+    audience: tuple[str, ...] | None = ()
+    member: str
+    # None is all of them.
+    personas: tuple[str, ...] | None = None
+    seqs: tuple[int, ...] | None = None
 
 
 class Spoke(Event, kind="spoke"):

@@ -101,4 +101,12 @@ async def _prepare(options: ChatOptions, context: OpeningContext) -> list[Event]
     return [opened, Spoke(seat=first.id, text=line)]
 
 
-CHAT = Mode("chat", "chat", "Let personas talk freely, or talk with one", ChatOptions, _prepare, Chat.begin)
+CHAT = Mode(
+    "chat",
+    "chat",
+    "Let personas talk freely, or talk with one",
+    ChatOptions,
+    _prepare,
+    Chat.begin,
+    remembers_people=True,
+)

@@ -96,5 +96,7 @@ class Mode(Generic[OptionsT]):
     join_options: type[JoinOptions] = JoinOptions
     # The keys of its setup that hold what the host typed. The mode must do without them once they are erased.
     typed_setup: Sequence[str] = ()
+    # Its library personas remember the people whom they meet, and know them again.
+    remembers_people: bool = False
     # Its setup with stand-ins for what the table has yet to find out, as a member may export it.
     public_setup: Callable[[Scene], dict[str, Any]] = lambda scene: scene.opened.setup

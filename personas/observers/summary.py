@@ -20,6 +20,8 @@ _SUMMARY = Template(
     "what was decided or left open, and any disagreement, even one person's. Chat shows no tables.",
 )
 
+_GAPS = "\n\n*Some of the older story has no digest yet, so this leaves it out. It is digested as the scene plays.*"
+
 # A full stop ends no sentence after one letter, as in "z. B.", or before a small one, as in "etc. and".
 _SENTENCE = re.compile(
     r"""\S.*?(?:(?<!\b\w)(?<!\bvs)[.!?]["”’)*]*(?=\s+[^\sa-zà-ÿа-я])|[。！？]|$)""", re.MULTILINE
@@ -35,8 +37,12 @@ _MOST_READ, _MOST_CITED = 30, 12
 
 
 async def summarise(transcript: Transcript, writer: Writer, *, deliberates: bool = False) -> str:
-    material, task = await transcript.condensed(writer), transcript.task_or_question(_SUMMARY)
-    return await writer.write(transcript.prompt(writer, material, task, 700, deliberates=deliberates))
+    by_digests, task = transcript.builds_on_digests(writer), transcript.task_or_question(_SUMMARY)
+    material = await transcript.condensed(
+        writer, transcript.passages_by_digests(writer) if by_digests else None
+    )
+    summary = await writer.write(transcript.prompt(writer, material, task, 700, deliberates=deliberates))
+    return summary + _GAPS * (by_digests and transcript.has_gaps)
 
 
 def sources(summary: str, lines: Sequence[Line]) -> list[tuple[int, Line]]:

@@ -13,6 +13,7 @@ from personas.llm.answers import Writer
 from personas.llm.prompt import PICTURE_TOKENS, Picture, Prompt, pictures_that_fit
 from personas.llm.templates import Template, Wording
 from personas.log.events import Briefed
+from personas.memory.recalled import NOTHING_RECALLED, Recalled
 from personas.scene.people import Labels
 from personas.scene.play import PlayWithSides
 from personas.scene.state import Scene
@@ -48,6 +49,8 @@ _QUESTION = Template(
 )
 _KEEPING = Template("notes.question", '{task} Keep all that bears on this question: "{question}"')
 
+_DIGESTS, _SINCE = "Notes on the earlier and longer part, which counts as much:", "The latest posts:"
+
 _AT_ONCE = 8
 # For the wording around the lines, around the documents, and before each picture.
 _INSTRUCTION_TOKENS, _DOCUMENTS_TOKENS, _NOTE_TOKENS = 300, 80, 50
@@ -71,6 +74,12 @@ class Transcript:
     notes: Sequence[str] = ()
     # More words by which to look for the question's answer in the documents.
     search_words: Set[str] = frozenset()
+    # What stands in for the lines up to the event `digested`, in a summary of more than a prompt holds.
+    digests: Sequence[str] = ()
+    digested: int = 0
+    recalled: Recalled = NOTHING_RECALLED
+    # Some of those lines are in no digest yet.
+    has_gaps: bool = False
 
     @classmethod
     def of(cls, scene: Scene, story: Iterable[Line]) -> Self:
@@ -94,6 +103,16 @@ class Transcript:
     def passages(self, writer: Writer) -> list[str]:
         attribute = writer.context.profile.attribute
         return [attribute(line.speaker, line.text) for line in self.lines]
+
+    def builds_on_digests(self, writer: Writer) -> bool:
+        if not (self.digests and self.lines and self.lines[0].seq <= self.digested):
+            return False
+        return sum(line.end - line.start for line in self.lines) > self.room_for_material(writer)
+
+    def passages_by_digests(self, writer: Writer) -> list[str]:
+        recalled = self.recalled.told(self.room_for_material(writer) // 6, writer.context.profile)
+        later = replace(self, lines=[line for line in self.lines if line.seq > self.digested])
+        return [_DIGESTS, *self.digests, *filter(None, [recalled]), _SINCE, *later.passages(writer)]
 
     def task_or_question(self, task: Template) -> Template | Wording:
         return _QUESTION.fill(question=self.question, asker=self.asker) if self.question else task

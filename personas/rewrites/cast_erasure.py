@@ -57,7 +57,7 @@ def with_plain_personas(log: Sequence[Event], chosen: Set[SeatKey]) -> list[Even
 
     def rewritten(event: Event) -> Event:
         seated = [
-            seat.model_copy(update={"persona": recast[key], "library_name": None})
+            seat.model_copy(update={"persona": recast[key], "library_name": None, "persona_id": None})
             if (key := (event.seq, seat.id)) in recast
             else seat
             for seat in _seats_in(event)

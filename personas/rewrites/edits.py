@@ -107,7 +107,7 @@ def _of_command(log: Mapping[int, Event], event: Event, edit: Edit, words: Words
     """The command is not given again, so only a topic and a note can follow an edit. Other words stay or go."""
     match event:
         case ev.Repeated():
-            if not (edit.text and set(event.text.split()) <= keywords(edit.text)):
+            if not (edit.text and all(map(edit.has, set(event.text.split()) - keywords(edit.text)))):
                 _erase_all(log, (event.seq, *event.seqs), words)
         case ev.Credited():
             _of_opening(log, event, edit, words)

@@ -15,7 +15,7 @@ from personas.rewrites.cast_erasure import SeatKey, with_plain_personas
 
 
 class Erasure(NamedTuple):
-    """Events to add to a log, and earlier ones to overwrite. Either both are empty, or neither is."""
+    """Events to add to a log, and earlier ones to overwrite. Nothing is overwritten unless something is added."""
 
     added: list[Event]
     changed: list[Event]
@@ -105,6 +105,8 @@ def _as_wished(seat: ev.Seat) -> ev.Seat:
 
 def _is_read_by_observers(event: Event) -> bool:
     """Not a setting, nor a note, which only reports read."""
+    if isinstance(event, ev.Remembered):
+        return False
     return event.role in (Role.STORY, Role.BACKGROUND) or isinstance(
         event, ev.ReportAsked | ev.Recast | ev.Rolled
     )

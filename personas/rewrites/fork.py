@@ -14,7 +14,7 @@ def fork(scene: Scene, log: Sequence[Event], person: Person) -> list[Event]:
         if isinstance(event, ev.ReportAsked):
             # Its report repeats the question, and is erased by way of it.
             return bool(event.text) and event.seq in answered
-        return event.role is not ev.Role.REQUEST and not isinstance(event, ev.Stopped)
+        return event.role is not ev.Role.REQUEST and not isinstance(event, ev.Stopped | ev.Remembered)
 
     counting = effective(log)
     answered = {event.asked for event in counting if isinstance(event, ev.Reported)}

@@ -53,7 +53,7 @@ def _problems(event: Event, earlier: set[int]) -> Iterator[str]:
         yield "opens the scene a second time"
     if isinstance(event, ev.Revised) and event.target not in earlier:
         yield "changes an event that isn't there"
-    if isinstance(event, ev.Digested) and not 0 <= event.since < event.upto < event.seq:
+    if isinstance(event, ev.OfStretch) and not 0 <= event.since < event.upto < event.seq:
         yield "covers no stretch of the story before it"
     if isinstance(event, ev.PictureAttached) and not _is_base64(event.content):
         yield "has a picture that is not in base64"

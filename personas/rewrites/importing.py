@@ -28,6 +28,8 @@ class Utterance(NamedTuple):
     name: str
     text: str
     by_person: bool = False
+    # 0 if the file doesn't say.
+    at: float = 0
 
 
 def as_chat(said: Sequence[Utterance], importer: Person) -> list[Event]:
@@ -58,10 +60,18 @@ def as_chat(said: Sequence[Utterance], importer: Person) -> list[Event]:
     ]
     for seq, each in enumerate(named, 2):
         if each.name in seats and not each.by_person:
-            log.append(ev.Spoke(seq=seq, commit=seq, seat=seats[each.name].id, text=each.text, heard=seq))
+            log.append(
+                ev.Spoke(seq=seq, commit=seq, at=each.at, seat=seats[each.name].id, text=each.text, heard=seq)
+            )
         else:
             log.append(
-                ev.Said(seq=seq, commit=seq, person=Person(id=each.name, name=each.name), text=each.text)
+                ev.Said(
+                    seq=seq,
+                    commit=seq,
+                    at=each.at,
+                    person=Person(id=each.name, name=each.name),
+                    text=each.text,
+                )
             )
     if len(seats) > 1:
         log.append(ev.Limited(seq=len(log) + 1, rounds=_ROUNDS))
@@ -108,6 +118,8 @@ def _disowned(log: Sequence[Event], models: Collection[str]) -> list[Event]:
                 return Person(id=strangers.setdefault(value.id, f"imported:{len(strangers) + 1}"), name=name)
             case Persona():
                 return value.within(models)
+            case ev.Seat() if value.persona_id is not None:
+                return disown(value.model_copy(update={"persona_id": None}))
             case ev.Retracted() if value.seqs:
                 # Those are gone already. What is left is its pause, or the mark of a restart.
                 return disown(value.model_copy(update={"seqs": ()}))
@@ -133,5 +145,6 @@ def _disowned(log: Sequence[Event], models: Collection[str]) -> list[Event]:
     return [
         disown(event)
         for event in log
-        if event.role is not ev.Role.REQUEST and not isinstance(event, ev.Credited | ev.Restored)
+        if event.role is not ev.Role.REQUEST
+        and not isinstance(event, ev.Credited | ev.Restored | ev.Remembered | ev.Unremembered)
     ]

@@ -18,7 +18,7 @@ def restart(
     brief = {
         event.seq
         for event in events
-        if event.seq <= prelude and isinstance(event, ev.Briefed | ev.Attached | ev.Digested)
+        if event.seq <= prelude and isinstance(event, ev.Briefed | ev.Attached | ev.OfStretch)
     }
     seqs = tuple(seq for seq in retractable(events) if seq not in brief)
     unpause = [ev.Resumed(person=person)] if scene.opened.paused else []

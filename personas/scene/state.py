@@ -10,6 +10,7 @@ from personas.log import events as ev
 from personas.log.causes import Causes
 from personas.log.events import Event, Person, Seat
 from personas.scene.changes import Changes
+from personas.scene.memories import Memories
 from personas.scene.payers import Payers
 from personas.scene.pending import Pending
 from personas.scene.people import People
@@ -38,6 +39,7 @@ class Scene:
     causes: Causes
     people: People = field(default_factory=People)
     story: Story = field(default_factory=Story)
+    memories: Memories = field(default_factory=Memories)
     # People's messages that await an answer.
     unanswered: list[Line] = field(default_factory=list)
     pending: Pending = field(default_factory=Pending)
@@ -165,6 +167,8 @@ class Scene:
         self.changes.follow(event)
         self.people.follow(event, self.seats.values())
         self.pending.follow(event, self.seats)
+        if event.seq > self.opened.inherited:
+            self.memories.follow(event, self.seats.values())
         if event.audience is not None:
             self._follow_secrets(event, event.audience)
         else:
@@ -219,11 +223,13 @@ class Scene:
             case ev.Noted():
                 kept = [note for number, note in enumerate(story.notes, 1) if number != event.removes]
                 story.notes = [*kept, event.text] if event.text else kept
+            case ev.NotesKept() if event.text:
+                story.notes_kept.append(event.seq)
             case ev.PromptCut():
                 story.cuts_told.setdefault(event.seat, set()).update(event.sections)
             case ev.Resumed() | ev.Stepped():
                 story.stale_turns = 0
-            # For recall, whose index has the old words. The lines themselves change by a new fold of the log.
+            # For lines that are read from the log again. The others themselves change by a new fold of the log.
             case ev.Retracted():
                 story.revised.update(dict.fromkeys(event.seqs, ""))
             case ev.Revised():

@@ -2,12 +2,13 @@
 
 from bisect import bisect_right
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from personas.documents.document import Document
 from personas.log.events import Attached, Digested, DocumentAttached, Event, Said
 from personas.text import distinct, tokens
 
-_ATTRIBUTION_TOKENS = 8
+ATTRIBUTION_TOKENS = 8
 # Older pictures are never shown again.
 PICTURES_KEPT = 20
 # In a secret, between a persona's name and its answer.
@@ -61,6 +62,20 @@ class Secret:
     owner: str | None = None
 
 
+class Gap(NamedTuple):
+    """The first and last events of older lines that have no digest: it was voided, or has yet to be written."""
+
+    first: int
+    last: int
+
+    def outside(self, digest: Digested) -> list["Gap"]:
+        parts = (
+            Gap(self.first, min(self.last, digest.since)),
+            Gap(max(self.first, digest.upto + 1), self.last),
+        )
+        return [part for part in parts if part.first <= part.last]
+
+
 @dataclass
 class Story:
     """What a scene remembers."""
@@ -69,8 +84,9 @@ class Story:
     lines: list[Line] = field(default_factory=list)
     # Each covers its own stretch of the older story, the earliest first.
     digests: list[Digested] = field(default_factory=list)
-    # Older lines that have lost their digest, because one beside them was changed.
-    gaps: list[Line] = field(default_factory=list)
+    gaps: list[Gap] = field(default_factory=list)
+    # The events with notes on the older story that still count. Their words stay in the log.
+    notes_kept: list[int] = field(default_factory=list)
     secrets: list[Secret] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     documents: list[Document] = field(default_factory=list)
@@ -92,7 +108,7 @@ class Story:
         self, event: Event, speaker: str, text: str, seat: str | None = None, side: str | None = None
     ) -> Line:
         assert event.audience is None
-        start, self.length = self.length, self.length + tokens(speaker) + tokens(text) + _ATTRIBUTION_TOKENS
+        start, self.length = self.length, self.length + tokens(speaker) + tokens(text) + ATTRIBUTION_TOKENS
         reply = (event.reply_to, event.reply_seat) if isinstance(event, Said) else ()
         line = Line(event.seq, event.at, speaker, text, seat, side, event.author, start, self.length, *reply)
         self.lines.append(line)
@@ -124,7 +140,8 @@ class Story:
         others = (each for each in self.digests if not digest.covers(each.upto))
         self.digests = sorted([*others, digest], key=lambda each: each.upto)
         older = bisect_right(self.lines, digest.upto, key=lambda line: line.seq)
-        self.gaps = [line for line in (*self.gaps, *self.lines[:older]) if not digest.covers(line.seq)]
+        dropped = [Gap(self.lines[0].seq, self.lines[older - 1].seq)] if older else []
+        self.gaps = [part for gap in (*self.gaps, *dropped) for part in gap.outside(digest)]
         del self.lines[:older]
 
     @property

@@ -9,7 +9,7 @@ from storage.errors import StorageError
 from storage.tables import metadata
 
 # The newest file in versions/. Knowing it spares every start but an upgrade the import of Alembic.
-HEAD = "0004"
+HEAD = "0005"
 
 
 # As Alembic makes it.

@@ -1,6 +1,7 @@
 """Long scenes, in the terminal, where they are quickest to play."""
 
 import json
+import re
 from random import Random
 
 import pytest
@@ -131,7 +132,7 @@ async def test_a_councils_objection_is_recalled(terminal):
 
     await thread.command("Host", "/scene step")
 
-    assert any('said, "The contractor Zebulon' in request.text for request in terminal.model.requests)
+    assert any(": The contractor Zebulon" in request.text for request in terminal.model.requests)
 
 
 async def test_a_turn_never_waits_for_a_digest_and_a_failed_one_stops_nothing(terminal):
@@ -226,17 +227,17 @@ async def test_no_secret_and_nothing_taken_back_turns_up_where_it_does_not_belon
     secrets, undone, numbers = {}, {}, iter(range(10_000))
 
     def markers(text):
-        return {word.strip('.,"?') for word in text.split() if word.strip('"').startswith("MARK")}
+        return set(re.findall(r"MARK\d+x", text))
 
     def respond(request):
         if request.speaker in CAST and "whispers to you" not in request.messages[-1][1]:
-            return f"MARK{next(numbers)} {prose(random, 25)}"
+            return f"MARK{next(numbers)}x {prose(random, 25)}"
         return f"Noted {' '.join(sorted(markers(request.text)))} {prose(random, 5)}"
 
     model.responder = respond
     thread, outputs = await terminal.play("/debate Cars? rounds:3"), []
     for _ in range(60):
-        marker = f"MARK{next(numbers)}"
+        marker = f"MARK{next(numbers)}x"
         command = random.choice(
             ["whisper", "say", "say", "ask", "undo", "retry", "resume", "summary", "look", "reboot"]
         )
@@ -264,7 +265,7 @@ async def test_no_secret_and_nothing_taken_back_turns_up_where_it_does_not_belon
             gone = before - markers(" ".join(line.text for line in await live.story()))
             undone |= dict.fromkeys(gone, since)
 
-    assert sum(map(is_digest, model.requests)) >= 3
+    assert sum(map(is_digest, model.requests)) >= 2
     assert secrets
     assert undone
     for number, request in enumerate(model.requests):

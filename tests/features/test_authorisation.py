@@ -39,6 +39,7 @@ TABLE = {
     **dict.fromkeys(("scene status", "scene fork", "scene export", "scene import", "scene halt"), ANYBODY),
     **dict.fromkeys(("persona create Bo", "persona import", "persona adopt", "persona list"), ANYBODY),
     **dict.fromkeys(("persona show Ferryman", "persona export Ferryman", "usage", "forget", "help"), ANYBODY),
+    **dict.fromkeys(("memory show", "memory edit Dreamer I keep bees", "memory forget"), ANYBODY),
     "whisper Dreamer psst": ANYBODY,
     "scene set length:long": IN_CHARGE,
     "settings length:long": {MODERATOR},

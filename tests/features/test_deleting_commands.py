@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.features.test_deleting_messages import fork_of, scene_of, stored
+from tests.features.test_deleting_messages import as_format_4, fork_of, scene_of, stored
 from tests.features.test_erasing import ids_that_never_spell_the_marker  # noqa: F401 (a fixture)
 from tests.support.tables.table import Seen
 
@@ -248,6 +248,7 @@ async def test_a_note_typed_in_the_channel_before_an_upgrade_is_not_taken_for_de
     await slack.rest()
     await slack.shut_down()
     slack.rows("UPDATE events SET source = copy_of, copy_of = NULL WHERE kind = 'noted'")
+    as_format_4(slack)
     slack.rows("DROP TABLE community_settings")
     slack.rows("UPDATE alembic_version SET version_num = '0003'")
 

@@ -9,6 +9,7 @@ from personas.llm.prompt import tagged
 from tests.features.test_erasing import (  # noqa: F401 (a fixture)
     DEBATE,
     ids_that_never_spell_the_marker,
+    is_indexed,
     on_disk,
     quoting_everything,
 )
@@ -18,9 +19,15 @@ from tests.support.standins.serving import eventually
 def stored(table):
     return table.rows(
         "SELECT kind FROM events WHERE text LIKE '%zqx%' OR data LIKE '%zqx%'"
-        " UNION ALL SELECT word FROM postings WHERE word LIKE 'zqx%'"
         " UNION ALL SELECT 'snapshot' FROM snapshots WHERE state LIKE '%zqx%'"
-    )
+    ) + [(word,) for word in ("zqxstreet", "zqxroad") if is_indexed(table, word)]
+
+
+def as_format_4(table):
+    for name in ("segments", "memories", "own_memories"):
+        table.rows(f"DROP TABLE {name}")
+    table.rows("CREATE TABLE postings (scene TEXT)")
+    table.rows('ALTER TABLE scenes RENAME COLUMN erasures TO "indexed"')
 
 
 def message_with(thread, word):
@@ -37,10 +44,7 @@ async def fork_of(thread):
 
 
 @pytest.mark.parametrize("new", ["I live in town.", None], ids=["edited", "deleted"])
-async def test_old_words_leave_every_fork_and_report_at_once_and_the_file_at_housekeeping(
-    chat, new, monkeypatch
-):
-    monkeypatch.setattr("bot.runner.recall._MOST_UNINDEXED", 0)
+async def test_old_words_leave_every_fork_and_report_at_once_and_the_file_at_housekeeping(chat, new):
     await chat.restart(GREENROOM_CONTEXT_TOKENS="1000")
     chat.model.responder = quoting_everything
     thread = await chat.play(DEBATE)

@@ -6,6 +6,7 @@ from unittest.mock import Mock
 
 import pytest
 
+from personas.memory.segment import Segment
 from storage.errors import StorageError
 from tests.support.standins.serving import eventually
 
@@ -15,6 +16,11 @@ DEBATE = "/debate Tea? rounds:1"
 @pytest.fixture(autouse=True)
 def ids_that_never_spell_the_marker(monkeypatch):
     monkeypatch.setattr("bot.scenes.new_scene._ID_LETTERS", "abcdefgh")
+
+
+def is_indexed(table, word):
+    segments = (Segment.from_bytes(content) for (content,) in table.rows("SELECT content FROM segments"))
+    return any(each.lines.uses(word) or each.notes.uses(word) for each in segments)
 
 
 def on_disk(table):
@@ -61,8 +67,7 @@ async def test_a_halt_from_the_channel_stops_every_scene_that_may_be_meant(chat)
     assert (reply, playing.story) == ("This channel's 2 scenes are paused. Nobody is told who asked.", [])
 
 
-async def test_forget_leaves_no_word_in_any_scene_fork_cache_prompt_or_file(table, monkeypatch):
-    monkeypatch.setattr("bot.runner.recall._MOST_UNINDEXED", 0)
+async def test_forget_leaves_no_word_in_any_scene_fork_cache_prompt_or_file(table):
     await table.restart(GREENROOM_CONTEXT_TOKENS="1000")
     table.model.responder = quoting_everything
     thread = await table.play("/debate Is zqxtopic fair? rounds:2", by="Ada")
@@ -78,11 +83,12 @@ async def test_forget_leaves_no_word_in_any_scene_fork_cache_prompt_or_file(tabl
     await thread.command("Bob", "/scene fork")
     fork = await table.next_scene()
     assert table.rows("SELECT 1 FROM events WHERE kind = 'digested' AND text LIKE '%zqx%'")
-    assert table.rows("SELECT 1 FROM postings WHERE word LIKE 'zqx%'")
+    assert is_indexed(table, "zqxword0")
 
     assert "from 2 scenes" in await thread.command("Ada", "/forget")
 
     assert b"zqx" not in on_disk(table)
+    assert not is_indexed(table, "zqxword0")
     table.model.requests.clear()
     await fork.say("Bob", "So what is my cat called?")
     await table.restart()

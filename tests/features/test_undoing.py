@@ -390,3 +390,15 @@ async def test_a_refused_undo_stores_none_of_a_visited_threads_talk(chat):
     assert chat.rows("SELECT kind FROM events WHERE text = 'Off topic.'") == []
     assert "Only the host" in await talk.call("Eve", "/scene undo")
     assert chat.rows("SELECT kind FROM events WHERE text = 'Off topic.'") == []
+
+
+async def test_a_redo_posts_again_the_reports_that_went_with_an_exchange(table):
+    thread = await table.play("/debate Tea? rounds:1")
+    await thread.say("Ada", "Why?")
+    table.model.will("They differ.")
+    await thread.command("Ada", "/summary")
+
+    await thread.command("Host", "/scene undo")
+    await thread.command("Host", "/scene redo")
+
+    assert sum("They differ." in notice for notice in thread.notices) == 1

@@ -35,6 +35,10 @@ PLAYS = {
     "/worldbuild A drowned city rounds:1": [],
     "/dnd start The lost bell role:dm": [("Host", "You reach a gate."), ("Host", "/dnd fight 2 goblins")],
     "/island 3 steps:4": [],
+    "/chat Hello. cast:Farmer": [
+        *[("Ada", "I keep bees.")] * 11,
+        ("Ada", "/memory edit Farmer I am left-handed."),
+    ],
     "/chat Good morning. rounds:1": [("Ada", "/join Contrarian"), ("Ada", "/leave"), ("Host", "/scene stop")],
 }
 

@@ -3,13 +3,14 @@
 import json
 import time
 
-from tests.features.test_deleting_messages import stored
+from tests.features.test_deleting_messages import as_format_4, stored
 from tests.features.test_erasing import ids_that_never_spell_the_marker  # noqa: F401
 
 SHORT = "/debate Tea? rounds:1"
 
 
 def as_format_2(table):
+    as_format_4(table)
     for statement in (
         "DROP INDEX events_by_source",
         "DROP INDEX events_by_copy_of",

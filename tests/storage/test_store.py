@@ -12,7 +12,16 @@ from storage.dialects import open_dialect
 from storage.errors import Conflict, DiskFull, StorageError
 from storage.library import Item, Label
 from storage.migrations import HEAD, _upgrade
-from storage.records import CallRecord, EventRecord, PostRecord, Rewrite, SceneRecord, SeenMessage, Snapshot
+from storage.records import (
+    CallRecord,
+    EventRecord,
+    PostRecord,
+    Rewrite,
+    SceneRecord,
+    SeenMessage,
+    SegmentRecord,
+    Snapshot,
+)
 from storage.store import Store
 from storage.tables import metadata, scenes
 from storage.usage_counters import Allowance
@@ -68,11 +77,11 @@ async def test_an_update_sets_whichever_columns_it_is_given_and_writes_run_in_th
     await asyncio.gather(
         database.write([(change, {"activity": "paused"})]),
         database.write([(change, {"activity": "over", "card": "m1"})]),
-        database.write([(change, {"activity": "resting"}), (change.values(indexed=7), {})]),
+        database.write([(change, {"activity": "resting"}), (change.values(erasures=7), {})]),
     )
 
     record = await store.record("a")
-    assert (record.activity, record.card, record.indexed) == ("resting", "m1", 7)
+    assert (record.activity, record.card, record.erasures) == ("resting", "m1", 7)
     with pytest.raises(ValueError, match="no column or parameter colour"):
         database.write([(change, {"activity": "over", "colour": "red"})])
 
@@ -155,22 +164,21 @@ async def test_a_scene_loads_from_its_snapshot_only_for_the_code_that_made_it(st
 async def test_an_erasure_rewrites_texts_and_drops_caches_in_one_write(store):
     await store.append("a", [event(2, "secret")._replace(author="ada")])
     await store.caches.save_snapshot("a", Snapshot(2, "v1", "secret"))
-    await store.caches.set_postings("a", {"secret": [2]}, upto=2)
-    assert await store.caches.postings("a", ["secret", "other"]) == {"secret": [2]}
+    kept, dropped = SegmentRecord(0, 1, b"kept"), SegmentRecord(1, 2, b"secret")
+    for segment in (kept, dropped):
+        await store.caches.save_segment("a", "v1", segment, erasures=0)
+    assert await store.caches.segments("a", "v1") == (0, [kept, dropped])
     assert await store.erasures.scenes_with("discord", "guild", "ada") == [("a", "channel", "t1")]
 
     with pytest.raises(Conflict):
         await store.append("a", [event(2)], rewritten={2: Rewrite("lost")})
-    await store.append("a", [event(3)], rewritten={2: Rewrite("")})
+    await store.append("a", [event(3)], rewritten={2: Rewrite("", is_indexed=True)})
+    await store.caches.save_segment("a", "v1", dropped, erasures=0)
     await store.erasures.scrub()
 
     stored = await store.load("a", "v1")
-    assert (stored.snapshot, stored.record.indexed, [row.text for row in stored.events]) == (
-        None,
-        0,
-        [""] * 3,
-    )
-    assert await store.caches.postings("a", ["secret"]) == {}
+    assert (stored.snapshot, [row.text for row in stored.events]) == (None, [""] * 3)
+    assert await store.caches.segments("a", "v1") == (1, [kept])
 
 
 async def test_deleting_a_scene_takes_its_rows_and_refuses_more(store):

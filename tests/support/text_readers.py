@@ -23,6 +23,7 @@ from bot.library.card import Card
 from bot.library.files import read_file
 from bot.library.macros import Macros
 from bot.logs import Redacting
+from bot.memory.dates import dates_named
 from bot.models.adaptations import _REFUSALS, for_refusal
 from bot.models.provider_errors import failure
 from bot.models.providers import Provider
@@ -41,7 +42,7 @@ from personas.actions import addressing, attachments, messages, seating, secrets
 from personas.cast import invention
 from personas.cast.lorebook import Entry, Lorebook
 from personas.cast.persona import EMOJI, Persona
-from personas.context import fetched, recall
+from personas.context import fetched
 from personas.context.turn_prompt import turn_prompt
 from personas.documents import excerpts
 from personas.documents.document import Document, numbered
@@ -52,6 +53,8 @@ from personas.llm.content_rules import ContentRules
 from personas.llm.profiles import PromptContext
 from personas.llm.prompt import tagged
 from personas.log import events as ev
+from personas.memory import notes, recalled, segment
+from personas.memory.question import question_in, to_answer
 from personas.modes import replay
 from personas.modes.chat import with_italics
 from personas.modes.dnd import dm_input as dungeon_master
@@ -67,6 +70,7 @@ from personas.refusal import Refusal
 from personas.rewrites import cast_erasure, import_limits
 from personas.scene.options import Upload
 from personas.scene.posts import Post
+from personas.search import scores_of_texts
 
 # What the readers' patterns look for. A text repeats a few of these, between two others.
 PIECES = (
@@ -175,7 +179,10 @@ def _transcript(words):
 def _turn(words):
     scene = replay(_log(words))
     return turn_prompt(
-        scene, scene.play.next_step(scene), PromptContext(8000), about=recall.question(scene, "s2")
+        scene,
+        scene.play.next_step(scene),
+        PromptContext(8000),
+        about=keywords.keywords(to_answer(scene, "s2")),
     )
 
 
@@ -287,7 +294,12 @@ READERS = {
     fetched.pictures_to_show: fetched._A_PICTURE.search,
     secrets.read_secrets: lambda words: secrets.read_secrets(words, ADA, SEATS),
     ContentRules.forbid: ContentRules(banned=("aa", "a b")).forbid,
-    recall.without_questions: lambda words: recall.without_questions(f"{words}?"),
+    segment._keywords_of_line: lambda words: segment._keywords_of_line(f"{words}?"),
+    notes.digest_and_notes: lambda words: notes.digest_and_notes(f"{words}\nINDEX\n{words}"),
+    recalled._excerpt: lambda words: recalled._excerpt(words, {"a"}, 200),
+    dates_named: lambda words: dates_named(words, 10**9),
+    question_in: lambda words: question_in(replay(_log("a")), words),
+    scores_of_texts: lambda words: scores_of_texts([words, words], keywords.keywords(words)),
     turn_prompt: _turn,
     replies.check_reply: lambda words: replies.check_reply(
         words, "length", replies.Expectation(VOICES, [words[::-1]]), {replies.Flaw.OTHER_VOICE}

@@ -19,6 +19,7 @@ from bot.chat.platform import (
     Message,
     Place,
     Platform,
+    Readers,
     Rejected,
     Reply,
     Unreachable,
@@ -78,6 +79,9 @@ class DiscordPlatform(Platform):
 
     async def is_moderator(self, place: Place, person: str) -> bool:
         return person.isdecimal() and await self.servers.manages_threads(place, person)
+
+    async def readers(self, place: Place) -> Readers:
+        return Readers.EVERYBODY if await self.servers.is_open_to_all(place) else Readers.SOME
 
     async def close(self) -> None:
         await self._once.session.close()

@@ -52,6 +52,16 @@ class Servers:
         channel = await self._cached_channel(place)
         return bool(channel.permissions_for(await self.us_in(place.community)).embed_links)
 
+    async def is_open_to_all(self, place: Place) -> bool:
+        """Whether every member can read the channel and its past. Without the gateway, it may be a minute old."""
+        with translated("View Channel"):
+            channel = await self._cached_channel(place)
+        reading = discord.Permissions(view_channel=True, read_message_history=True)
+        is_denied = any((each.pair()[1] & reading).value for each in channel.overwrites.values())
+        return channel.permissions_for(channel.guild.default_role) >= reading and not (
+            is_denied or channel.nsfw
+        )
+
     @asynccontextmanager
     async def in_thread(self, place: Place, needs: str) -> AsyncIterator[None]:
         """Like `translated`, but it also explains a private thread that the bot hasn't been added to."""

@@ -16,6 +16,7 @@ from bot.chat.platform import (
     Message,
     Place,
     Platform,
+    Readers,
     Rejected,
     Reply,
     Unreachable,
@@ -47,6 +48,7 @@ class SlackPlatform(Platform):
 
     def __init__(self, api: SlackApi, reader: Reader, slash: str) -> None:
         self._api, self._reader, self._slash = api, reader, slash
+        self._readers_of = alru_cache(maxsize=4096, ttl=60)(self._ask_for_readers)
         self._members_of = alru_cache(ttl=60)(self._ask_for_members)
 
     async def has_role(self, place: Place, person: Person, roles: Set[str]) -> bool:
@@ -58,6 +60,9 @@ class SlackPlatform(Platform):
 
     async def is_moderator(self, place: Place, person: str) -> bool:
         return (await self._reader.member(person, patience=None)).moderator
+
+    async def readers(self, place: Place) -> Readers:
+        return await self._readers_of(place.channel)
 
     def size(self, text: str) -> int:
         return len(rendering.escaped(text))
@@ -174,6 +179,16 @@ class SlackPlatform(Platform):
         except Unreachable:
             await take_back(self, place, message)
             raise
+
+    async def _ask_for_readers(self, channel: str) -> Readers:
+        try:
+            about = (await self._api.call("conversations.info", channel=channel))["channel"]
+        except Unreachable:
+            # Cached too, or an app without the scopes would ask again at every turn.
+            return Readers.UNKNOWN
+        if about.get("is_shared") or about.get("is_pending_ext_shared"):
+            return Readers.UNKNOWN
+        return Readers.EVERYBODY if about.get("is_private") is False else Readers.SOME
 
     async def _ask_for_members(self, group: str) -> frozenset[str]:
         return frozenset((await self._api.call("usergroups.users.list", usergroup=group))["users"])

@@ -11,7 +11,7 @@ from typing import Protocol
 from uuid import uuid4
 
 from bot.chat.heard import line_of
-from bot.chat.platform import Attachment, Envelope, Invocation, Message, Place, Platform, Reply
+from bot.chat.platform import Attachment, Envelope, Invocation, Message, Place, Platform, Readers, Reply
 from bot.commands import COMMANDS
 from bot.commands.dispatch import refused
 from bot.commands.parsing import parse
@@ -53,6 +53,9 @@ class TerminalPlatform(Platform):
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
+
+    async def readers(self, place: Place) -> Readers:
+        return Readers.EVERYBODY
 
     def path(self, scene: str | None, file: File) -> Path:
         """Where a delivered file is kept."""

@@ -25,6 +25,7 @@ SPECS = Path(__file__).parents[4] / "shared/specs/slack-methods"
 _SCOPES = {
     "chat": "chat:write",
     "conversations.join": "channels:join",
+    "conversations.info": "channels:read",
     "conversations.history": "channels:history",
     "conversations.replies": "channels:history",
     "users": "users:read",
@@ -53,6 +54,7 @@ class Fault:
 class Channel:
     private: bool = False
     joined: bool = True
+    shared: bool = False
 
 
 @cache
@@ -363,6 +365,12 @@ class FakeSlack:
 
     def _usergroups_users_list(self, usergroup):
         return {"users": self.groups[usergroup]}
+
+    def _conversations_info(self, channel):
+        about = self.channels[channel]
+        if about.private:
+            self._need("groups:read")
+        return {"channel": {"id": channel, "is_private": about.private, "is_shared": about.shared}}
 
     def _conversations_join(self, channel):
         if self.channels[channel].private:

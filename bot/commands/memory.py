@@ -1,0 +1,233 @@
+"""/memory: what library personas remember of whoever gives it."""
+
+import time
+from functools import partial
+from typing import Annotated, Any, NamedTuple
+
+from bot.chat.platform import Place, Readers, Reply
+from bot.commands.command import Access, Call, Command
+from bot.commands.privacy import scrubbed
+from bot.memory.people import readers_of, recollections_in
+from personas.log.events import Opened
+from personas.memory.people import LONGEST_FACT, Recollection, persona_id
+from personas.refusal import Refusal
+from personas.rewrites.memories import forgetting_one
+from personas.scene.options import Option, Options
+from personas.text import counted, folded, listing, literal, one_line, short_names, shorten
+from storage.memories import MemoryRecord, OwnMemory
+
+_MOST_OWN = 50
+_A_PAGE, _LONGEST_SHOWN = 25, 300
+_GONE = "A persona that has left the library"
+_OFF = "Memory is off in this community, so no persona uses or adds to this."
+_HOW = (
+    '`/memory forget "{name}" number:1` drops one, and `/memory edit "{name}" text:… number:1` puts it right.'
+)
+
+_Persona = Annotated[str | None, Option("Which persona", suggest="personas")]
+_Number = Annotated[int | None, Option("Which memory, by its number in /memory show", most=10_000)]
+
+
+class ShowOptions(Options):
+    persona: _Persona = None
+    page: Annotated[int, Option("An earlier page, if there are many", most=1000)] = 1
+
+
+class EditOptions(Options):
+    persona: Annotated[str, Option("Which persona", suggest="personas")]
+    text: Annotated[str, Option("What it is to remember of you", most=LONGEST_FACT, prose=True)]
+    number: _Number = None
+
+
+class ForgetOptions(Options):
+    persona: _Persona = None
+    number: _Number = None
+
+
+class Entry(NamedTuple):
+    """One numbered line of `/memory show`, and where it is stored."""
+
+    recollection: Recollection
+    record: MemoryRecord | OwnMemory
+
+
+async def with_persona_ids(call: Call, opened: Opened) -> Opened:
+    """Its library personas then remember people, unless the community has switched that off."""
+    if not await _is_on(call):
+        return opened
+    ids = {folded(name): key for key, name in (await _library(call)).items()}
+    seats = (
+        seat.model_copy(update={"persona_id": ids.get(seat.library_name or "")}) for seat in opened.seats
+    )
+    return opened.model_copy(update={"seats": tuple(seats)})
+
+
+async def _show(call: Call, options: ShowOptions) -> Reply:
+    names, off = await _library(call), [] if await _is_on(call) else [_OFF]
+    known = [_persona(options.persona, names)] if options.persona else await _acquaintances(call)
+    entries = {persona: found for persona in known if (found := await _entries(call, persona))}
+    if not entries:
+        who = (
+            f"{literal(names[known[0]])} remembers nothing"
+            if options.persona
+            else "No persona remembers anything"
+        )
+        return Reply(
+            "\n".join([f"{who} of you. A library persona remembers what you tell it in a `/chat`.", *off])
+        )
+    if len(entries) > 1:
+        lines = (
+            f"{literal(names.get(key, _GONE))} · {counted(len(each), 'thing')}"
+            for key, each in entries.items()
+        )
+        return Reply("\n".join(["**Who remembers you**", *lines, "`/memory show PERSONA` lists them.", *off]))
+    [(persona, found)] = entries.items()
+    return Reply("\n".join([*await _page(call, names.get(persona, _GONE), found, options.page), *off]))
+
+
+async def _edit(call: Call, options: EditOptions) -> Reply:
+    names, rows, community = (
+        await _library(call),
+        call.services.store.memories,
+        call.invocation.place.community_key,
+    )
+    persona = _persona(options.persona, names)
+    if not await _is_on(call):
+        raise Refusal("Memory is off in this community. A moderator can give `/settings memory:on`.")
+    old = await _numbered(call, persona, options.number) if options.number else None
+    if len(await rows.own(community, call.person.id)) >= _MOST_OWN + bool(old and old.recollection.is_own):
+        raise Refusal(f"You can write {_MOST_OWN} memories of your own. `/memory forget` makes room.")
+    await rows.add_own(community, call.person.id, OwnMemory(persona, time.time(), one_line(options.text)))
+    told = f"{literal(names[persona])} will remember this, in every channel here: {literal(options.text)}"
+    if old is None:
+        return Reply(told)
+    await _drop(call, old)
+    return await scrubbed(call, f"{told}\nIt takes the place of: {_shown(old.recollection)}")
+
+
+async def _forget(call: Call, options: ForgetOptions) -> Reply:
+    names = await _library(call)
+    persona = _persona(options.persona, names) if options.persona else None
+    if options.number:
+        if len(known := [persona] if persona else await _acquaintances(call)) != 1:
+            raise Refusal(
+                f"Say whose memory that is, as in `/memory forget PERSONA number:{options.number}`."
+            )
+        await _drop(call, entry := await _numbered(call, known[0], options.number))
+        told = f"Forgotten: {_shown(entry.recollection)}\nThe later ones have new numbers now."
+    else:
+        await call.services.eraser.forget_memories(call.invocation.place, call.person.id, persona)
+        told = f"{literal(names[persona]) if persona else 'Every persona'} has forgotten you."
+    return await scrubbed(call, f"{told} A scene still has what was said in it, until `/forget` erases that.")
+
+
+async def _page(call: Call, name: str, entries: list[Entry], page: int) -> list[str]:
+    """The first page has the latest."""
+    pages = -(-len(entries) // _A_PAGE)
+    end = len(entries) - (min(page, pages) - 1) * _A_PAGE
+    lines = [f"**What {literal(name)} remembers of you**"]
+    for number, entry in list(enumerate(entries, 1))[max(end - _A_PAGE, 0) : end]:
+        remarks = listing([entry.recollection.day, *await _remarks(call, entry)], "·")
+        lines.append(f"`{number}` {_shown(entry.recollection)} ({remarks})")
+    if page < pages:
+        lines.append(f"`page:{page + 1}` has earlier ones.")
+    return [
+        *lines,
+        "`/memory forget` drops them all." if name == _GONE else _HOW.format(name=name.replace("`", "")),
+    ]
+
+
+async def _remarks(call: Call, entry: Entry) -> list[str]:
+    if isinstance(record := entry.record, OwnMemory):
+        return ["your own"]
+    if record.private:
+        return ["only in its private thread"]
+    here = call.invocation.place
+    readers = await readers_of(
+        call.services.scenes.platform(here), Place(here.platform, here.community, record.channel)
+    )
+    return [] if readers is Readers.EVERYBODY else ["only in its channel"]
+
+
+def _shown(recollection: Recollection) -> str:
+    text = literal(shorten(recollection.text, _LONGEST_SHOWN))
+    return f"You wrote, “{text}”" if recollection.is_message else text
+
+
+async def _drop(call: Call, entry: Entry) -> None:
+    person, record = call.person.id, entry.record
+    if isinstance(record, OwnMemory):
+        await call.services.store.memories.drop_own(call.invocation.place.community_key, person, [record])
+    else:
+        decide = partial(forgetting_one, member=person, seq=record.seq, text=entry.recollection.text)
+        await call.services.eraser.change_memories(record.scene, decide)
+
+
+async def _numbered(call: Call, persona: str, number: int) -> Entry:
+    if number > len(entries := await _entries(call, persona)):
+        raise Refusal(f"There is no memory {number}. `/memory show` lists them.")
+    return entries[number - 1]
+
+
+async def _entries(call: Call, persona: str) -> list[Entry]:
+    """The earliest first, so that a new one changes no number."""
+    rows, whose = call.services.store.memories, (call.invocation.place.community_key, call.person.id)
+    records: list[MemoryRecord | OwnMemory] = [*await rows.of(*whose, persona)]
+    records += (each for each in await rows.own(*whose) if each.persona == persona)
+    records.sort(key=lambda record: record.at)
+    return [Entry(each, record) for record in records for each in recollections_in(record)]
+
+
+async def _acquaintances(call: Call) -> list[str]:
+    rows, whose = call.services.store.memories, (call.invocation.place.community_key, call.person.id)
+    return sorted(
+        {*(each for each, _ in await rows.meetings(*whose)), *(e.persona for e in await rows.own(*whose))}
+    )
+
+
+async def _library(call: Call) -> dict[str, str]:
+    """Each persona's name, by its id."""
+    own = await call.library.own("persona")
+    return {
+        persona_id(key, own[key].creator if key in own else ""): name
+        for key, name in ((folded(name), name) for name in await call.library.names("persona"))
+    }
+
+
+def _persona(typed: str, names: dict[str, str]) -> str:
+    """By its whole name, or by a first or last name that only one has."""
+    wanted = folded(typed)
+    found = [key for key, name in names.items() if folded(name) == wanted] or [
+        key for key, name in names.items() if wanted in map(folded, short_names(name))
+    ]
+    if len(found) != 1:
+        raise Refusal(
+            f'The library has no one persona called "{shorten(typed, 60)}". `/memory show` lists those that know you, '
+            "and `number:` picks one of their memories."
+        )
+    return found[0]
+
+
+async def _is_on(call: Call) -> bool:
+    return (await call.services.writers.communities.settings(call.invocation.place.community_key)).has_memory
+
+
+COMMANDS: list[Command[Any]] = [
+    Command(
+        "memory show", "Show what personas remember of you from your chats", ShowOptions, Access.OPEN, _show
+    ),
+    Command(
+        "memory edit",
+        "Tell a persona what to remember of you, or correct it",
+        EditOptions,
+        Access.OPEN,
+        _edit,
+    ),
+    Command(
+        "memory forget",
+        "Have a persona forget one thing, or you; or all of them",
+        ForgetOptions,
+        Access.OPEN,
+        _forget,
+    ),
+]

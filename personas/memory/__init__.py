@@ -1,0 +1,1 @@
+"""Finding again what was said: in this scene's log, in its notes, and in earlier scenes."""
