@@ -42,11 +42,7 @@ async def closing(thread, question):
     """What follows the history in the first prompt that answers it."""
     (requests := thread.table.model.requests).clear()
     await thread.say("Ada", question)
-    return (
-        next(each for each in requests if not is_digest(each))
-        .body["messages"][-1]["content"]
-        .rpartition(question)[2]
-    )
+    return next(each for each in requests if not is_digest(each)).messages[-1][1].rpartition(question)[2]
 
 
 @pytest.mark.parametrize("language", LANGUAGES)

@@ -141,7 +141,7 @@ async def test_a_note_of_three_thousand_words_is_whole_in_every_prompt_however_l
 
 async def test_a_fact_on_any_of_200_pages_reaches_the_prompt_when_it_is_asked_about(terminal):
     pages, facts = documents.report_with_facts(200)
-    await terminal.command("Host", "/settings memory:off")
+    await terminal.command("Mod", "/settings memory:off")
     thread = await terminal.play("/chat Hello. cast:Farmer")
     await thread.attach("Ada", {"report.pdf": documents.pdf(*pages)})
     found = 0
