@@ -56,6 +56,7 @@ _ANYWHERE = """
     /persona create a ferryman
     /persona import {card} | /persona list | /persona show Zoë | /persona export Zoë
     /debate Lore? cast:Zoë,Kid rounds:1 | /persona delete Zoë | /scenario
+    /memory edit Farmer I keep bees. | /memory show | /memory forget
 """
 
 

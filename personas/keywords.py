@@ -1,6 +1,7 @@
 """Keywords, for matching one text to another with no model."""
 
 import re
+import unicodedata
 from functools import lru_cache
 
 from Stemmer import Stemmer
@@ -9,6 +10,7 @@ from personas.text import UNSPACED
 
 _RUNS = re.compile(rf"([{UNSPACED}]+)|([^\W{UNSPACED}]+)")
 _ONLY_HIRAGANA = re.compile("[\u3040-\u309f]+")
+_LATIN_WITH_ACCENTS, _ACCENT = re.compile("[0-\u024f\u1e00-\u1eff]+"), re.compile("[\u0300-\u036f]")
 _HAN = re.compile("[\u3400-\u9fff]")
 _COMMON = frozenset(
     """about again all also and any are been being but can could did does doing done for from had has have having her
@@ -52,6 +54,8 @@ def keywords_in_order(text: str) -> list[str]:
 
 @lru_cache(maxsize=8192)
 def _stem(word: str) -> str:
+    if _LATIN_WITH_ACCENTS.fullmatch(word):
+        word = _ACCENT.sub("", unicodedata.normalize("NFD", word))
     word = _SAME.get(word, word)
     language = next((name for first, last, name in _LANGUAGES if first <= word[0] <= last), "english")
     # A new one each time, since threads may not share a stemmer.

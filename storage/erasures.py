@@ -68,11 +68,10 @@ class Erasures:
         return {person: at for person, at in await self._database.rows(_FORGOTTEN, community=community)}  # noqa: C416
 
     async def scenes_with(
-        self, platform: str, community: str, person: str, kind: str | None = None
+        self, platform: str, community: str, person: str
     ) -> list[tuple[str, str, str | None]]:
-        """The id, channel and thread of each. With `kind`, only those that have words of theirs in such an event."""
+        """The id, channel and thread of each."""
         took_part = select(events.c.seq).where(events.c.scene == scenes.c.id, events.c.author == person)
-        took_part = took_part.where(events.c.kind == kind, events.c.text != "") if kind else took_part
         query = select(scenes.c.id, scenes.c.channel, scenes.c.thread).where(
             scenes.c.platform == platform, scenes.c.community == community, took_part.exists()
         )

@@ -65,7 +65,7 @@ _LATEST = (
     .order_by(events.c.at.desc(), events.c.seq.desc())
     .limit(MOST_READ)
 )
-_MET = select(memories.c.persona, memories.c.scene).where(_THEIRS).distinct()
+_MET = select(memories.c.persona).where(_THEIRS).distinct()
 
 _THEIR_OWN = (own_memories.c.community == bindparam("of")) & (own_memories.c.person == bindparam("whose"))
 _OWN = select(own_memories.c.persona, own_memories.c.at, own_memories.c.text).where(_THEIR_OWN)
@@ -99,12 +99,9 @@ class MemoryRows:
         )
         return [MemoryRecord(*row) for row in reversed(rows)]
 
-    async def meetings(self, community: str, person: str) -> list[tuple[str, str]]:
-        """Each persona that remembers the person, with each scene that it does so from."""
-        return [
-            (row.persona, row.scene)
-            for row in await self._database.rows(_MET, community=community, person=person)
-        ]
+    async def personas(self, community: str, person: str) -> list[str]:
+        """Those that remember the person from any scene."""
+        return [row.persona for row in await self._database.rows(_MET, community=community, person=person)]
 
     async def own(self, community: str, person: str) -> list[OwnMemory]:
         rows = await self._database.rows(_OWN, of=community, whose=person)

@@ -103,6 +103,7 @@ class Invocation:
     attachments: tuple[Attachment, ...] = ()
     # As in `Message`.
     embedded: str = ""
+    reply_to: str | None = None
 
 
 @dataclass(frozen=True)

@@ -23,6 +23,8 @@ class BriefFiles(NamedTuple):
     attached: list[tuple[Attached, str | None]]
     documents: Sequence[Document]
     receipt: list[FilesRead]
+    # Of every file. The command's own come last.
+    outcomes: list[Outcome]
 
 
 async def read_files(
@@ -43,7 +45,10 @@ async def read_files(
         story.attach(event)
     await indexed(story.documents)
     return BriefFiles(
-        attached, story.documents, receipt(call.person, outcomes, of_links=has_links or discussion.has_links)
+        attached,
+        story.documents,
+        receipt(call.person, outcomes, of_links=has_links or discussion.has_links),
+        outcomes,
     )
 
 

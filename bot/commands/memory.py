@@ -1,6 +1,7 @@
 """/memory: what library personas remember of whoever gives it."""
 
 import time
+from difflib import get_close_matches
 from functools import partial
 from typing import Annotated, Any, NamedTuple
 
@@ -106,14 +107,17 @@ async def _edit(call: Call, options: EditOptions) -> Reply:
 
 
 async def _forget(call: Call, options: ForgetOptions) -> Reply:
-    names = await _library(call)
-    persona = _persona(options.persona, names) if options.persona else None
-    if options.number:
+    names, typed, number = await _library(call), options.persona or "", options.number
+    name, _, last = typed.rpartition(" ")
+    is_a_name = folded(typed) in map(folded, names.values())
+    if last.isdecimal() and len(last) < 5 and int(last) and not (number or is_a_name):
+        # As in "Farmer 3".
+        typed, number = name, int(last)
+    persona = _persona(typed, names) if typed else None
+    if number:
         if len(known := [persona] if persona else await _acquaintances(call)) != 1:
-            raise Refusal(
-                f"Say whose memory that is, as in `/memory forget PERSONA number:{options.number}`."
-            )
-        await _drop(call, entry := await _numbered(call, known[0], options.number))
+            raise Refusal(f"Say whose memory that is, as in `/memory forget PERSONA number:{number}`.")
+        await _drop(call, entry := await _numbered(call, known[0], number))
         told = f"Forgotten: {_shown(entry.recollection)}\nThe later ones have new numbers now."
     else:
         await call.services.eraser.forget_memories(call.invocation.place, call.person.id, persona)
@@ -180,9 +184,7 @@ async def _entries(call: Call, persona: str) -> list[Entry]:
 
 async def _acquaintances(call: Call) -> list[str]:
     rows, whose = call.services.store.memories, (call.invocation.place.community_key, call.person.id)
-    return sorted(
-        {*(each for each, _ in await rows.meetings(*whose)), *(e.persona for e in await rows.own(*whose))}
-    )
+    return sorted({*await rows.personas(*whose), *(e.persona for e in await rows.own(*whose))})
 
 
 async def _library(call: Call) -> dict[str, str]:
@@ -201,9 +203,11 @@ def _persona(typed: str, names: dict[str, str]) -> str:
         key for key, name in names.items() if wanted in map(folded, short_names(name))
     ]
     if len(found) != 1:
+        close = get_close_matches(typed.split()[0].title(), names.values(), n=1, cutoff=0.7)
+        hint = f"Did you mean {close[0]}? " if close else ""
         raise Refusal(
-            f'The library has no one persona called "{shorten(typed, 60)}". `/memory show` lists those that know you, '
-            "and `number:` picks one of their memories."
+            f'I can\'t tell which persona "{shorten(typed, 60)}" is. {hint}`/memory show` lists their memories, '
+            "and `number:` picks one."
         )
     return found[0]
 

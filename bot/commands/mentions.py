@@ -75,6 +75,7 @@ def invocation_in(message: Message) -> Invocation:
         reads_history=message.reads_history,
         attachments=message.attachments[len(files) :],
         embedded=message.embedded,
+        reply_to=message.reply_to,
     )
 
 
@@ -95,7 +96,10 @@ def _is_a_question(typed: str) -> bool:
     takes_prose = name and any(
         each.kind is str and each.most > _LONGEST_ARGUMENT for each in COMMANDS[name].options.declared()
     )
-    return _asks_for_help(typed) or (rest.endswith("?") and " " in rest and not takes_prose)
+    takes_nothing = name and not COMMANDS[name].options.declared()
+    return _asks_for_help(typed) or (
+        " " in rest and bool(takes_nothing or (rest.endswith("?") and not takes_prose))
+    )
 
 
 def _asks_for_help(typed: str) -> bool:
@@ -109,7 +113,7 @@ def _asks_for_help(typed: str) -> bool:
 def _question_in(message: Message) -> str:
     question = without_table_talk(message.question or "")
     word = next(iter(question.lower().split(maxsplit=1)), "")[:40]
-    if not question.endswith("?") and not _asks_for_help(question):
+    if not (question.endswith("?") or _is_a_question(question)):
         if message.command is None and (found := command_named(question.lstrip("/"))):
             raise Refusal(f"To give a command, use `/{found[0]}`. {_QUESTION_MARK}")
         if word.isalpha() and (close := get_close_matches(word, COMMANDS, n=1, cutoff=0.85)):

@@ -14,6 +14,7 @@ from bot.commands.command import Access, Call, Command
 from bot.commands.memory import with_persona_ids
 from bot.commands.thread_history import Discussion, brief_on_latecomers, read_discussion
 from bot.library.scenario import BRIEF, Scenario
+from bot.memory.dates import day_of
 from bot.privacy import authorship
 from bot.scenes.live import LiveScene, stamp
 from bot.scenes.new_scene import FirstEvents, NewScene, Origins, new_scene_id
@@ -233,7 +234,7 @@ async def _digest_long_brief(opening: FirstEvents, writer: Writer) -> None:
     scene, room = replay(stamp(opening.events, head=0)), writer.context.room
     if lines := lines_to_digest(scene, room):
         due = reversed(stretches(scene, lines, lines[-1].seq, room))
-        for events in await asyncio.gather(*(digest(scene, each, room, writer) for each in due)):
+        for events in await asyncio.gather(*(digest(scene, each, room, day_of, writer) for each in due)):
             opening.events += events
 
 

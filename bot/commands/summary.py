@@ -14,8 +14,9 @@ from bot.commands.thread_history import Discussion, read_discussion
 from bot.runner.fetching import pictures_in
 from bot.runner.reports import MessageIds, observe, transcript_of
 from bot.scenes.outbox import pieces
-from personas.actions.attachments import has_link
+from personas.actions.attachments import has_link, receipt, skipped_files
 from personas.context.fetched import MOST_PICTURES
+from personas.llm.prompt import defused
 from personas.log.events import ReportAsked
 from personas.observers import OBSERVERS, ask_for_report
 from personas.observers.transcript import Transcript
@@ -24,9 +25,12 @@ from personas.render import receipt_line
 from personas.scene.options import Option, Options
 from personas.scene.posts import Post, notice
 from personas.scene.story import Line
-from personas.text import folded
+from personas.text import clip, folded, listing, one_line
 
 _FOR_ME = ("me", "since me")
+_GOES_ON = ("of ", "for ", "about ", "on ", "in ", "please", "pls")
+_REPLIED_TOKENS = 100
+_TOO_LONG = "The documents are too long to read at once, so an answer comes from their likeliest passages."
 
 
 class QuestionOptions(Options):
@@ -52,8 +56,8 @@ async def _observe(observer: str, call: Call, options: Options) -> Reply | None:
         options.since is not None or folded(question) in _FOR_ME
     )
     question = "" if for_me and folded(question) in _FOR_ME else question
-    if folded(question).startswith(("of ", "for ", "about ", "on ", "in ", "please", "pls")):
-        # As in `/summary of the costs only`.
+    if folded(question).startswith(_GOES_ON) or (observer == "critique" and question and "?" not in question):
+        # As in `/summary of the costs only`, or `/critique the quote`.
         question = f"{OBSERVERS[observer].title} {question}"[: ReportAsked.longest]
     has_material = bool(call.invocation.attachments or call.invocation.embedded)
     if has_material and not here.thread and (message := call.invocation.source):
@@ -83,7 +87,7 @@ async def _report(
     writer = await (
         call.writer(observer) if thread else call.writer(observer, call.live.id, call.live.scene.settings)
     )
-    receipt = _receipt(files, discussion, is_partial=transcript.is_partly_shown(writer))
+    told = _receipt(call, files, discussion, question, is_partial=transcript.is_partly_shown(writer))
     transcript = transcript.since_last_from(call.person.id) if for_me else transcript
     if for_me and all(line.author == call.person.id for line in transcript.lines):
         return Reply("You have missed nothing since your last message.")
@@ -93,25 +97,44 @@ async def _report(
     )
     report = await observe(
         observer,
-        replace(transcript, question=question, asker=asker),
+        replace(
+            transcript, question=question, asker=asker, asked_about=_asked_about(call, discussion, files)
+        ),
         writer,
         ids,
         partial(platform.link, place),
     )
     if for_me:
-        return Reply(f"**What you missed**\n{report}\n{receipt}".strip())
-    posts = [*([notice(receipt)] if receipt else []), Post("report", report, OBSERVERS[observer].title)]
+        return Reply(f"**What you missed**\n{report}\n{told}".strip())
+    title = OBSERVERS[observer].title
+    title = "Answer" if question and not question.startswith(title) and observer == "summary" else title
+    posts = [*([notice(told)] if told else []), Post("report", report, title)]
     for piece in (piece for post in posts for piece in pieces(post, platform)):
         await platform.send(place, Envelope("", uuid4().hex, piece))
     return None
 
 
-def _receipt(files: BriefFiles, discussion: Discussion, *, is_partial: bool) -> str:
-    """Empty if none is due, or the thread has had the same one."""
-    receipt = "".join(map(receipt_line, files.receipt))
-    if receipt and is_partial:
-        receipt += " That is too long to read at once, so each answer comes from an outline and the likeliest passages."
-    return "" if receipt and plain(receipt) in map(plain, discussion.ours) else receipt
+def _asked_about(call: Call, discussion: Discussion, files: BriefFiles) -> str:
+    replied = dict(zip(discussion.sources, discussion.said, strict=True)).get(call.invocation.reply_to or "")
+    own = files.outcomes[len(discussion.files) :]
+    told = (
+        replied
+        and f"It replies to {replied.person.name}'s post: {clip(one_line(replied.text), _REPLIED_TOKENS)}",
+        own and f"It came with {listing([each.name for each in own])}. {skipped_files(own)}".strip(),
+    )
+    return "".join(f"{defused(line)}\n" for line in told if isinstance(line, str))
+
+
+def _receipt(
+    call: Call, files: BriefFiles, discussion: Discussion, question: str, *, is_partial: bool
+) -> str:
+    """For the files and the links that the thread has had none for."""
+    given = " ".join(plain(text) for text in discussion.ours if text.startswith("📎"))
+    earlier, own = files.outcomes[: len(discussion.files)], files.outcomes[len(discussion.files) :]
+    new = [*(each for each in earlier if each.name not in given), *own]
+    of_links = has_link(question) or (discussion.has_links and "links" not in given)
+    told = "".join(map(receipt_line, receipt(call.person, new, of_links=of_links)))
+    return f"{told} {_TOO_LONG}" if told and is_partial and _TOO_LONG not in given else told
 
 
 def _of_thread(discussion: Discussion, files: BriefFiles) -> tuple[Transcript, MessageIds]:
@@ -127,7 +150,10 @@ def _of_thread(discussion: Discussion, files: BriefFiles) -> tuple[Transcript, M
 async def _of_scene(call: Call, question: str) -> tuple[Transcript, MessageIds]:
     """With any forward that came with the request as its last line."""
     transcript, ids = await transcript_of(call.live, question)
-    forward = Line(0, 0, call.live.scene.label(call.person), call.invocation.embedded, None, None, None, 0, 0)
+    scene = call.live.scene
+    forward = Line(
+        scene.head + 1, 0, scene.label(call.person), call.invocation.embedded, None, None, None, 0, 0
+    )
     return replace(transcript, lines=[*transcript.lines, *[forward] * bool(forward.text)]), ids
 
 

@@ -1,15 +1,18 @@
 """/scene undo, /scene redo and /scene restart."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from bot.chat.platform import Reply
 from bot.commands.command import Access, Call, Command
-from personas.log.events import Event, Recast
+from personas.log.events import Event, Recast, Seat
+from personas.memory.people import persona_id
 from personas.refusal import Refusal
 from personas.rewrites.restart import restart, with_newer_persona
 from personas.rewrites.undo import redo, undo
 from personas.scene.options import Options
 from personas.scene.state import Scene
+from storage.library import Label
 
 
 async def _undo(call: Call, _options: Options) -> Reply | None:
@@ -49,11 +52,18 @@ async def _edited_personas(call: Call) -> list[Recast]:
     )
     allowed = call.services.writers.catalog.names
     return [
-        Recast(seat=newer, creator=own[name].creator if name in own else None)
+        Recast(seat=_with_own_id(newer, own), creator=own[name].creator if name in own else None)
         for seat in seats
         if (name := seat.library_name or "") in now
         and (newer := with_newer_persona(seat, now[name].within(allowed))).model_dump() != seat.model_dump()
     ]
+
+
+def _with_own_id(seat: Seat, own: Mapping[str, Label]) -> Seat:
+    """Another member may have made a persona of the same name, which must not have the old one's memories."""
+    name = seat.library_name or ""
+    renewed = seat.persona_id and persona_id(name, own[name].creator if name in own else "")
+    return seat.model_copy(update={"persona_id": renewed})
 
 
 COMMANDS: list[Command[Any]] = [

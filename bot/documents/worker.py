@@ -18,7 +18,7 @@ from bot.documents.contents import Contents
 from bot.documents.decoding import decoded
 from bot.documents.limits import LARGEST_UNPACKED, MOST_MEMORY
 from bot.documents.tables import read_csv, read_workbook
-from personas.documents.document import MOST_CHARACTERS, numbered
+from personas.documents.document import MOST_CHARACTERS, NOT_READ, Passage, numbered
 from personas.documents.splitting import Part, passages_of
 from personas.refusal import Refusal
 
@@ -53,8 +53,10 @@ def read(suffix: str, content: bytes) -> Result:
         return Result(b64encode(as_small_jpeg(content)).decode(), is_picture=True)
     parts, pages, left_out = _contents(suffix, content)
     _require_within_limit(sum(len(part.text) for part in parts))
-    if not (text := unicodedata.normalize("NFC", numbered(passages_of(parts)))):
+    if not (passages := list(passages_of(parts))):
         raise Refusal("it has no text")
+    passages += [Passage("", f"{NOT_READ} {left_out}.")] * bool(left_out)
+    text = unicodedata.normalize("NFC", numbered(passages))
     _require_within_limit(len(text))
     return Result(text, pages=pages, left_out=left_out)
 

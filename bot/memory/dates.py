@@ -10,7 +10,7 @@ _MONTHS = "January February March April May June July August September October N
 _DATE = re.compile(
     rf"\b(?:(?P<before>\d\d?)(?:st|nd|rd|th)? (?:of )?)?(?P<month>{'|'.join(_MONTHS)})\b"
     r"(?: (?P<after>\d\d?)(?:st|nd|rd|th)?\b)?(?:,? ?(?P<year>20\d\d))?",
-    re.IGNORECASE,
+    re.IGNORECASE | re.ASCII,
 )
 # In days before today.
 _RECENT = {"yesterday": range(1, 2), "last night": range(2), "last week": range(3, 14)}

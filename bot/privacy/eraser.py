@@ -15,7 +15,7 @@ from bot.runner.scheduler import Scheduler
 from bot.scenes.codec import from_record, rewrites
 from bot.scenes.live import Deleted, Erasing
 from bot.scenes.registry import Scenes, Unreadable
-from personas.log.events import Event, Person, Remembered, Reposted, Said
+from personas.log.events import Event, Person, Reposted, Said
 from personas.rewrites.edits import Edit, amending
 from personas.rewrites.erasure import Erasure
 from personas.rewrites.forgetting import forgetting
@@ -88,13 +88,11 @@ class Eraser:
         rows, community = self.store.memories, place.community_key
         own = await rows.own(community, person)
         await rows.drop_own(community, person, [each for each in own if persona in (None, each.persona)])
-        met = {scene for whose, scene in await rows.meetings(community, person) if persona in (None, whose)}
-        # An undo leaves facts in a log that the table of memories no longer points to.
-        with_facts = await self.store.erasures.scenes_with(
-            place.platform, place.community, person, Remembered.kind
-        )
-        for scene in met | {scene for scene, _, _ in with_facts}:
-            await self.change_memories(scene, partial(forgetting_all, member=person, persona=persona))
+        # Not by the table of memories, which lacks what is undone for now and what a runner has yet to add.
+        for scene, _, _ in await self.store.erasures.scenes_with(place.platform, place.community, person):
+            live = await self.scenes.open_if_readable(scene)
+            if live is None or any(seat.persona_id for seat in live.scene.seats.values()):
+                await self.change_memories(scene, partial(forgetting_all, member=person, persona=persona))
 
     async def change_memories(self, scene: str, decide: Erasing) -> None:
         """Return when no other scene can read what it takes away."""

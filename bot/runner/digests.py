@@ -5,10 +5,11 @@ import logging
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from weakref import WeakKeyDictionary
 
+from bot.memory.dates import day_of
 from bot.models.budgets import CATCHING_UP, OverBudget, today
 from bot.models.writers import Writers
+from bot.runner.background_work import PutOff, may_spend
 from bot.scenes.codec import from_record
 from bot.scenes.live import LiveScene
 from personas.context.digest import Stretch, digest, digests_to_merge, lines_to_digest, merge, stretches
@@ -19,7 +20,6 @@ from personas.refusal import Refusal
 
 log = logging.getLogger(__name__)
 
-_EVENTS_BEFORE_ANOTHER_TRY = 10
 # Of a gap, at a time.
 _MOST_EVENTS = 2000
 
@@ -31,13 +31,14 @@ class Digests:
     """The chore that digests the older part of a long story."""
 
     writers: Writers
-    # After a digest has failed, the event from which another may be tried.
-    _next_try: WeakKeyDictionary[LiveScene, int] = field(default_factory=WeakKeyDictionary)
+    _failed: PutOff = field(default_factory=PutOff)
     # The scenes whose backlog must wait for tomorrow, each with the day and its revision at the time.
     _share_spent: dict[str, tuple[float, int]] = field(default_factory=dict)
 
     def is_due(self, live: LiveScene) -> bool:
-        return live.scene.status.activity == "playing" and not live.outbox.blocked and self._has_work(live)
+        # A chat that waits for its next message should have its digest again by then.
+        is_edited = live.scene.payers.editor is not None and live.scene.status.activity == "waiting"
+        return (may_spend(live) or is_edited) and self._has_work(live)
 
     async def do(self, live: LiveScene) -> None:
         async with live.caches.digesting:
@@ -53,7 +54,7 @@ class Digests:
 
     def _has_work(self, live: LiveScene) -> bool:
         scene, room = live.scene, self._room(live)
-        return scene.head >= self._next_try.get(live, 0) and bool(
+        return live not in self._failed and bool(
             lines_to_digest(scene, room) or self._may_fill_gaps(live) or digests_to_merge(scene, room)
         )
 
@@ -72,14 +73,21 @@ class Digests:
         write = partial(self._write, live, revision, payers)
         await asyncio.gather(
             *(
-                write(partial(digest, scene, each, room), CATCHING_UP if number or is_backlog else "digest")
+                write(
+                    partial(digest, scene, each, room, day_of),
+                    CATCHING_UP if number or is_backlog else "digest",
+                )
                 for number, each in enumerate(due)
             )
         )
-        while (run := digests_to_merge(live.scene, room)) and await write(
-            partial(merge, scene, run, room), "digest"
-        ):
-            pass
+        purpose = "digest"
+        while run := digests_to_merge(live.scene, room):
+            if not await write(partial(merge, scene, run, room), purpose):
+                if live.scene.changes.revision == revision:
+                    self._failed.add(live)
+                return
+            # More than one is due only in a backlog.
+            purpose = CATCHING_UP
 
     async def _stretches(self, live: LiveScene, room: int) -> tuple[list[Stretch], bool]:
         """Those that are due, and whether even the first is part of a backlog."""
@@ -109,22 +117,22 @@ class Digests:
                 work
             )
         except Refusal as failure:
-            self._put_off(live, failure, is_backlog=purpose == CATCHING_UP)
+            self._put_off(live, failure)
             return False
         # If the story was revised meanwhile, the digest may hold what is gone.
         return bool(
             await live.append(lambda now: written if now.changes.revision == revision else [], wake=False)
         )
 
-    def _put_off(self, live: LiveScene, failure: Refusal, *, is_backlog: bool) -> None:
+    def _put_off(self, live: LiveScene, failure: Refusal) -> None:
         """The scene can do without: its window moves past lines that no digest covers, and recall finds them."""
-        if is_backlog and isinstance(failure, OverBudget):
+        if isinstance(failure, OverBudget) and failure.scope == CATCHING_UP:
             for scene in [scene for scene, (day, _) in self._share_spent.items() if day < today()]:
                 del self._share_spent[scene]
             self._share_spent[live.id] = today(), live.scene.changes.revision
         else:
             log.warning("A digest failed: %s", failure)
-            self._next_try[live] = live.scene.head + _EVENTS_BEFORE_ANOTHER_TRY
+            self._failed.add(live)
 
     def _room(self, live: LiveScene) -> int:
         return self.writers.least_room(live.place, live.scene)

@@ -27,7 +27,7 @@ async def indexed(documents: Sequence[Document]) -> None:
     """Off the event loop, so that a prompt finds each one's index ready."""
     if waiting := [each for each in documents if "index" not in vars(each)]:
         await asyncio.to_thread(
-            lambda: [(each.index, each.headings, each.totals, each.size) for each in waiting]
+            lambda: [(each.index, each.headings, each.remarks, each.size) for each in waiting]
         )
 
 

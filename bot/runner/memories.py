@@ -3,22 +3,17 @@
 import logging
 from dataclasses import dataclass, field
 from functools import partial
-from weakref import WeakKeyDictionary
 
 from bot.models.writers import Writers
+from bot.runner.background_work import PutOff, may_spend
 from bot.scenes.live import LiveScene
 from personas.log.events import Event, Unremembered
-from personas.memory.lines import lines_of
 from personas.memory.people import Due, draw_facts, facts_due
 from personas.refusal import Refusal
 from personas.scene.state import Scene
 from storage.memories import Pointer
 
 log = logging.getLogger(__name__)
-
-_EVENTS_BEFORE_ANOTHER_TRY = 10
-# Before each message, for the turn that it answers. A notice or two may stand between.
-_EVENTS_READ_BEFORE = 3
 
 
 @dataclass(frozen=True)
@@ -41,16 +36,10 @@ class DrawingFacts:
     """The chore that has a model turn a person's messages into facts about them."""
 
     writers: Writers
-    # After a try has come to nothing, the event from which another may be made.
-    _next_try: WeakKeyDictionary[LiveScene, int] = field(default_factory=WeakKeyDictionary)
+    _put_off: PutOff = field(default_factory=PutOff)
 
     def is_due(self, live: LiveScene) -> bool:
-        is_spending = live.scene.status.activity == "playing" and not live.outbox.blocked
-        return (
-            is_spending
-            and live.scene.head >= self._next_try.get(live, 0)
-            and facts_due(live.scene) is not None
-        )
+        return may_spend(live) and live not in self._put_off and facts_due(live.scene) is not None
 
     async def do(self, live: LiveScene) -> None:
         revision, due = live.scene.changes.revision, facts_due(live.scene)
@@ -61,7 +50,7 @@ class DrawingFacts:
             log.warning("Drawing facts about a member failed: %s", failure)
             drawn = []
         if not drawn:
-            self._next_try[live] = live.scene.head + _EVENTS_BEFORE_ANOTHER_TRY
+            self._put_off.add(live)
         await live.append(
             lambda now: drawn if (now.changes.revision, facts_due(now)) == (revision, due) else [], wake=False
         )
@@ -73,20 +62,7 @@ class DrawingFacts:
         community = await self.writers.communities.settings(live.place.community_key)
         if not (writer.context.profile.keeps_notes and community.has_memory):
             return []
-        seqs = {seq - back for seq in due.messages for back in range(_EVENTS_READ_BEFORE + 1)}
-        # No other message: it is somebody else's, or one that they may have had forgotten.
-        lines = [
-            line
-            for line in lines_of(scene, await live.events_at(sorted(seqs)))
-            if line.seq in due.messages or (not line.author and line.seq > due.messages[0])
-        ]
-        names = dict.fromkeys(
-            [
-                scene.label(scene.people.by_id[due.member]),
-                *(e.speaker for e in lines if e.author == due.member),
-            ]
-        )
-        return await writer.fitting(partial(draw_facts, due, ", who also posts as ".join(names), lines))
+        return await writer.fitting(partial(draw_facts, scene, due, await live.events_at(due.messages)))
 
 
 async def share_memories(live: LiveScene) -> None:

@@ -68,12 +68,14 @@ async def transcript_of(live: LiveScene, question: str) -> tuple[Transcript, Mes
     notes = [note for note in story.notes if note != ERASED]
     await indexed(story.documents)
     pictures = pictures_in(await live.events_at([each.seq for each in story.pictures[-MOST_PICTURES:]]))
+    personas = [seat.persona for seat in live.scene.seats.values() if not seat.holder]
     digests, has_gaps = list(story.digests), bool(story.gaps)
     digested = digests[-1].upto if digests else 0
     transcript = replace(
         Transcript.of(live.scene, await live.story()),
         pictures=pictures,
         notes=notes,
+        cast=[f"{each.name} ({each.tagline})" for each in personas if each.tagline],
         digests=[each.text for each in digests],
         digested=digested,
         recalled=await recall(live, live.scene, question, digested + 1),

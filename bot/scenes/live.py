@@ -129,6 +129,7 @@ class LiveScene:
     def follow(self, stored: StoredScene) -> None:
         """Take the database's word for what has been posted. The state must be as new as the record."""
         self.place = replace(self.place, thread=stored.record.thread)
+        self.caches.memories_at = max(self.caches.memories_at, stored.record.settled)
         self.outbox.follow(stored, self.scene)
 
     async def story(self) -> list[Line]:

@@ -164,7 +164,7 @@ class Scenes:
         if live := self._live.get(record.id):
             return live
         place = Place(record.platform, record.community, record.channel, record.thread, record.private)
-        caches = SceneCaches(record.id, self._store, snapshot.seq if snapshot else 0, record.settled)
+        caches = SceneCaches(record.id, self._store, snapshot_at=snapshot.seq if snapshot else 0)
         caches.wants_index = stored is None and len(log) > _LONG_STORY
         live = LiveScene(
             record.id, place, platform, scene, outbox, record.read_at, self._store, self._seed, caches

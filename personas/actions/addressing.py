@@ -20,8 +20,10 @@ _FIRST_WORD = re.compile(r"((?:^|[.!?¶] ?)(?:@|hey )?)(\w{5,30})\b")
 _QUOTED_LINE = re.compile(r"^> .*", re.MULTILINE)
 _ACTION = re.compile(r"(?<!\*)\*[^*\s][^*]*\*(?!\*)|(?<!\w)_[^_]+_(?!\w)")
 _SENTENCE_END = re.compile(r"(?<!\bdr)(?<!\bmr)(?<!\bms)(?<!\bmrs)[.!?]++(?!\w)|[。¶]")
-_OPENS = re.compile(r"""(?:^|[.!?。¶"“”«「*_(:;—–]) ?(?:(?:and|but|so|ok|okay|well|now|also|oh|yes|no) )?$""")
-_AFTER_COMMA = re.compile(r"[,、] ?$|(?:^|[.!?,] )\w+ (?:and|&) $")
+_OPENS = re.compile(
+    r"""(?:^|[.!?。¶"“”«「*_(:;—–]|,(?= but| so)) ?(?:(?:and|but|so|ok|okay|well|now|also|oh|yes|no|both) )?$"""
+)
+_AFTER_COMMA = re.compile(r"[,、] ?$|(?:^|[.!?,] )(?:both )?\w+ (?:and|&) $")
 _CALLS = re.compile(
     r"(?:@|\b(?:hey|hi|hello|yo|dear|over to(?: you)?|your turn|(?:about|and|ask|asking) you|hear from|"
     r"(?:question|one|this is) for|turn(?:s|ing)? to),? )$"
@@ -34,7 +36,8 @@ _PASSES_OVER = re.compile(
     r"|(?:^|[.!?¶] ?|be |that's )(?:enough|quiet),?) @?$"
 )
 _EVERYBODY = re.compile(
-    r"\b(?:(?:both|each|all|either) of (?:you|u)|(?:you|u) (?:two|three|both|all|guys)|y'?all|every(?:one|body)[,:])"
+    r"\b(?:(?:both|each|all|either|two|three|four|rest) of (?:you|u)\b|y'?all"
+    r"|(?:you|u) (?:two|three|four|both|all|each|guys|lot)|(?:every(?:one|body)|each)(?:[,:?.!]|$)|^every(?:one|body))"
 )
 _SET_OFF = re.compile(r"""(?:さん|くん|ちゃん|様)?\**(?: ?[,、:!?.。…¶"”»—–]| -| ?$)""")
 _ASKED = re.compile(
@@ -109,6 +112,9 @@ def _namings(text: str, seats: Sequence[Seat], name_at: Callable[[Seat], str]) -
     ends, actions = list(_SENTENCE_END.finditer(text)), [found.span() for found in _ACTION.finditer(text)]
     for found in re.finditer(rf"(?<!{letter})(?:{'|'.join(map(re.escape, present))})(?!{letter})", text):
         before, after = text[max(found.start() - _NEAR, 0) : found.start()], text[found.end() :][:_NEAR]
+        if before.endswith((" a ", " an ")):
+            # As in "not to be a contrarian".
+            continue
         sentence = bisect_right(ends, found.end() - 1, key=re.Match.start)
         seat, is_full_name = names[found[0]]
         yield Naming(

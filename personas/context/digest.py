@@ -5,7 +5,7 @@ When the digests grow too long together, one more is made from a run of them, an
 """
 
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ from personas.llm.templates import Template, Wording
 from personas.log.events import Digested, Event, NotesKept
 from personas.memory.notes import HEADING, MOST_NOTES, digest_and_notes
 from personas.observers.transcript import Transcript
+from personas.refusal import Refusal
 from personas.scene.state import Scene
 from personas.scene.story import Line
 from personas.text import clip, tokens
@@ -39,7 +40,8 @@ _DIGEST = Template(
 _LENGTH = Template(
     "digest.length",
     "Keep what people said of themselves, how things stand, and what they have asked for in how the cast writes. "
-    "Quote whole any short oath, letter, riddle or the like that they may want again. Use at most {words} words.",
+    "Quote whole any short oath, letter, riddle or the like that they may want again. "
+    "Say on which days things came up. Use at most {words} words.",
 )
 _NOTES = Template(
     "digest.notes",
@@ -90,13 +92,22 @@ def stretches(
     return found
 
 
-async def digest(scene: Scene, stretch: Stretch, room: int, writer: Writer) -> list[Event]:
+async def digest(
+    scene: Scene, stretch: Stretch, room: int, day_of: Callable[[float], str], writer: Writer
+) -> list[Event]:
     if not stretch.lines:
         return [Digested(since=stretch.since, upto=stretch.upto, text=_NO_WORDS)]
     transcript = Transcript.of(scene, stretch.lines).without_files()
-    text, notes = digest_and_notes(
-        await _written(transcript, transcript.passages(writer), _NOTES, room, writer)
-    )
+    passages = transcript.passages(writer)
+    if writer.context.profile.keeps_notes:
+        opened = scene.opened
+        days = ["" if line.at in (0, opened.at) else f"[{day_of(line.at)}]\n" for line in stretch.lines]
+        passages = [
+            day * (day != last) + text for day, last, text in zip(days, ["", *days], passages, strict=False)
+        ]
+    text, notes = digest_and_notes(await _written(transcript, passages, _NOTES, room, writer))
+    if not text:
+        raise Refusal("The model wrote no digest.")
     covered = {"since": stretch.since, "upto": stretch.upto}
     kept = [NotesKept.model_validate({**covered, "text": notes})] if notes else []
     return [Digested.model_validate({**covered, "text": clip(text, _size(room) * 2)}), *kept]

@@ -47,7 +47,7 @@ NOTHING_FETCHED = Fetched()
 
 def replies_to_answer(scene: Scene, seat: str) -> list[Line]:
     """Only a person's latest message counts, since a reply is told as "Ada's post"."""
-    lines = sorted((*scene.messages_since_turn(seat), *scene.unanswered), key=lambda line: line.seq)
+    lines = sorted(scene.unanswered or scene.messages_since_turn(seat), key=lambda line: line.seq)
     return [line for line in {line.speaker: line for line in lines}.values() if line.reply_to][
         -_MOST_REPLIES:
     ]

@@ -14,8 +14,8 @@ MOST_DOCUMENTS, MOST_CHARACTERS = 50, 7_000_000
 # Stored in the log. No passage has two blank lines in a row.
 _BETWEEN = "\n\n\n"
 _NO_DIGITS, _REPEATS = str.maketrans("", "", "0123456789"), 3
-# How the passage begins that has a long table's counts and sums.
-TOTALS = "Counted by Greenroom over all"
+# How our own passages begin: a long table's counts and sums, and what a file has that wasn't read.
+TOTALS, NOT_READ = "Counted by Greenroom over all", "Greenroom read this file without"
 
 
 class Passage(NamedTuple):
@@ -68,8 +68,8 @@ class Document:
         return list(titled.values()) or _openings(self.passages)
 
     @cached_property
-    def totals(self) -> list[str]:
-        return [each for each in self.passages if each.partition("\n")[2].startswith(TOTALS)]
+    def remarks(self) -> list[str]:
+        return [each for each in self.passages if each.partition("\n")[2].startswith((TOTALS, NOT_READ))]
 
     @property
     def first_words(self) -> str:

@@ -89,13 +89,13 @@ def excerpt(documents: Sequence[Document], query: Query, room: int) -> str:
 
 
 def _outline(document: Document, room: int) -> str:
-    headings, totals = (
+    headings, remarks = (
         document.headings,
-        [clip(each, room // 2 // len(document.totals)) for each in document.totals],
+        [clip(each, room // 2 // len(document.remarks)) for each in document.remarks],
     )
     # Most lines of an outline take fewer tokens than this.
-    step = -(-len(headings) // max((room - sum(map(tokens, totals))) // 25, 1))
-    text = clip("\n".join([*totals, *headings[::step]]), max(room - _TAG_TOKENS, 0))
+    step = -(-len(headings) // max((room - sum(map(tokens, remarks))) // 25, 1))
+    text = clip("\n".join([*remarks, *headings[::step]]), max(room - _TAG_TOKENS, 0))
     return document_tag(document.name, text, _OUTLINE.format(count=len(document.passages)))
 
 

@@ -30,7 +30,7 @@ class ModelProfile:
     may_think: bool
     # It can be shown a draft of its own, and go on from it or put it right.
     revises: bool
-    # Its facts about a person are worth more than the messages that they would replace.
+    # It writes notes after a digest, and facts about a person that are worth more than their messages.
     keeps_notes: bool
     # By name, the texts that replace the templates' own. Several are used in turn, by the field `turn`.
     texts: Mapping[str, str | tuple[str, ...]] = field(default_factory=dict)

@@ -1,6 +1,6 @@
 """The log as it counts. No event is removed from it: a later one retracts or rewords an earlier one."""
 
-from bisect import bisect_right, insort
+from bisect import bisect_left, bisect_right, insort
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import product
@@ -76,6 +76,8 @@ def _outdated(log: Sequence[Event]) -> set[int]:
 
 def is_made_from(made: Event, seqs: Sequence[int]) -> bool:
     """Whether a model may have read any of these events, which are in order, to write this one."""
+    if isinstance(made, ev.Remembered):
+        return any(bisect_left(seqs, seq) < bisect_right(seqs, seq) for seq in made.messages)
     since, upto = (made.since, made.upto) if isinstance(made, ev.OfStretch) else (0, made.seq)
     return bisect_right(seqs, since) < bisect_right(seqs, upto)
 

@@ -453,9 +453,12 @@ class NotesKept(OfStretch, kind="notes_kept"):
     """Notes on the people, places, things and promises of a stretch, one to a line."""
 
 
-class Remembered(OfStretch, kind="remembered"):
-    """What some library personas keep of a person's messages for later scenes, one fact to a line."""
+class Remembered(Event, kind="remembered"):
+    """Facts that some library personas keep of a person, one to a line. They are made from `messages` alone."""
 
+    role = Role.BACKGROUND
+    is_derived = True
+    interrupts = Interrupts.NEVER
     # No prompt or export of this scene has it.
     audience: tuple[str, ...] | None = ()
     member: str

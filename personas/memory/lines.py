@@ -8,7 +8,9 @@ from personas.scene.state import Scene
 from personas.scene.story import ATTRIBUTION_TOKENS, Line
 from personas.text import tokens
 
-_WITH_A_LINE = (ev.Spoke, ev.Said, ev.Reposted, ev.Briefed, ev.Announced, ev.Stated)
+# The mode words these.
+_RETOLD = (ev.Stated, ev.Rolled)
+_WITH_A_LINE = (ev.Spoke, ev.Said, ev.Reposted, ev.Briefed, ev.Announced, *_RETOLD)
 
 
 def kinds_of_lines() -> list[str]:
@@ -16,7 +18,7 @@ def kinds_of_lines() -> list[str]:
 
 
 def has_a_line(event: Event) -> bool:
-    return event.audience is None and isinstance(event, _WITH_A_LINE) and bool(event.text)
+    return event.audience is None and isinstance(event, _WITH_A_LINE if event.text else _RETOLD)
 
 
 def voice_of(event: Event) -> str:
@@ -29,8 +31,11 @@ def lines_of(scene: Scene, events: Iterable[Event]) -> list[Line]:
     lines: list[Line] = []
     start = 0
     for event in sorted(filter(has_a_line, events), key=lambda event: event.seq):
-        if text := scene.story.revised.get(event.seq, event.text):
-            speaker, at = scene.speaker_of(event), time_of(scene, event)
+        is_retold = isinstance(event, _RETOLD)
+        if text := scene.story.revised.get(
+            event.seq, scene.play.retold(scene, event) if is_retold else event.text
+        ):
+            speaker, at = "" if is_retold else scene.speaker_of(event), time_of(scene, event)
             end = start + tokens(speaker) + tokens(text) + ATTRIBUTION_TOKENS
             lines.append(Line(event.seq, at, speaker, text, None, None, event.author, start, end))
             start = end

@@ -96,10 +96,13 @@ class Conversation(Play):
                 scene.mark_answered(event.seq - 1)
                 self.take_turn(scene, self.in_turn, event)
             case Rolled():
-                scene.announce(event, roll_line(scene.label(event.person), event))
+                scene.announce(event, self.retold(scene, event))
+
+    def retold(self, scene: Scene, event: Event) -> str:
+        return roll_line(scene.label(event.person), event) if isinstance(event, Rolled) else ""
 
     def next_step(self, scene: Scene) -> Step:
-        seat = yet_to_answer(scene) if scene.rounds.left == 0 else next_speaker(scene, self.in_turn)
+        seat = (yet_to_answer if scene.rounds.left == 0 else next_speaker)(scene, self.in_turn)
         if seat is None:
             return self.when_rounds_end(scene)
         task = answering(scene) or _minding_people(scene, seat, self.task(scene, seat))

@@ -20,16 +20,19 @@ def next_speaker(scene: Scene, in_turn: str) -> Seat:
                 return called
         unwanted, seat = passed_over(scene.unanswered[-1].text, personas), scene.seats[in_turn]
         if in_turn in unwanted or not (seat.holder or seat in personas):
-            return next((each for each in personas if each.id not in unwanted), seat)
-    return scene.seats[in_turn]
+            return min(personas, key=lambda each: each.id in unwanted, default=seat)
+        return seat
+    seat = scene.seats[in_turn]
+    return seat if seat.holder else yet_to_answer(scene, in_turn) or seat
 
 
-def yet_to_answer(scene: Scene) -> Seat | None:
-    """A persona that a message spoke to among others, and that hasn't spoken since. The scene doesn't rest before."""
+def yet_to_answer(scene: Scene, in_turn: str) -> Seat | None:
+    """A persona that a message spoke to among others, and that hasn't spoken since. It goes before the rest."""
     personas = [seat for seat in scene.seats.values() if not seat.holder]
-    for seat in personas:
+    for seat in sorted(personas, key=lambda each: each.id != in_turn):
         if any(
-            seat.id in all_addressed(line.text, personas) for line in scene.messages_since_turn(seat.id)[:1]
+            line.seq > scene.story.passed_at.get(seat.id, 0) and seat.id in all_addressed(line.text, personas)
+            for line in scene.messages_since_turn(seat.id)[:1]
         ):
             return seat
     return None

@@ -44,8 +44,9 @@ _NOTES = Template(
 )
 _QUESTION = Template(
     "question",
-    '{asker} asks: "{question}"\nAnswer that from all of the above, and say so if it doesn\'t tell. If it calls for '
-    "your own judgement or knowledge, give that too, and make plain which is which. Chat shows no tables.",
+    '{asker} asks: "{question}"\n{about}Answer that from all of the above, and say so if it doesn\'t tell. '
+    "If it calls for your own judgement or knowledge, give that too, and make plain which is which. "
+    "Chat shows no tables.",
 )
 _KEEPING = Template("notes.question", '{task} Keep all that bears on this question: "{question}"')
 
@@ -68,10 +69,16 @@ class Transcript:
     # What the member who asked for the report wants to know, if they said, and their name in the lines.
     question: str = ""
     asker: str = ""
+    # Lines on the post that the question replies to, and the files that came with it.
+    asked_about: str = ""
     documents: Sequence[Document] = ()
     pictures: Sequence[Picture] = ()
     # What the host has pinned.
     notes: Sequence[str] = ()
+    # Each persona's name and tagline, by which a question may speak of it.
+    cast: Sequence[str] = ()
+    # It has only what somebody has missed.
+    is_an_end: bool = False
     # More words by which to look for the question's answer in the documents.
     search_words: Set[str] = frozenset()
     # What stands in for the lines up to the event `digested`, in a summary of more than a prompt holds.
@@ -115,12 +122,16 @@ class Transcript:
         return [_DIGESTS, *self.digests, *filter(None, [recalled]), _SINCE, *later.passages(writer)]
 
     def task_or_question(self, task: Template) -> Template | Wording:
-        return _QUESTION.fill(question=self.question, asker=self.asker) if self.question else task
+        return (
+            _QUESTION.fill(question=self.question, asker=self.asker, about=self.asked_about)
+            if self.question
+            else task
+        )
 
     def since_last_from(self, person: str) -> Self:
         """With that message, which what follows may answer."""
         last = max((index for index, line in enumerate(self.lines) if line.author == person), default=0)
-        return replace(self, lines=self.lines[last:])
+        return replace(self, lines=self.lines[last:], is_an_end=last > 0)
 
     def prompt(
         self,
@@ -137,6 +148,8 @@ class Transcript:
         sample = "the question" if self.question else "the topic" if self.premise else "the conversation"
         about = f' on the topic "{clip(self.premise, max(context.room // 20, 100))}"' if self.premise else ""
         duty = _ANSWER if self.question else _REPORT
+        what = f"the end of {what}, from its reader's last post on" if self.is_an_end else what
+        about += f", with {'; '.join(self.cast)}" if self.question and self.cast else ""
         cue = _CUE.format(what=what, about=about, material=material, task=context.profile.word(task))
         return Prompt(
             _SYSTEM.format(role=role, duty=duty, language=context.language_rule(sample)),
@@ -164,6 +177,8 @@ class Transcript:
         """For the lines and the documents together."""
         room = writer.context.room
         words = _INSTRUCTION_TOKENS + min(tokens(self.premise), max(room // 20, 100)) + tokens(self.question)
+        words += tokens(self.asked_about)
+        words += sum(map(tokens, self.cast)) if self.question else 0
         words += tokens(self._pinned(writer)) if self.notes else 0
         return room - words - PICTURE_TOKENS * self._pictures_seen(writer) - _NOTE_TOKENS * len(self.pictures)
 

@@ -73,7 +73,8 @@ def made_from(log: Sequence[Event], now: Mapping[int, Event], *, spares_worlds: 
     emptied = []
     for event in (each for each in log if each.text and (each.is_derived or isinstance(each, WorldBuilt))):
         has_a_note = isinstance(event, ev.Reported) and is_made_from(event, noted)
-        if not (named_at < event.seq or has_a_note or is_made_from(event, seqs)):
+        has_names = named_at < event.seq and not isinstance(event, ev.Remembered)
+        if not (has_names or has_a_note or is_made_from(event, seqs)):
             continue
         if not isinstance(event, WorldBuilt):
             emptied.append(with_text(event, ""))

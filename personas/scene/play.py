@@ -45,6 +45,10 @@ class Play(ABC):
         """What the thread is shown of one of the mode's own events, or of a turn in place of its plain text."""
         return []
 
+    def retold(self, scene: "Scene", event: Event) -> str:
+        """The fact that it announced for a roll or a statement, as far as that can be told long afterwards."""
+        return ""
+
     def status_panel(self, scene: "Scene") -> Post | None:
         """The status panel, which is kept up to date in place. A mode has one always or never."""
         return None

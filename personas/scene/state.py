@@ -127,7 +127,13 @@ class Scene:
     def messages_since_turn(self, seat: str) -> list[Line]:
         """People's recent messages that came after the seat last spoke, the latest first."""
         since = takewhile(lambda line: line.side != seat, reversed(self.story.lines[-len(self.seats) * 3 :]))
-        settled = max(self.opened.prelude, self.story.dismissed_at, self.story.passed_at.get(seat, 0))
+        settled, passed_at = (
+            max(self.opened.prelude, self.story.dismissed_at),
+            self.story.passed_at.get(seat, 0),
+        )
+        # A wish that it keep quiet still holds after a pass, but only while somebody else has something to say.
+        if passed_at and all(line.seq <= passed_at for line in self.story.lines[-1:]):
+            settled = passed_at
         return [line for line in since if line.author and line.speaker and line.seq > settled]
 
     def still_to_hear(self) -> list[Seat]:
@@ -202,7 +208,9 @@ class Scene:
                 self._follow_dismissal(event)
             case ev.Passed():
                 story.passed_at[event.seat] = event.heard
-                self.mark_answered(event.heard if event.is_last else 0)
+                if event.is_last:
+                    self.mark_answered(event.heard)
+                    story.dismissed_at = event.heard
             case ev.Announced() if event.text:
                 self.announce(event, event.text)
             case ev.Briefed() if event.text:

@@ -97,7 +97,7 @@ class Story:
     length: int = 0
     # Personas' turns in a row that brought nothing new.
     stale_turns: int = 0
-    # The last event before the cast was asked to stop, and did.
+    # The last event before the cast stopped as it was asked to, or all of it passed.
     dismissed_at: int = 0
     # By seat: the last event before it passed.
     passed_at: dict[str, int] = field(default_factory=dict)

@@ -132,7 +132,9 @@ async def test_a_councils_objection_is_recalled(terminal):
 
     await thread.command("Host", "/scene step")
 
-    assert any(": The contractor Zebulon" in request.text for request in terminal.model.requests)
+    assert any(
+        "rejects the draft: The contractor Zebulon" in request.text for request in terminal.model.requests
+    )
 
 
 async def test_a_turn_never_waits_for_a_digest_and_a_failed_one_stops_nothing(terminal):

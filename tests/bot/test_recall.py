@@ -61,6 +61,7 @@ async def test_lone_facts_are_found_among_eight_speakers(terminal, tmp_path, lan
     ("fact", "question"),
     [
         ("На мысе стоит маяк.", "Что ты знаешь о маяке?"),
+        ("My fiancé left.", "What did the fiance do?"),
         ("I bought a heron.", "What did Vex buy?"),
         ("Latarnia stoi na skale.", "Kto widział latarnię?"),
     ],
@@ -95,6 +96,7 @@ async def test_an_answer_is_found_by_its_questions_words_and_a_speaker_by_their_
 async def test_a_recalled_line_says_when_it_was_said(terminal, tmp_path, date, day):
     thread = await long_chat(terminal, tmp_path, said("I sold the heron yesterday.", send_date=date))
 
+    assert any(f"[{day}]\n<post" in each.text for each in terminal.model.requests) == (day != "Undated")
     assert f"[{day}]\nVex: I sold the heron" in await closing(thread, "When was the heron sold?")
 
 
@@ -111,7 +113,7 @@ async def test_a_question_can_name_the_month(terminal, tmp_path):
     assert "picture 11 " in await closing(
         await long_chat(terminal, tmp_path, months), "What was painted in November?"
     )
-    assert dates_named("May I march on?", 10**9) == set()
+    assert dates_named("May I march on, in APRİL?", 10**9) == set()
 
 
 async def test_of_a_long_post_the_sentences_that_bear_on_it_are_recalled(terminal, tmp_path):
@@ -239,3 +241,43 @@ async def test_the_index_is_kept_on_postgres(cluster):
 
     assert "zqxroad" in await closing(thread, "Where does she live?")
     assert cluster.rows("SELECT count(*) FROM segments") > [(0,)]
+
+
+async def test_a_digest_that_is_written_again_has_the_rolls_of_its_stretch(slack):
+    await slack.restart(GREENROOM_CONTEXT_TOKENS="2000")
+    thread = await slack.play("/debate Tea? rounds:1")
+    await thread.say("Ada", "I live in zqxroad.")
+    await thread.command("Bob", "/roll 1d20 luck")
+    for number in range(8):
+        await thread.say("Bob", f"Point {number} bears thinking about at length. " * 30)
+
+    await thread.edit(message_with(thread, "zqxroad"), "I live in zqxlane.")
+    await thread.press("Host", "Continue")
+
+    assert "luck" in next(
+        each.text for each in slack.model.requests if is_digest(each) and "zqxlane" in each.text
+    )
+
+
+async def test_a_digest_with_no_words_is_a_failure_and_is_not_asked_for_again_at_once(terminal, tmp_path):
+    thread = await long_chat(terminal, tmp_path, said("Hello."), digest="INDEX")
+
+    await thread.command("Ada", "/summary")
+
+    assert (
+        sum("INDEX" in each.text for each in terminal.model.requests if "for its speakers" in each.text) < 10
+    )
+    assert terminal.rows("SELECT 1 FROM events WHERE kind = 'digested'") == []
+
+
+async def test_a_forward_is_in_the_summary_of_a_long_scene_that_it_came_with(slack):
+    await slack.restart(GREENROOM_CONTEXT_TOKENS="2000")
+    thread = await slack.play("/debate Tea? rounds:1")
+    for number in range(8):
+        await thread.say("Bob", f"Point {number} bears thinking about at length. " * 30)
+
+    thread.post("Ada", "!summary Is this true?", attachments=[{"is_share": True, "text": "Tea is zqxblue."}])
+    await slack.rest()
+
+    assert "zqxblue" in slack.model.last.text
+    assert "Notes on the earlier" in slack.model.last.text

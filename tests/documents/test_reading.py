@@ -1,5 +1,6 @@
 """What is read from each kind of file. LibreOffice wrote those in `samples/`, from the ones that are built here."""
 
+import re
 import zipfile
 from base64 import b64decode
 from datetime import date
@@ -266,3 +267,11 @@ def test_an_outline_passes_over_what_every_page_begins_with():
     ]
 
     assert Document("a.pdf", numbered(passages_of(pages))).headings[1] == "§2 p. 2: All about bees."
+
+
+def test_a_column_is_summed_if_it_has_one_currency_however_few_its_values():
+    rows = "".join(f"x{n},{'$¥'[n % 2]}{n},{n % 2 + 1},0.125\n" for n in range(120))
+
+    totals = Document("t.csv", read(".csv", f"item,price,quantity,mass\n{rows}".encode()).text).remarks[0]
+
+    assert re.findall(r"- (\w+): .*sum (\S+)", totals) == [("quantity", "180"), ("mass", "15.000")]

@@ -635,3 +635,46 @@ async def test_a_reply_in_peoples_own_thread_goes_to_its_persona_whoever_that_na
 
     assert discord.model.requests[2].speaker == "Organizer"
     assert "In reply to" not in discord.model.requests[2].text
+
+
+async def test_a_wish_for_quiet_outlasts_one_pass(terminal):
+    thread = await terminal.play("/debate Tea? rounds:2 paused:yes")
+    await thread.say("Ada", "I don't want to hear from Peacemaker again")
+    terminal.model.responder = lambda each: (
+        "[pass]" if each.speaker == "Peacemaker" and "[pass]" in each.text else None
+    )
+
+    await thread.press("Host", "Continue")
+
+    assert thread.speakers == ["Ada", "Contrarian", "Contrarian"]
+
+
+@pytest.mark.parametrize("order", ["fixed", "natural"])
+async def test_each_persona_passes_over_a_message_once_at_most(terminal, order):
+    thread = await terminal.play(f"/chat Hi. cast:Farmer,Dreamer,Poet order:{order} rounds:1")
+    terminal.model.requests.clear()
+    terminal.model.responder = lambda request: "[pass]" if "[pass]" in request.text else None
+
+    await thread.say("Ada", "Not you, Poet. Bob, what do you think?")
+
+    asked = [each.speaker for each in terminal.model.requests if "Respond to what Ada" in each.text]
+    assert (sorted(asked), asked[-1]) == (["Dreamer", "Farmer", "Poet"], "Poet")
+
+
+@pytest.mark.parametrize("text", ["all three of you: one word", "one word each, vim or emacs?"])
+async def test_a_question_to_the_whole_cast_in_its_last_turn_gets_every_answer(terminal, text):
+    thread = await terminal.play("/debate Tea? rounds:1 paused:yes")
+    await thread.press("Host", "Step")
+    await thread.say("Ada", text)
+
+    await thread.press("Host", "Continue")
+
+    assert thread.speakers == ["Contrarian", "Ada", "Peacemaker", "Contrarian"]
+
+
+async def test_two_who_are_addressed_together_answer_before_a_third(terminal):
+    thread = await terminal.play("/debate Tea? cast:Auditor,Dreamer,Organizer rounds:1")
+
+    await thread.say("Ada", "Both Auditor and Organizer: one line each on this")
+
+    assert thread.speakers[3:] == ["Ada", "Auditor", "Organizer", "Dreamer"]

@@ -10,6 +10,7 @@ from simcord.backend.models.channel import Overwrite
 from bot.platforms.discord.installation import PERMISSIONS
 from tests.features.test_deleting_messages import message_with
 from tests.features.test_erasing import ids_that_never_spell_the_marker, on_disk  # noqa: F401
+from tests.features.test_hearing import proxied
 from tests.support.standins.serving import eventually
 from tests.support.standins.slack_fake import Channel
 
@@ -240,11 +241,12 @@ async def test_one_persona_forgets_and_the_other_of_the_same_chat_does_not(termi
 
 async def test_a_forgotten_fact_does_not_return_when_its_neighbour_is_deleted(slack):
     thread = await long_meeting(slack)
-    await slack.command("Ada", "/memory forget number:1")
+    await slack.command("Ada", "/memory forget Farmer 1")
 
     await thread.delete(message_with(thread, "Remark 3"))
 
-    assert "Zqxtomas" not in await known(slack)
+    assert await known(slack) == {"Zqxysolde"}
+    assert "Did you mean Farmer?" in await slack.command("Ada", "/memory forget Farmr")
 
 
 async def test_with_memory_off_nothing_is_told_and_nothing_is_learnt(chat):
@@ -275,3 +277,75 @@ async def test_memories_are_kept_on_postgres(cluster):
     await thread.delete(message_with(thread, "brother"))
 
     assert await known(cluster) == {"Zqxysolde", "Zqxown"}
+
+
+async def test_a_proxys_player_is_remembered_with_their_character(discord):
+    thread = await meeting(discord, said=())
+    for text in [BROTHER, *(f"Remark {number}." for number in range(9))]:
+        await proxied(discord, thread, f"k: {text}", text)
+    await thread.say("Ada", "Bye.")
+
+    assert await known(discord) == {"Zqxtomas"}
+    assert "They also post as" in next(filter(is_for_facts, discord.model.requests)).text
+
+
+async def test_a_reply_that_quotes_a_memory_does_not_become_one(terminal):
+    first, second = await meeting(terminal), await meeting(terminal, said=())
+    await second.say("Ada", "Hi.")
+    terminal.model.will("How is Zqxtomas?")
+    for number in range(10):
+        await second.say("Ada", f"Remark {number}.")
+
+    await first.command("Host", "/scene delete")
+
+    assert await known(terminal) == set()
+
+
+@pytest.mark.parametrize(
+    ("before", "command"), [(0, "/memory forget"), (9, "/memory forget Farmer number:1")]
+)
+async def test_a_redo_brings_back_nothing_that_was_forgotten_meanwhile(terminal, before, command):
+    thread = await meeting(terminal, said=[BROTHER, *["Fine weather."] * before])
+    await thread.command("Host", "/scene undo")
+
+    await terminal.command("Ada", command)
+    await thread.command("Host", "/scene redo")
+
+    assert await known(terminal) == set()
+
+
+async def test_a_restart_gives_another_members_persona_no_memories(terminal):
+    await terminal.command("Bob", "/persona create Ferryman description:Dry")
+    old = await meeting(terminal, "Ferryman", said=())
+    await meeting(terminal, "Ferryman")
+    await terminal.command("Bob", "/persona delete Ferryman")
+    await terminal.command("Eve", "/persona create Ferryman description:Nosy")
+
+    await old.command("Host", "/scene restart")
+    await old.say("Ada", "Hi.")
+
+    assert ("Nosy" in terminal.model.last.text, "Zqx" in terminal.model.last.text) == (True, False)
+
+
+async def test_a_fork_is_not_told_of_somebody_who_spoke_only_in_its_original(slack):
+    thread = await meeting(slack, said=["Hello there."])
+    await slack.command("Ada", "/memory edit Farmer I am Zqxprivate")
+    await thread.command("Bob", "/scene fork")
+
+    await (await slack.next_scene()).say("Bob", "What do you know of Ada?")
+
+    assert "Zqx" not in slack.model.last.text
+
+
+async def test_what_others_erase_leaves_a_persons_facts_alone(slack):
+    thread = await meeting(slack)
+    await thread.say("Bob", "Good day.")
+    for number in range(9):
+        await thread.say("Ada", f"Remark {number}.")
+
+    await thread.edit(message_with(thread, "Good day"), "Good night.")
+    await slack.command("Host", "/forget")
+    await thread.say("Ada", "Still here.")
+
+    assert await known(slack) == {"Zqxtomas"}
+    assert sum(map(is_for_facts, slack.model.requests)) == 1

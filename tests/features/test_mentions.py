@@ -122,7 +122,7 @@ async def test_a_forward_with_a_mention_in_an_ended_scene_is_read(slack, ask):
     share = {"is_share": True, "channel_id": "C7", "author_name": "Bob", "text": "The zqxhall is booked."}
     thread.post("Ada", f"{slack.mention} {ask}", attachments=[share])
     await slack.rest()
-    assert thread.last.text.startswith("Summary")
+    assert thread.last.text.startswith("Answer" if "?" in ask else "Summary")
     assert "zqxhall" in slack.model.last.text
 
 
@@ -137,7 +137,7 @@ async def test_a_forward_with_a_mention_in_an_ended_scene_is_read(slack, ask):
 async def test_a_slack_question_that_starts_with_a_commands_name_is_a_question(slack, ask):
     talk = await slack.conversation("Bob", "The deploy failed.")
     await talk.say("Ada", f"{slack.mention} {ask}")
-    assert talk.last.text.startswith("Summary"), (slack.told_since("Ada"), talk.speakers)
+    assert talk.last.text.startswith("Answer"), (slack.told_since("Ada"), talk.speakers)
 
 
 async def test_a_follow_up_has_the_earlier_answers_and_no_second_receipt(chat):
@@ -174,3 +174,36 @@ async def test_a_refused_command_that_may_be_a_question_is_told_how_to_ask(slack
     assert (await mention(slack, talk, "@us roll back or wait it out")).endswith(
         "end it with a question mark."
     )
+
+
+async def test_a_question_says_what_it_replies_to_and_a_reply_to_its_answer_is_another(discord):
+    thread = await discord.conversation("Ben", "Quotes are in.")
+    await thread.say("Ben", "Zebrix asks 900.")
+    await thread.say("Ben", "Finance asks for patience.")
+    discord.model.will("It is 900.")
+
+    thread.reply("Ada", thread.story[-2], f"{discord.mention} what's the total in this?")
+    await discord.rest()
+    assert "It replies to Ben's post: Zebrix asks 900." in discord.model.last.text
+    thread.reply("Ada", thread.last, "and when does it expire?")
+    await discord.rest()
+
+    assert 'Ada asks: "and when does it expire?"' in discord.model.last.text
+
+
+async def test_a_question_names_its_own_files_and_only_those_get_a_new_receipt(chat):
+    thread = await chat.conversation("Ben", "Quotes are in.")
+    await thread.attach("Ada", {"a.txt": b"Alpha."}, f"{chat.mention} what is this?")
+
+    await thread.attach("Ada", {"b.txt": b"Beta.", "c.txt": b""}, f"{chat.mention} and these?")
+
+    assert "It came with b.txt and c.txt. Skipped c.txt: it has no text." in chat.model.last.text
+    assert thread.receipts == ["Read a.txt.", "Read b.txt. Skipped c.txt: it has no text."]
+
+
+async def test_a_sentence_that_begins_with_a_command_that_takes_no_words_is_a_question(slack):
+    thread = await slack.conversation("Ben", "Six weeks.")
+
+    await thread.say("Ada", f"{slack.mention} judge for yourself: is 6 weeks enough")
+
+    assert 'asks: "judge for yourself' in slack.model.last.text

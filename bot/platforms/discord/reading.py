@@ -60,8 +60,7 @@ def message_of(
         return None
     person, at = person_of(message.author), message.created_at.timestamp()
     if is_ours(message, client):
-        is_unlogged = message.flags.silent and not message.components
-        return Message(str(message.id), place, person, message.content * is_unlogged, at, by="us")
+        return Message(str(message.id), place, person, message.content * _is_unlogged(message), at, by="us")
     reference = message.reference if message.type is discord.MessageType.reply else None
     replied = reference.resolved if reference and isinstance(reference.resolved, discord.Message) else None
     # In a channel, only a message that mentions us is read, so it brings along what it replies to.
@@ -69,6 +68,9 @@ def message_of(
     files = [file for each in (message, *context) for file in each.attachments]
     files += (file for each in message.message_snapshots for file in each.attachments)
     question = _without_mention(message, client)
+    if question is None and place.thread and replied and is_ours(replied, client) and _is_unlogged(replied):
+        # A reply to our answer is the next question.
+        question = readable(message.content, message)
     read = Message(
         str(message.id),
         place,
@@ -88,6 +90,10 @@ def message_of(
         alias = Person(id=f"{ALIAS}{person.name}", name=person.name)
         return replace(read, person=alias, by="proxy" if message.application_id in _PROXIES else "webhook")
     return read if question is None else _with_permissions(read, message)
+
+
+def _is_unlogged(ours: discord.Message) -> bool:
+    return ours.flags.silent and not ours.components
 
 
 def _without_mention(message: discord.Message, client: discord.Client) -> str | None:

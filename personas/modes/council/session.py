@@ -67,6 +67,12 @@ class Council(Conversation):
                 self.deciding = event.seat
             super().fold(scene, event)
 
+    def retold(self, scene: Scene, event: Event) -> str:
+        if not isinstance(event, Motion) or event.text == ERASED:
+            return super().retold(scene, event)
+        did = _did(event) if isinstance(event, Voted) else "proposed a draft"
+        return f"{scene.speaker_of(event)} {did}: {event.text}".removesuffix(": ")
+
     def next_step(self, scene: Scene) -> Step:
         if self.draft and self.draft.is_agreed(self.order):
             return Compose(partial(self._conclude, scene))
@@ -211,8 +217,9 @@ class Council(Conversation):
         return f"{name} {_did(voted, self.draft.number)}. {reason}".rstrip()
 
 
-def _did(voted: Voted, number: int) -> str:
-    return f"abstains on draft {number}" if voted.vote == "abstain" else f"{voted.vote}s draft {number}"
+def _did(voted: Voted, number: int | None = None) -> str:
+    draft = f"draft {number}" if number else "the draft"
+    return f"abstains on {draft}" if voted.vote == "abstain" else f"{voted.vote}s {draft}"
 
 
 def _document(scene: Scene) -> str:
