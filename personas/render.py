@@ -71,8 +71,12 @@ def render(scene: Scene, event: Event) -> list[Post]:
             return [Post("human", event.text, who), *told] if event.text else told
         case ev.Announced() if event.text:
             return [Post("roll", "\n".join(map(literal, event.text.splitlines())))]
-        case ev.Passed(is_last=True):
-            return [notice("No persona took that as meant for it. Name one to have an answer.")]
+        case ev.Passed(tells=True):
+            return [
+                notice(
+                    "No persona took that as meant for it. They let such talk pass, so name one to have an answer."
+                )
+            ]
         case ev.Ended():
             return [notice(event.text, *event.offers, SUMMARY)]
         case ev.Filed():

@@ -28,13 +28,18 @@ class BriefFiles(NamedTuple):
 
 
 async def read_files(
-    call: Call, discussion: Discussion, brief: Upload | None = None, *, has_links: bool = False
+    call: Call,
+    discussion: Discussion,
+    brief: Upload | None = None,
+    *,
+    has_links: bool = False,
+    is_asked: bool = False,
 ) -> BriefFiles:
-    """It refuses if none of the command's own files can be read."""
+    """It refuses if none of the command's own files can be read, unless a question came with them."""
     own = [*([_as_attachment(brief)] if brief else []), *call.invocation.attachments]
     files = [*discussion.files, *(PostedFile(each, call.person, call.invocation.source) for each in own)]
     outcomes = await call.services.files.reader.read(files, call.person)
-    if own and not any(each.attached for each in outcomes[-len(own) :]):
+    if own and not is_asked and not any(each.attached for each in outcomes[-len(own) :]):
         raise Refusal(" ".join(map(_why_not, outcomes[-len(own) :])))
     attached = [
         (each.attached, file.message) for each, file in zip(outcomes, files, strict=True) if each.attached

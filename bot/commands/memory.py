@@ -42,7 +42,9 @@ class EditOptions(Options):
 
 class ForgetOptions(Options):
     persona: _Persona = None
-    number: _Number = None
+    number: Annotated[
+        str | None, Option("Which memories, by their numbers in /memory show, such as 3 or 3,5")
+    ] = None
 
 
 class Entry(NamedTuple):
@@ -95,7 +97,7 @@ async def _edit(call: Call, options: EditOptions) -> Reply:
     persona = _persona(options.persona, names)
     if not await _is_on(call):
         raise Refusal("Memory is off in this community. A moderator can give `/settings memory:on`.")
-    old = await _numbered(call, persona, options.number) if options.number else None
+    old = (await _numbered(call, persona, str(options.number)))[0] if options.number else None
     if len(await rows.own(community, call.person.id)) >= _MOST_OWN + bool(old and old.recollection.is_own):
         raise Refusal(f"You can write {_MOST_OWN} memories of your own. `/memory forget` makes room.")
     await rows.add_own(community, call.person.id, OwnMemory(persona, time.time(), one_line(options.text)))
@@ -107,18 +109,23 @@ async def _edit(call: Call, options: EditOptions) -> Reply:
 
 
 async def _forget(call: Call, options: ForgetOptions) -> Reply:
-    names, typed, number = await _library(call), options.persona or "", options.number
+    names, typed, numbers = await _library(call), options.persona or "", options.number
     name, _, last = typed.rpartition(" ")
-    is_a_name = folded(typed) in map(folded, names.values())
-    if last.isdecimal() and len(last) < 5 and int(last) and not (number or is_a_name):
+    if last.replace(",", "").isdecimal() and not numbers and folded(typed) not in map(folded, names.values()):
         # As in "Farmer 3".
-        typed, number = name, int(last)
+        typed, numbers = name, last
     persona = _persona(typed, names) if typed else None
-    if number:
+    if numbers:
         if len(known := [persona] if persona else await _acquaintances(call)) != 1:
-            raise Refusal(f"Say whose memory that is, as in `/memory forget PERSONA number:{number}`.")
-        await _drop(call, entry := await _numbered(call, known[0], number))
-        told = f"Forgotten: {_shown(entry.recollection)}\nThe later ones have new numbers now."
+            raise Refusal("Say whose memory that is, as in `/memory forget PERSONA number:3`.")
+        # All are found first, since dropping one renumbers the later ones.
+        entries = await _numbered(call, known[0], numbers)
+        for entry in entries:
+            await _drop(call, entry)
+        told = (
+            "".join(f"Forgotten: {_shown(each.recollection)}\n" for each in entries)
+            + "The later ones have new numbers now."
+        )
     else:
         await call.services.eraser.forget_memories(call.invocation.place, call.person.id, persona)
         told = f"{literal(names[persona]) if persona else 'Every persona'} has forgotten you."
@@ -167,10 +174,12 @@ async def _drop(call: Call, entry: Entry) -> None:
         await call.services.eraser.change_memories(record.scene, decide)
 
 
-async def _numbered(call: Call, persona: str, number: int) -> Entry:
-    if number > len(entries := await _entries(call, persona)):
-        raise Refusal(f"There is no memory {number}. `/memory show` lists them.")
-    return entries[number - 1]
+async def _numbered(call: Call, persona: str, numbers: str) -> list[Entry]:
+    entries = {str(number): each for number, each in enumerate(await _entries(call, persona), 1)}
+    wanted = list(dict.fromkeys(numbers.replace(",", " ").split())) or [numbers]
+    if unknown := [each for each in wanted if each not in entries]:
+        raise Refusal(f"There is no memory {unknown[0]}. `/memory show` lists them.")
+    return [entries[each] for each in wanted]
 
 
 async def _entries(call: Call, persona: str) -> list[Entry]:

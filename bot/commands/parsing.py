@@ -141,7 +141,8 @@ def _named_values(command: str, text: str, options: Sequence[Option]) -> tuple[d
         more = "" if value["quoted"] else text[value.end() : end].rstrip()
         # After a space, `language: French` is an option, but `Is language: a prison?` is a topic.
         is_amid_words = found[0].endswith(" ") and not found[1] and before.strip() and more
-        if is_amid_words and "," not in value[0] and not option.secret:
+        is_a_list = "," in value[0] or (option.suggest == "cast" and "," in more)
+        if is_amid_words and not (is_a_list or option.secret or before.rstrip().endswith((".", "?", "!"))):
             free, position = free + text[position : found.end()], found.end()
             continue
         if option.name in given:

@@ -80,7 +80,7 @@ async def _report(
     discussion = (
         await read_discussion(call, thread, with_questions=bool(question)) if thread else Discussion()
     )
-    files = await read_files(call, discussion, has_links=has_link(question))
+    files = await read_files(call, discussion, has_links=has_link(question), is_asked=bool(question))
     transcript, ids = _of_thread(discussion, files) if thread else await _of_scene(call, question)
     pictures = [*transcript.pictures, *pictures_in(event for event, _ in files.attached)][-MOST_PICTURES:]
     transcript = replace(transcript, documents=(*transcript.documents, *files.documents), pictures=pictures)
@@ -138,7 +138,7 @@ def _receipt(
 
 
 def _of_thread(discussion: Discussion, files: BriefFiles) -> tuple[Transcript, MessageIds]:
-    if not (discussion.said or files.attached):
+    if not (discussion.said or files.outcomes):
         raise Refusal("Nobody has said anything in this thread yet.")
 
     async def ids(indexes: Sequence[int]) -> dict[int, str]:

@@ -39,7 +39,10 @@ class DrawingFacts:
     _put_off: PutOff = field(default_factory=PutOff)
 
     def is_due(self, live: LiveScene) -> bool:
-        return may_spend(live) and live not in self._put_off and facts_due(live.scene) is not None
+        is_edited = live.scene.status.activity == "waiting" and live.scene.memories.erased_at > 0
+        return (
+            (may_spend(live) or is_edited) and live not in self._put_off and facts_due(live.scene) is not None
+        )
 
     async def do(self, live: LiveScene) -> None:
         revision, due = live.scene.changes.revision, facts_due(live.scene)

@@ -154,7 +154,8 @@ class Turns:
                     return [Rested(text=_ASKED_TO_REST, heard=attempt.basis)]
                 if step.may_pass and signal == PASS:
                     is_last = bool(scene.unanswered) and all(s.id == step.seat for s in scene.still_to_hear())
-                    return [Passed(seat=step.seat, heard=attempt.basis, is_last=is_last)]
+                    tells = is_last and not scene.story.dismissed_at
+                    return [Passed(seat=step.seat, heard=attempt.basis, is_last=is_last, tells=tells)]
                 stale = is_stale(written.text, scene.recent(), scene.premise)
                 return [
                     Spoke(seat=step.seat, text=written.text, stale=stale),

@@ -63,9 +63,10 @@ def with_receipt(person: Person, outcomes: Sequence[Outcome], *, of_links: bool)
 
 
 def skipped_files(outcomes: Iterable[Outcome]) -> str:
-    by_problem = defaultdict(list)
+    by_problem: dict[str, list[str]] = defaultdict(list)
     for outcome in (each for each in outcomes if each.problem):
-        by_problem[outcome.problem].append(outcome.name)
+        if outcome.name not in by_problem[outcome.problem]:
+            by_problem[outcome.problem].append(outcome.name)
     return " ".join(
         f"Skipped {listing(names) if len(names) <= _MOST_NAMED else counted(len(names), 'file')}: "
         f"{problem if len(names) == 1 else re.sub('^it ', 'each ', problem)}."

@@ -50,6 +50,7 @@ _ANY_TURN: dict[str, str | tuple[str, ...]] = {
     "keep_style": "",
     "may_rest": "",
     "may_pass": "",
+    "may_keep_quiet": "",
     "documents": "Take facts from these documents, and invent no figures:",
     "history.digest": "Notes on what came before: {digest}",
     "language.turn_set": "Write in {language}.",

@@ -500,6 +500,8 @@ class Passed(Event, kind="passed"):
     heard: int = 0
     # No other persona is left to answer them.
     is_last: bool = False
+    # Whether the thread is told so. People who talk among themselves are told only once.
+    tells: bool = False
 
 
 class Said(ByPerson, kind="said"):

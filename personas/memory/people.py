@@ -11,6 +11,7 @@ from personas.llm.prompt import Prompt, defused
 from personas.llm.sections import BulletList
 from personas.log import events as ev
 from personas.log.events import Event
+from personas.scene.memories import Memory
 from personas.scene.state import Scene
 from personas.search import scores_of_texts
 from personas.text import clip, listing, one_line, shorten, tokens
@@ -35,7 +36,8 @@ which facts belong to a role-play. Leave out small talk, anything that you would
 they took back or asked to have forgotten."""
 _HEADING = (
     "You have met {name} before, in other conversations. This is what you remember, each with its day; the later "
-    "outranks the earlier. Use it as somebody who knows them would, only where it fits:"
+    "outranks the earlier. Use it as somebody who knows them would, only where it fits. Others may read this, so keep "
+    "to yourself what they would not want repeated:"
 )
 
 
@@ -79,12 +81,18 @@ def persona_id(library_name: str, creator: str) -> str:
 
 def facts_due(scene: Scene) -> Due | None:
     """For whoever spoke last of those who have enough messages, so that one whose calls fail holds nobody up."""
-    if not (full := [each for each in scene.memories.all() if len(each.messages) >= MESSAGES_AT_A_TIME]):
+    if not (full := [each for each in scene.memories.all() if _has_enough(each, scene.memories.erased_at)]):
         return None
     memory = max(full, key=lambda each: each.messages[-1])
     messages, alike = memory.messages[:MESSAGES_AT_A_TIME], scene.memories.kept[memory.member].values()
     personas = tuple(each.persona for each in alike if each.messages[:MESSAGES_AT_A_TIME] == messages)
     return Due(memory.member, personas, tuple(messages))
+
+
+def _has_enough(memory: Memory, erased_at: int) -> bool:
+    """Fewer will do after a deletion, which may have voided their facts in a scene that never goes on."""
+    count = len(memory.messages)
+    return count >= MESSAGES_AT_A_TIME or (2 * count > MESSAGES_AT_A_TIME and erased_at > memory.messages[-1])
 
 
 async def draw_facts(scene: Scene, due: Due, messages: Sequence[Event], writer: Writer) -> list[Event]:
@@ -114,13 +122,22 @@ def people_present(scene: Scene) -> list[str]:
 
 
 def recollections_told(name: str, known: Sequence[Recollection], about: Set[str], room: int) -> str:
-    """`known` has the earliest first. If not all fit: their own, those that bear on the question, then the latest."""
+    """`known` has the earliest first. If not all fit: their own, those that bear on the question, facts, messages."""
     texts, heading = [defused(str(each)) for each in known], _HEADING.format(name=name)
     if (left := room - tokens(heading)) < sum(tokens(text) + 2 for text in texts):
         found = scores_of_texts([each.text for each in known], about)
-        ranked = sorted(
-            range(len(known)), key=lambda at: (known[at].is_own, found[at], not known[at].is_message, at)
-        )
+        # A message that asks nothing and says much is the likeliest to introduce its author.
+        worth = [
+            (
+                each.is_own,
+                score,
+                not each.is_message,
+                "?" not in each.text,
+                each.is_message * min(len(each.text) // 40, 3),
+            )
+            for each, score in zip(known, found, strict=True)
+        ]
+        ranked = sorted(range(len(known)), key=lambda at: (worth[at], at))
         texts = [texts[at] for at in sorted(_fitting(ranked[::-1], texts, left))]
     return BulletList(heading, texts).write(room)
 

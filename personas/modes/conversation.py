@@ -84,6 +84,9 @@ class Conversation(Play):
 
     def fold(self, scene: Scene, event: Event) -> None:
         match event:
+            # To leave a message to another costs no turn.
+            case Passed() if scene.unanswered or event.is_last:
+                pass
             case Spoke() | Passed():
                 self.take_turn(scene, event.seat, event)
                 if scene.unanswered:

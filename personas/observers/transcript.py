@@ -148,7 +148,7 @@ class Transcript:
         sample = "the question" if self.question else "the topic" if self.premise else "the conversation"
         about = f' on the topic "{clip(self.premise, max(context.room // 20, 100))}"' if self.premise else ""
         duty = _ANSWER if self.question else _REPORT
-        what = f"the end of {what}, from its reader's last post on" if self.is_an_end else what
+        what = f"what your reader missed, from their own last post, of {what}" if self.is_an_end else what
         about += f", with {'; '.join(self.cast)}" if self.question and self.cast else ""
         cue = _CUE.format(what=what, about=about, material=material, task=context.profile.word(task))
         return Prompt(

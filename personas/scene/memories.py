@@ -29,6 +29,8 @@ class Memories:
     kept: dict[str, dict[str, Memory]] = field(default_factory=dict)
     # The last event that may have changed any.
     changed_at: int = 0
+    # The last edit or deletion of a message.
+    erased_at: int = 0
 
     def all(self) -> list[Memory]:
         return [memory for theirs in self.kept.values() for memory in theirs.values()]
@@ -52,6 +54,7 @@ class Memories:
                         seqs[:] = [seq for seq in seqs if event.seqs is not None and seq not in event.seqs]
             case _ if event.role is Role.REWRITE:
                 self.changed_at = event.seq
+                self.erased_at = event.seq if isinstance(event, ev.Amended) else self.erased_at
 
     def _of(self, member: str, persona: str, changing: Event) -> Memory:
         self.changed_at = changing.seq

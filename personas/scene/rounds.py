@@ -14,6 +14,8 @@ class RoundCount:
     # How many Continue adds.
     at_a_time: int | None
     played: int = 0
+    # The one that is left was given for a message at rest, and nobody has spoken in it yet.
+    is_for_a_message: bool = False
 
     def end_one(self) -> None:
         self.played += 1
@@ -25,6 +27,8 @@ class RoundCount:
             self.left = 1
 
     def follow(self, event: Event) -> None:
+        if isinstance(event, ev.Spoke | ev.Resumed | ev.Stepped | ev.Limited):
+            self.is_for_a_message = False
         match event:
             case ev.Resumed() | ev.Stepped() if self.left is not None:
                 self.left += event.extra_rounds

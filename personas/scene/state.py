@@ -165,6 +165,7 @@ class Scene:
 
     def buy_a_round(self) -> None:
         """Somebody spoke, so the scene goes on even if its rounds are used up."""
+        self.rounds.is_for_a_message |= self.status.resting and self.rounds.left == 0
         self.status.end_rest()
         self.rounds.leave_one()
 
@@ -207,10 +208,7 @@ class Scene:
             case ev.Rested() if event.heard:
                 self._follow_dismissal(event)
             case ev.Passed():
-                story.passed_at[event.seat] = event.heard
-                if event.is_last:
-                    self.mark_answered(event.heard)
-                    story.dismissed_at = event.heard
+                self._follow_pass(event)
             case ev.Announced() if event.text:
                 self.announce(event, event.text)
             case ev.Briefed() if event.text:
@@ -249,6 +247,14 @@ class Scene:
         self.announce(rested, _DISMISSED)
         if self.unanswered:
             self.status.end_rest()
+
+    def _follow_pass(self, passed: ev.Passed) -> None:
+        self.story.passed_at[passed.seat] = passed.heard
+        if passed.is_last:
+            self.mark_answered(passed.heard)
+            self.story.dismissed_at = passed.heard
+            if self.rounds.is_for_a_message and not self.unanswered:
+                self.rounds.left, self.status.resting = 0, True
 
     def _follow_repost(self, repost: ev.Reposted) -> None:
         """In place, since folding the log anew for each post would cost more the longer a scene gets."""

@@ -99,13 +99,13 @@ async def test_a_dungeon_master_recalls_a_name_from_a_question_although_a_compan
     terminal.model.will({"kind": "none"}, 'The innkeeper, Gormund, looks up and asks, "What will it be?"')
     for _ in range(10):
         await thread.say("Host", f"I walk on. {prose(random, 80)}")
-    assert "Gormund" not in terminal.model.last.text
     terminal.model.requests.clear()
 
     await thread.say("Host", "Bram and I go back to the innkeeper.")
 
     told = [request for request in terminal.model.requests if request.speaker == "Dungeon Master"]
-    assert "Gormund" in told[-1].text
+    history, _, recall = told[-1].text.partition("Earlier, in case it matters")
+    assert ("Gormund" in history, "Gormund" in recall) == (False, True)
 
 
 async def test_a_councils_objection_is_recalled(terminal):

@@ -579,7 +579,7 @@ async def test_a_persona_passes_over_a_message_that_is_for_another(table):
 
     await thread.say("Ada", "hacker, what about screen readers?")
 
-    assert thread.speakers[-2:] == ["Ada", "Peacemaker"]
+    assert thread.speakers[-3:] == ["Ada", "Peacemaker", "Contrarian"]
     asked = [each for each in table.model.requests if "Respond to what Ada" in each.text]
     assert [each.speaker for each in asked] == ["Contrarian", "Peacemaker"]
     assert "[pass]" not in "".join(message.text for message in thread.messages)
@@ -592,7 +592,9 @@ async def test_a_message_that_every_persona_passes_over_is_said_to_be_unanswered
     await thread.say("Ben", "Ada, you owe me for dinner")
 
     assert (thread.speakers[-1], len(terminal.model.requests)) == ("Ben", 4)
-    assert "No persona took that as meant for it" in thread.notices[-2]
+    assert "No persona took that as meant for it" in thread.notices[-1]
+    await thread.say("Ada", "never lmao")
+    assert thread.last.speaker == "Ada"
     await thread.press("Host", "Continue")
     assert thread.speakers[-2:] in (["Contrarian", "Peacemaker"], ["Peacemaker", "Contrarian"])
 
@@ -678,3 +680,10 @@ async def test_two_who_are_addressed_together_answer_before_a_third(terminal):
     await thread.say("Ada", "Both Auditor and Organizer: one line each on this")
 
     assert thread.speakers[3:] == ["Ada", "Auditor", "Organizer", "Dreamer"]
+
+
+async def test_a_cast_after_a_space_is_no_part_of_the_topic(terminal):
+    thread = await terminal.play("/debate Four days? cast: a stingy CFO, Poet rounds:1")
+
+    assert thread.notices[0].startswith("Debate: Four days?\n")
+    assert thread.speakers[1] == "Poet"

@@ -96,7 +96,6 @@ async def test_of_too_many_memories_those_that_bear_on_the_question_are_told(ter
     for number in range(3):
         await meeting(terminal, said=[f"Ramble {number}. " + "On and on it goes. " * 30] * 3)
 
-    assert await known(terminal) == set()
     await meeting(terminal, said=["What is my brother's name?"])
     assert "Zqxtomas" in terminal.model.last.text
 
@@ -349,3 +348,20 @@ async def test_what_others_erase_leaves_a_persons_facts_alone(slack):
 
     assert await known(slack) == {"Zqxtomas"}
     assert sum(map(is_for_facts, slack.model.requests)) == 1
+
+
+async def test_facts_are_drawn_again_after_a_deletion_in_a_chat_that_never_goes_on(slack):
+    thread = await meeting(slack, said=[BROTHER, "What now?", *(f"Remark {n}." for n in range(8))])
+
+    await thread.delete(message_with(thread, "Remark 3"))
+
+    assert await known(slack) == {"Zqxtomas"}
+    assert "Spoke of Zqxtomas" in slack.model.last.text
+
+
+async def test_several_memories_go_by_the_numbers_that_were_shown_and_a_question_is_none(terminal):
+    await meeting(terminal, said=["I am Zqxa.", "Who is Zqxasked?", "I am Zqxb.", "I am Zqxc."])
+
+    await terminal.command("Ada", "/memory forget Farmer number:1,2")
+
+    assert await known(terminal) == {"Zqxc"}

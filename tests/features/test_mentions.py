@@ -207,3 +207,11 @@ async def test_a_sentence_that_begins_with_a_command_that_takes_no_words_is_a_qu
     await thread.say("Ada", f"{slack.mention} judge for yourself: is 6 weeks enough")
 
     assert 'asks: "judge for yourself' in slack.model.last.text
+
+
+async def test_a_question_is_answered_although_its_only_file_cannot_be_read(chat):
+    thread = await chat.conversation("Ben", "The order is signed.")
+
+    await thread.attach("Ada", {"scan.txt": b""}, f"{chat.mention} fyi. Separately, is it signed?")
+
+    assert (thread.receipts, thread.last.text[:6]) == (["Skipped scan.txt: it has no text."], "Answer")
