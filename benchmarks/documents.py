@@ -13,10 +13,11 @@ from collections.abc import Callable
 from benchmarks.measuring import megabytes, report
 from bot.documents.file_reader import _start_worker
 from bot.documents.worker import Result
-from personas.context.recall import question
 from personas.context.turn_prompt import turn_prompt
+from personas.keywords import keywords
 from personas.llm.profiles import PromptContext
 from personas.log.events import DocumentAttached, Said
+from personas.memory.question import to_answer
 from personas.modes import replay
 from tests.support import documents
 from tests.support.text_readers import ADA, OPENED
@@ -63,7 +64,8 @@ def _ask(text: str, facts: list[tuple[str, str]]) -> tuple[float, float, float, 
     for seq, (fact, asked) in enumerate(facts[:: len(facts) // _QUESTIONS], 3):
         scene.apply(Said(seq=seq, person=ADA, text=asked))
         step = scene.play.next_step(scene)
-        found += fact in turn_prompt(scene, step, PromptContext(16_000), about=question(scene, step.seat)).cue
+        about = keywords(to_answer(scene, step.seat))
+        found += fact in turn_prompt(scene, step, PromptContext(16_000), about=about).cue
         scene.mark_answered(seq)
     asking = (time.thread_time() - began) / _QUESTIONS
     tracemalloc.start()

@@ -85,7 +85,8 @@ def _fill(path: Path) -> None:
         database.executescript(f"""
             CREATE TEMP TABLE numbers AS WITH RECURSIVE n(i) AS
                 (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < {_RESTING}) SELECT i FROM n;
-            INSERT INTO events SELECT 'copy' || i, seq, at, kind, author, source, text, data FROM numbers, events;
+            INSERT INTO events SELECT 'copy' || i, seq, at, kind, author, source, text, data, copy_of
+                FROM numbers, events;
             INSERT INTO posts SELECT 'copy' || i, seq, part, message FROM numbers, posts;
             INSERT INTO scenes (id, platform, community, channel, thread, private, created_at, active_at, read_at,
                                 woken, settled, activity, erasures)

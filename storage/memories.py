@@ -19,6 +19,7 @@ class Pointer(NamedTuple):
     seq: int
     persona: str
     person: str
+    dated_by: int
 
 
 class MemoryRecord(NamedTuple):
@@ -42,12 +43,10 @@ class OwnMemory(NamedTuple):
     text: str
 
 
-_IN_SCENE = select(memories.c.seq, memories.c.persona, memories.c.person).where(
-    memories.c.scene == bindparam("of")
-)
+_IN_SCENE = select(*(memories.c[name] for name in Pointer._fields)).where(memories.c.scene == bindparam("of"))
 _ADD = text(
-    "INSERT INTO memories (scene, seq, persona, community, person)"
-    " VALUES (:of, :seq, :persona, :community, :person) ON CONFLICT DO NOTHING"
+    "INSERT INTO memories (scene, seq, persona, community, person, dated_by)"
+    " VALUES (:of, :seq, :persona, :community, :person, :dated_by) ON CONFLICT DO NOTHING"
 )
 _DROP = delete(memories).where(
     memories.c.scene == bindparam("of"),
@@ -55,14 +54,16 @@ _DROP = delete(memories).where(
     memories.c.persona == bindparam("whose"),
 )
 _THEIRS = (memories.c.community == bindparam("community")) & (memories.c.person == bindparam("person"))
+_dating = events.alias()
 _LATEST = (
-    select(events.c.scene, events.c.seq, events.c.at, events.c.kind, events.c.text)
+    select(events.c.scene, events.c.seq, _dating.c.at, events.c.kind, events.c.text)
     .add_columns(scenes.c.channel, scenes.c.thread, scenes.c.private)
     .select_from(memories)
     .join(events, (events.c.scene == memories.c.scene) & (events.c.seq == memories.c.seq))
+    .join(_dating, (_dating.c.scene == memories.c.scene) & (_dating.c.seq == memories.c.dated_by))
     .join(scenes, scenes.c.id == memories.c.scene)
     .where(_THEIRS, memories.c.persona == bindparam("persona"), memories.c.scene != bindparam("besides"))
-    .order_by(events.c.at.desc(), events.c.seq.desc())
+    .order_by(_dating.c.at.desc(), memories.c.dated_by.desc())
     .limit(MOST_READ)
 )
 _MET = select(memories.c.persona).where(_THEIRS).distinct()

@@ -122,6 +122,8 @@ memories = Table(
     Column("persona", Text, primary_key=True),
     Column("community", Text, nullable=False),
     Column("person", Text, nullable=False),
+    # The event whose time it has. Facts may be drawn long after their messages.
+    Column("dated_by", Integer, nullable=False),
     Index("memories_by_person", "community", "person", "persona"),
     sqlite_with_rowid=False,
 )

@@ -3,7 +3,9 @@
 import time
 from difflib import get_close_matches
 from functools import partial
+from itertools import count
 from typing import Annotated, Any, NamedTuple
+from zlib import crc32
 
 from bot.chat.platform import Place, Readers, Reply
 from bot.commands.command import Access, Call, Command
@@ -21,9 +23,7 @@ _MOST_OWN = 50
 _A_PAGE, _LONGEST_SHOWN = 25, 300
 _GONE = "A persona that has left the library"
 _OFF = "Memory is off in this community, so no persona uses or adds to this."
-_HOW = (
-    '`/memory forget "{name}" number:1` drops one, and `/memory edit "{name}" text:… number:1` puts it right.'
-)
+_HOW = '`/memory forget "{name}" number:{number}` drops one. `/memory edit` with a `number` puts one right.'
 
 _Persona = Annotated[str | None, Option("Which persona", suggest="personas")]
 _Number = Annotated[int | None, Option("Which memory, by its number in /memory show", most=10_000)]
@@ -43,13 +43,14 @@ class EditOptions(Options):
 class ForgetOptions(Options):
     persona: _Persona = None
     number: Annotated[
-        str | None, Option("Which memories, by their numbers in /memory show, such as 3 or 3,5")
+        str | None, Option("Which memories, by their numbers in /memory show, with commas between")
     ] = None
 
 
 class Entry(NamedTuple):
     """One numbered line of `/memory show`, and where it is stored."""
 
+    number: int
     recollection: Recollection
     record: MemoryRecord | OwnMemory
 
@@ -112,24 +113,20 @@ async def _forget(call: Call, options: ForgetOptions) -> Reply:
     names, typed, numbers = await _library(call), options.persona or "", options.number
     name, _, last = typed.rpartition(" ")
     if last.replace(",", "").isdecimal() and not numbers and folded(typed) not in map(folded, names.values()):
-        # As in "Farmer 3".
+        # As in "Farmer 482".
         typed, numbers = name, last
     persona = _persona(typed, names) if typed else None
     if numbers:
         if len(known := [persona] if persona else await _acquaintances(call)) != 1:
-            raise Refusal("Say whose memory that is, as in `/memory forget PERSONA number:3`.")
-        # All are found first, since dropping one renumbers the later ones.
+            raise Refusal("Say whose memory that is, as in `/memory forget PERSONA number:482`.")
         entries = await _numbered(call, known[0], numbers)
         for entry in entries:
             await _drop(call, entry)
-        told = (
-            "".join(f"Forgotten: {_shown(each.recollection)}\n" for each in entries)
-            + "The later ones have new numbers now."
-        )
+        told = "".join(f"Forgotten: {_shown(each.recollection)}\n" for each in entries)
     else:
         await call.services.eraser.forget_memories(call.invocation.place, call.person.id, persona)
-        told = f"{literal(names[persona]) if persona else 'Every persona'} has forgotten you."
-    return await scrubbed(call, f"{told} A scene still has what was said in it, until `/forget` erases that.")
+        told = f"{literal(names[persona]) if persona else 'Every persona'} has forgotten you. "
+    return await scrubbed(call, f"{told}A scene still has what was said in it, until `/forget` erases that.")
 
 
 async def _page(call: Call, name: str, entries: list[Entry], page: int) -> list[str]:
@@ -137,14 +134,16 @@ async def _page(call: Call, name: str, entries: list[Entry], page: int) -> list[
     pages = -(-len(entries) // _A_PAGE)
     end = len(entries) - (min(page, pages) - 1) * _A_PAGE
     lines = [f"**What {literal(name)} remembers of you**"]
-    for number, entry in list(enumerate(entries, 1))[max(end - _A_PAGE, 0) : end]:
+    for entry in entries[max(end - _A_PAGE, 0) : end]:
         remarks = listing([entry.recollection.day, *await _remarks(call, entry)], "·")
-        lines.append(f"`{number}` {_shown(entry.recollection)} ({remarks})")
+        lines.append(f"`{entry.number}` {_shown(entry.recollection)} ({remarks})")
     if page < pages:
         lines.append(f"`page:{page + 1}` has earlier ones.")
     return [
         *lines,
-        "`/memory forget` drops them all." if name == _GONE else _HOW.format(name=name.replace("`", "")),
+        "`/memory forget` drops them all."
+        if name == _GONE
+        else _HOW.format(name=name.replace("`", ""), number=entries[-1].number),
     ]
 
 
@@ -175,7 +174,7 @@ async def _drop(call: Call, entry: Entry) -> None:
 
 
 async def _numbered(call: Call, persona: str, numbers: str) -> list[Entry]:
-    entries = {str(number): each for number, each in enumerate(await _entries(call, persona), 1)}
+    entries = {str(each.number): each for each in await _entries(call, persona)}
     wanted = list(dict.fromkeys(numbers.replace(",", " ").split())) or [numbers]
     if unknown := [each for each in wanted if each not in entries]:
         raise Refusal(f"There is no memory {unknown[0]}. `/memory show` lists them.")
@@ -183,12 +182,17 @@ async def _numbered(call: Call, persona: str, numbers: str) -> list[Entry]:
 
 
 async def _entries(call: Call, persona: str) -> list[Entry]:
-    """The earliest first, so that a new one changes no number."""
+    """The earliest first. A number comes from the words, so that it holds while others come and go."""
     rows, whose = call.services.store.memories, (call.invocation.place.community_key, call.person.id)
     records: list[MemoryRecord | OwnMemory] = [*await rows.of(*whose, persona)]
     records += (each for each in await rows.own(*whose) if each.persona == persona)
     records.sort(key=lambda record: record.at)
-    return [Entry(each, record) for record in records for each in recollections_in(record)]
+    entries: dict[int, Entry] = {}
+    for record in records:
+        for each in recollections_in(record):
+            number = next(n for n in count(100 + crc32(each.text.encode()) % 900) if n not in entries)
+            entries[number] = Entry(number, each, record)
+    return list(entries.values())
 
 
 async def _acquaintances(call: Call) -> list[str]:
@@ -206,10 +210,12 @@ async def _library(call: Call) -> dict[str, str]:
 
 
 def _persona(typed: str, names: dict[str, str]) -> str:
-    """By its whole name, or by a first or last name that only one has."""
+    """By its whole name, or by the start of a first or last name that only one has."""
     wanted = folded(typed)
     found = [key for key, name in names.items() if folded(name) == wanted] or [
-        key for key, name in names.items() if wanted in map(folded, short_names(name))
+        key
+        for key, name in names.items()
+        if any(folded(each).startswith(wanted) for each in (name, *short_names(name)))
     ]
     if len(found) != 1:
         close = get_close_matches(typed.split()[0].title(), names.values(), n=1, cutoff=0.7)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
+from functools import partial, reduce
 from typing import Annotated, Any, Literal
 from uuid import uuid4
 
@@ -16,6 +16,7 @@ from bot.runner.reports import MessageIds, observe, transcript_of
 from bot.scenes.outbox import pieces
 from personas.actions.attachments import has_link, receipt, skipped_files
 from personas.context.fetched import MOST_PICTURES
+from personas.documents.document import with_document
 from personas.llm.prompt import defused
 from personas.log.events import ReportAsked
 from personas.observers import OBSERVERS, ask_for_report
@@ -83,7 +84,11 @@ async def _report(
     files = await read_files(call, discussion, has_links=has_link(question), is_asked=bool(question))
     transcript, ids = _of_thread(discussion, files) if thread else await _of_scene(call, question)
     pictures = [*transcript.pictures, *pictures_in(event for event, _ in files.attached)][-MOST_PICTURES:]
-    transcript = replace(transcript, documents=(*transcript.documents, *files.documents), pictures=pictures)
+    transcript = replace(
+        transcript,
+        documents=reduce(with_document, files.documents, list(transcript.documents)),
+        pictures=pictures,
+    )
     writer = await (
         call.writer(observer) if thread else call.writer(observer, call.live.id, call.live.scene.settings)
     )

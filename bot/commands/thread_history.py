@@ -13,6 +13,8 @@ from personas.actions.attachments import has_link, with_receipt
 from personas.log.events import Briefed
 from personas.refusal import Refusal
 
+_WORDS_OF_A_REQUEST = 3
+
 
 @dataclass(frozen=True)
 class Discussion:
@@ -31,7 +33,7 @@ class Discussion:
 
 
 async def read_discussion(call: Call, place: Place, *, with_questions: bool = False) -> Discussion:
-    """`with_questions` keeps what was asked of us and answered, for a follow-up. No scene may store that."""
+    """`with_questions` keeps our answers too, for a follow-up. No scene may store those: no erasure finds them."""
     try:
         everything = await _read(call, place, since=0)
     except Unsure as fault:
@@ -40,7 +42,10 @@ async def read_discussion(call: Call, place: Place, *, with_questions: bool = Fa
     said = {
         message.id: briefed
         for message in (everything if with_questions else messages)
-        for briefed in _as_brief(message, is_kept=with_questions and message.id != call.invocation.source)
+        for briefed in _as_brief(
+            message,
+            is_kept=message.id != call.invocation.source and (with_questions or _says_something(message)),
+        )
     }
     files = [
         PostedFile(file, message.person, message.id)
@@ -82,8 +87,13 @@ async def _add(call: Call, live: LiveScene, message: Message) -> None:
     await live.append(lambda _: events, Source.of(message))
 
 
+def _says_something(message: Message) -> bool:
+    """More than "tl;dr" does. A question to us may tell the others as much as any message."""
+    return len((message.question or "").split()) > _WORDS_OF_A_REQUEST
+
+
 def _as_brief(message: Message, *, is_kept: bool = False) -> list[Briefed]:
-    """What is said to us is no part of the discussion, though a forward that comes with it is."""
+    """Unless it is kept, what is said to us is left out, but not a forward that comes with it."""
     is_for_us = not is_kept and message.by == "person" and message.question is not None
     text = line_of(replace(message, text="", attachments=()) if is_for_us else message)
     return [Briefed(person=message.person, text=text)] if text else []

@@ -31,7 +31,8 @@ def read_word(content: bytes) -> Contents:
         io.BytesIO(content), style_map=_STYLES, include_embedded_style_map=False, convert_image=skip
     ).value
     with ZipFile(io.BytesIO(content)) as package:
-        html = _margins(package) + _with_authors(html, package)
+        # A link within the file, as to a comment, is of no use as an address.
+        html = _margins(package) + _with_authors(html, package).replace(' href="#', ' data-to="#')
     return read_html(html)._replace(left_out=counted(pictures, "picture") if pictures else "")
 
 

@@ -6,9 +6,9 @@ from dataclasses import replace
 from bot.chat.platform import Place, Platform, Readers, Rejected, Unreachable, Unsure
 from bot.memory.dates import day_of
 from bot.scenes.live import LiveScene
+from personas.keywords import keywords
 from personas.log.events import Said
 from personas.memory.people import Recollection, facts_in, people_present
-from personas.memory.segment import states_anything
 from personas.scene.state import Scene
 from storage.memories import MemoryRecord, OwnMemory
 
@@ -32,9 +32,7 @@ def recollections_in(record: MemoryRecord | OwnMemory) -> list[Recollection]:
     if isinstance(record, OwnMemory):
         return [Recollection(day, record.text, is_own=True)]
     if record.kind == Said.kind:
-        return (
-            [Recollection(day, record.text, is_message=True)] if states_anything(record.text[:2000]) else []
-        )
+        return [Recollection(day, record.text, is_message=True)] if keywords(record.text[:200]) else []
     return [Recollection(day, fact) for fact in facts_in(record.text)]
 
 

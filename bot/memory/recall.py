@@ -10,7 +10,7 @@ from personas.keywords import keywords
 from personas.log.events import NotesKept
 from personas.memory.lines import lines_of
 from personas.memory.notes import Note, notes_in, other_names
-from personas.memory.question import question_in
+from personas.memory.question import asks_how_it_began, question_in
 from personas.memory.ranking import best_lines, best_notes
 from personas.memory.recalled import NOTHING_RECALLED, Recalled, RecalledLine
 from personas.memory.segment import Segment
@@ -20,6 +20,7 @@ from personas.search import Query
 # More than fit, since some no longer count and a short one may fill what is left.
 _MOST_LINES, _MOST_NOTES = 50, 8
 _OTHER_NAME_WEIGHT = 0.5
+_FIRST_LINES = 3
 
 
 async def recall(live: LiveScene, scene: Scene, asked: str, before: int) -> Recalled:
@@ -35,6 +36,8 @@ async def recall(live: LiveScene, scene: Scene, asked: str, before: int) -> Reca
     question.words.update(dict.fromkeys(dates_named(asked, time.time()), 1.0))
     revised = live.scene.story.revised
     seqs = best_lines(segments, question, before, lambda seq: revised.get(seq) == "", _MOST_LINES)
+    if asks_how_it_began(asked):
+        seqs = [*(seq for each in segments[:1] for seq in each.seqs[:_FIRST_LINES] if seq < before), *seqs]
     lines = {line.seq: line for line in lines_of(live.scene, await live.events_at(seqs))}
     found = (lines[seq] for seq in seqs if seq in lines)
     return Recalled(

@@ -72,7 +72,7 @@ async def share_memories(live: LiveScene) -> None:
     scene = live.scene
     head = scene.head
     pointers = {
-        Pointer(seq, memory.persona, memory.member)
+        Pointer(seq, memory.persona, memory.member, memory.facts.get(seq, seq))
         for memory in scene.memories.all()
         for seq in (*memory.facts, *memory.messages)
     }

@@ -29,7 +29,7 @@ from personas.text import listing
 # After this many, a draft stands, so that a busy thread still gets answers.
 _MOST_DISCARDS = 2
 _BEAT_SECONDS = 1.0
-_ASKED_TO_REST = "The cast rests, as asked. Press Continue to go on, or say something."
+_ASKED_TO_REST = "The cast rests, as asked. Press Continue to go on, or {}."
 
 NOTE_TAKER = Persona(name=NARRATOR, emoji="📝", description="Writes the closing papers.")
 
@@ -151,7 +151,8 @@ class Turns:
                 written = await speak(self.writers, live, scene, step, payers, show=show)
                 signal = written.text.strip("*`. ").lower()
                 if step.may_rest and signal == REST:
-                    return [Rested(text=_ASKED_TO_REST, heard=attempt.basis)]
+                    how = "mention me" if scene.venue.belongs_to_people else "say something"
+                    return [Rested(text=_ASKED_TO_REST.format(how), heard=attempt.basis)]
                 if step.may_pass and signal == PASS:
                     is_last = bool(scene.unanswered) and all(s.id == step.seat for s in scene.still_to_hear())
                     tells = is_last and not scene.story.dismissed_at

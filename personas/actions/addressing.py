@@ -32,7 +32,8 @@ _THANKS = re.compile(
     r"\b(?:thanks|thank you|thx|ty|cheers|merci|danke|gracias|спасибо|sorry|good point|well said),? @?$"
 )
 _PASSES_OVER = re.compile(
-    r"(?:\b(?:(?<!why )not|not you,?|shut up,?|ignor(?:e|es|ing)|except|but not|other than|besides|apart from)"
+    r"(?:\b(?:(?<!why )not|not you,?|shut up,?|ignor(?:e|es|ing)|except|but not|not asking|any(?:one|body) but"
+    r"|other than|besides|apart from)"
     r"|(?:^|[.!?¶] ?|be |that's )(?:enough|quiet),?) @?$"
 )
 _EVERYBODY = re.compile(

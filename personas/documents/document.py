@@ -2,12 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
 from personas.documents.search import PassageIndex
-from personas.text import tokens
+from personas.text import distinct, tokens
 
 # For all the documents of one scene.
 MOST_DOCUMENTS, MOST_CHARACTERS = 50, 7_000_000
@@ -74,6 +74,14 @@ class Document:
     @property
     def first_words(self) -> str:
         return self.text[:2000].partition("\n")[2].partition(_BETWEEN)[0].lstrip("# ")
+
+
+def with_document(documents: list[Document], new: Document) -> list[Document]:
+    """A new version is meant when its name is used from now on, so the old one is renamed."""
+    if any(each.text == new.text for each in documents):
+        return documents
+    earlier = distinct(f"{new.name} (earlier)", (each.name for each in documents))
+    return [*(replace(each, name=earlier) if each.name == new.name else each for each in documents), new]
 
 
 def _openings(passages: Sequence[str]) -> list[str]:

@@ -471,13 +471,13 @@ class Remembered(Event, kind="remembered"):
 
 
 class Unremembered(Event, kind="unremembered"):
-    """These personas no longer keep these messages or facts of a person's for later scenes."""
+    """These personas no longer keep these messages of a person's for later scenes."""
 
     role = Role.TABLE
     interrupts = Interrupts.NEVER
     audience: tuple[str, ...] | None = ()
     member: str
-    # None is all of them.
+    # None is every persona; and every message, with every fact.
     personas: tuple[str, ...] | None = None
     seqs: tuple[int, ...] | None = None
 

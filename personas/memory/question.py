@@ -12,6 +12,7 @@ from personas.text import short_names
 _LONGEST = 2000
 # A speaker's name is seldom in their own lines, and often in any answer to them.
 _NAME_WEIGHT = 0.2
+_BEGINNINGS = ("first thing", "first words", "first message", "opening words", "very beginning", "very start")
 
 
 class Question(NamedTuple):
@@ -44,6 +45,10 @@ def question_in(scene: Scene, text: str) -> Question:
                     question.voices.add(voice)
                     question.names.update(named)
     return question
+
+
+def asks_how_it_began(text: str) -> bool:
+    return any(map(text.lower().__contains__, _BEGINNINGS))
 
 
 def _speakers(scene: Scene) -> Iterator[tuple[str, str]]:

@@ -76,10 +76,6 @@ def voice_key(voice: str) -> int:
     return crc32(voice.encode())
 
 
-def states_anything(text: str) -> bool:
-    return any(not word.startswith(ASKED) for word in _keywords_of_line(text))
-
-
 def _keywords_of_line(text: str) -> list[str]:
     if "?" not in text and "？" not in text:
         return keywords_in_order(text)

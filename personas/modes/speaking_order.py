@@ -27,14 +27,17 @@ def next_speaker(scene: Scene, in_turn: str) -> Seat:
 
 
 def yet_to_answer(scene: Scene, in_turn: str) -> Seat | None:
-    """A persona that a message spoke to among others, and that hasn't spoken since. It goes before the rest."""
+    """A persona that a message spoke to, and that hasn't spoken since. It goes before the rest."""
+    if not any(line.author for line in scene.story.lines[-len(scene.seats) * 3 :]):
+        return None
     personas = [seat for seat in scene.seats.values() if not seat.holder]
     for seat in sorted(personas, key=lambda each: each.id != in_turn):
-        if any(
-            line.seq > scene.story.passed_at.get(seat.id, 0) and seat.id in all_addressed(line.text, personas)
-            for line in scene.messages_since_turn(seat.id)[:1]
-        ):
-            return seat
+        for line in scene.messages_since_turn(seat.id):
+            if line.seq > scene.story.passed_at.get(seat.id, 0) and (
+                seat is addressed(line.text, personas, replied_to=line.reply_seat)
+                or seat.id in all_addressed(line.text, personas)
+            ):
+                return seat
     return None
 
 

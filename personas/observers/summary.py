@@ -67,7 +67,9 @@ def sources(summary: str, lines: Sequence[Line]) -> list[tuple[int, Line]]:
         ]
         best = nlargest(2, scored)
         is_clear = best and (len(best) == 1 or best[0][0] >= _LEAST_LEAD * best[1][0])
-        if is_clear and not _LABEL.fullmatch(sentence[0]):
+        # A document's passage has its own citation, and a quotation may be a draft that is to be copied.
+        is_quoted = summary.startswith(">", summary.rfind("\n", 0, sentence.start()) + 1)
+        if is_clear and not (is_quoted or "§" in sentence[0] or _LABEL.fullmatch(sentence[0])):
             line = lines[-best[0][1]]
             # Sentences in a row from one line share a link.
             found = [*(found[:-1] if found and found[-1][1] is line else found), (sentence.end(), line)]

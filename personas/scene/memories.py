@@ -16,8 +16,9 @@ class Memory:
 
     member: str
     persona: str
-    # The events that have facts about them, and their messages from which none have been drawn yet.
-    facts: list[int] = field(default_factory=list)
+    # The events that have facts about them, each with the last message that it was drawn from.
+    facts: dict[int, int] = field(default_factory=dict)
+    # Their messages from which none have been drawn yet.
     messages: list[int] = field(default_factory=list)
 
 
@@ -45,13 +46,13 @@ class Memories:
             case ev.Remembered() if event.text:
                 for persona in event.personas:
                     memory = self._of(event.member, persona, event)
-                    memory.facts.append(event.seq)
+                    memory.facts[event.seq] = max(event.messages, default=event.seq)
                     memory.messages = [seq for seq in memory.messages if seq not in event.messages]
             case ev.Unremembered():
                 for persona in event.personas or list(self.kept.get(event.member, ())):
                     memory = self._of(event.member, persona, event)
-                    for seqs in (memory.facts, memory.messages):
-                        seqs[:] = [seq for seq in seqs if event.seqs is not None and seq not in event.seqs]
+                    memory.facts = {} if event.seqs is None else memory.facts
+                    memory.messages = [] if event.seqs is None else sorted({*memory.messages} - {*event.seqs})
             case _ if event.role is Role.REWRITE:
                 self.changed_at = event.seq
                 self.erased_at = event.seq if isinstance(event, ev.Amended) else self.erased_at

@@ -4,9 +4,9 @@ from bisect import bisect_right
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from personas.documents.document import Document
+from personas.documents.document import Document, with_document
 from personas.log.events import Attached, Digested, DocumentAttached, Event, Said
-from personas.text import distinct, tokens
+from personas.text import tokens
 
 ATTRIBUTION_TOKENS = 8
 # Older pictures are never shown again.
@@ -121,11 +121,8 @@ class Story:
                 *self.pictures[1 - PICTURES_KEPT :],
                 PictureNote(attached.seq, name, attached.commit),
             ]
-        elif not any(each.text == content for each in self.documents):
-            # A new version is meant when its name is used from now on.
-            earlier = distinct(f"{name} (earlier)", (each.name for each in self.documents))
-            renamed = (replace(each, name=earlier) if each.name == name else each for each in self.documents)
-            self.documents = [*renamed, Document(name, content)]
+        else:
+            self.documents = with_document(self.documents, Document(name, content))
 
     def reword(self, seq: int, speaker: str | None, text: str) -> Line | None:
         """Change a line that no digest covers yet. It keeps its size, and any part that isn't given."""

@@ -281,3 +281,9 @@ async def test_a_forward_is_in_the_summary_of_a_long_scene_that_it_came_with(sla
 
     assert "zqxblue" in slack.model.last.text
     assert "Notes on the earlier" in slack.model.last.text
+
+
+async def test_the_first_thing_that_was_said_is_found_by_asking_for_it(terminal, tmp_path):
+    thread = await long_chat(terminal, tmp_path, said("Hello.", "Where am I?"))
+
+    assert "Mira: Where am I?" in await closing(thread, "wat was teh very first thing she said")

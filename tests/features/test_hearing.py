@@ -687,3 +687,24 @@ async def test_a_cast_after_a_space_is_no_part_of_the_topic(terminal):
 
     assert thread.notices[0].startswith("Debate: Four days?\n")
     assert thread.speakers[1] == "Poet"
+
+
+async def test_two_guests_who_each_ask_another_persona_in_the_last_turn_are_both_answered(terminal):
+    thread = await terminal.play("/debate Tea? rounds:1 paused:yes")
+    await thread.press("Host", "Step")
+    await thread.say("Ben", "Contrarian is a pop tart ravioli")
+    await thread.say("Cleo", "Peacemaker what would a deli charge")
+
+    await thread.press("Host", "Continue")
+
+    assert thread.speakers[-2:] == ["Peacemaker", "Contrarian"]
+
+
+async def test_a_visiting_cast_that_is_asked_to_rest_says_how_to_call_it_back(chat):
+    thread = await chat.conversation("Bob", "We launch on the 19th.")
+    await thread.call("Ada", "/debate Ready? rounds:1")
+    chat.model.will("[rest]")
+
+    await thread.say("Ada", f"{chat.mention} FYI only, no need to respond")
+
+    assert thread.last.text.endswith("or mention me.")

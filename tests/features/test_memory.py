@@ -48,6 +48,10 @@ async def known(table, persona="Farmer", who="Ada"):
     return set(re.findall(r"Zqx\w+", table.model.last.text))
 
 
+async def number(table, word):
+    return re.search(rf"(\d+)\W.*{word}", await table.command("Ada", "/memory show"))[1]
+
+
 def open_to_all(discord):
     discord.backend.edit_role(discord.guild.id, discord.guild.id, {"permissions": READING.value})
 
@@ -93,8 +97,8 @@ async def test_facts_take_the_place_of_ten_messages(terminal):
 
 async def test_of_too_many_memories_those_that_bear_on_the_question_are_told(terminal):
     await meeting(terminal)
-    for number in range(3):
-        await meeting(terminal, said=[f"Ramble {number}. " + "On and on it goes. " * 30] * 3)
+    for n in range(3):
+        await meeting(terminal, said=[f"Ramble {n}. " + "On and on it goes. " * 30] * 3)
 
     await meeting(terminal, said=["What is my brother's name?"])
     assert "Zqxtomas" in terminal.model.last.text
@@ -211,14 +215,14 @@ async def test_a_fork_and_an_import_bring_no_memory_of_their_own(terminal, tmp_p
 async def test_a_person_sees_corrects_and_drops_their_own_memories(table):
     await long_meeting(table)
     assert "No persona remembers" in await table.command("Bob", "/memory show")
-    assert re.search(
-        r"1\W+Spoke of Zqxtomas.*\n\W*2\W+Spoke of Zqxysolde", await table.command("Ada", "/memory show")
-    )
+    first, second = await number(table, "Spoke of Zqxtomas"), await number(table, "Spoke of Zqxysolde")
 
-    told = await table.command("Ada", "/memory edit Farmer My brother is Zqxthomas number:1")
+    told = await table.command("Ada", f"/memory edit Farmer My brother is Zqxthomas number:{first}")
     assert "takes the place of: Spoke of Zqxtomas." in told
     assert await known(table) == {"Zqxthomas", "Zqxysolde"}
-    assert "Forgotten: Spoke of Zqxysolde." in await table.command("Ada", "/memory forget Farmer number:1")
+    assert "Forgotten: Spoke of Zqxysolde." in await table.command(
+        "Ada", f"/memory forget Farmer number:{second}"
+    )
     assert await known(table) == {"Zqxthomas"}
     assert "no memory 9" in await table.command("Ada", "/memory forget Farmer number:9")
 
@@ -240,7 +244,7 @@ async def test_one_persona_forgets_and_the_other_of_the_same_chat_does_not(termi
 
 async def test_a_forgotten_fact_does_not_return_when_its_neighbour_is_deleted(slack):
     thread = await long_meeting(slack)
-    await slack.command("Ada", "/memory forget Farmer 1")
+    await slack.command("Ada", f"/memory forget Farm {await number(slack, 'Zqxtomas')}")
 
     await thread.delete(message_with(thread, "Remark 3"))
 
@@ -280,7 +284,7 @@ async def test_memories_are_kept_on_postgres(cluster):
 
 async def test_a_proxys_player_is_remembered_with_their_character(discord):
     thread = await meeting(discord, said=())
-    for text in [BROTHER, *(f"Remark {number}." for number in range(9))]:
+    for text in [BROTHER, *(f"Remark {n}." for n in range(9))]:
         await proxied(discord, thread, f"k: {text}", text)
     await thread.say("Ada", "Bye.")
 
@@ -292,8 +296,8 @@ async def test_a_reply_that_quotes_a_memory_does_not_become_one(terminal):
     first, second = await meeting(terminal), await meeting(terminal, said=())
     await second.say("Ada", "Hi.")
     terminal.model.will("How is Zqxtomas?")
-    for number in range(10):
-        await second.say("Ada", f"Remark {number}.")
+    for n in range(10):
+        await second.say("Ada", f"Remark {n}.")
 
     await first.command("Host", "/scene delete")
 
@@ -301,13 +305,13 @@ async def test_a_reply_that_quotes_a_memory_does_not_become_one(terminal):
 
 
 @pytest.mark.parametrize(
-    ("before", "command"), [(0, "/memory forget"), (9, "/memory forget Farmer number:1")]
+    ("before", "command"), [(0, "/memory forget"), (9, "/memory forget Farmer number:{}")]
 )
 async def test_a_redo_brings_back_nothing_that_was_forgotten_meanwhile(terminal, before, command):
     thread = await meeting(terminal, said=[BROTHER, *["Fine weather."] * before])
     await thread.command("Host", "/scene undo")
 
-    await terminal.command("Ada", command)
+    await terminal.command("Ada", command.format(before and await number(terminal, "Zqxtomas")))
     await thread.command("Host", "/scene redo")
 
     assert await known(terminal) == set()
@@ -339,8 +343,8 @@ async def test_a_fork_is_not_told_of_somebody_who_spoke_only_in_its_original(sla
 async def test_what_others_erase_leaves_a_persons_facts_alone(slack):
     thread = await meeting(slack)
     await thread.say("Bob", "Good day.")
-    for number in range(9):
-        await thread.say("Ada", f"Remark {number}.")
+    for n in range(9):
+        await thread.say("Ada", f"Remark {n}.")
 
     await thread.edit(message_with(thread, "Good day"), "Good night.")
     await slack.command("Host", "/forget")
@@ -359,9 +363,19 @@ async def test_facts_are_drawn_again_after_a_deletion_in_a_chat_that_never_goes_
     assert "Spoke of Zqxtomas" in slack.model.last.text
 
 
-async def test_several_memories_go_by_the_numbers_that_were_shown_and_a_question_is_none(terminal):
-    await meeting(terminal, said=["I am Zqxa.", "Who is Zqxasked?", "I am Zqxb.", "I am Zqxc."])
+async def test_several_memories_go_at_once_and_a_question_can_be_one(terminal):
+    await meeting(terminal, said=["I am Zqxa.", "Did you know that Zqxdog died?", "I am Zqxb."])
+    numbers = [await number(terminal, word) for word in ("Zqxa", "Zqxb")]
 
-    await terminal.command("Ada", "/memory forget Farmer number:1,2")
+    await terminal.command("Ada", f"/memory forget Farmer number:{','.join(numbers)}")
 
-    assert await known(terminal) == {"Zqxc"}
+    assert await known(terminal) == {"Zqxdog"}
+
+
+async def test_facts_that_are_drawn_again_keep_their_place_in_time(slack):
+    thread = await meeting(slack, said=[BROTHER, *(f"Remark {n}." for n in range(9)), "He is now Zqxtom."])
+
+    await thread.delete(message_with(thread, "Remark 3"))
+
+    await known(slack)
+    assert re.findall(r"Zqx\w+", slack.model.last.text) == ["Zqxtomas", "Zqxtom"]

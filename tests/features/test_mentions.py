@@ -215,3 +215,13 @@ async def test_a_question_is_answered_although_its_only_file_cannot_be_read(chat
     await thread.attach("Ada", {"scan.txt": b""}, f"{chat.mention} fyi. Separately, is it signed?")
 
     assert (thread.receipts, thread.last.text[:6]) == (["Skipped scan.txt: it has no text."], "Answer")
+
+
+async def test_what_a_person_said_along_with_a_question_is_in_a_summary_and_a_brief(chat):
+    thread = await chat.conversation("Ben", "Refunds.")
+    await thread.say("Ada", f"Decision: we refund by Friday. {chat.mention} anything we missed?")
+
+    await thread.say("Ben", f"{chat.mention} summarize this")
+    assert "we refund by Friday" in chat.model.last.text
+    await thread.call("Ada", "/debate Is that wise? rounds:1")
+    assert ("by Friday" in chat.model.last.text, "summarize this" in chat.model.last.text) == (True, False)

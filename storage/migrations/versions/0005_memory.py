@@ -29,6 +29,7 @@ def upgrade() -> None:
         sa.Column("persona", sa.Text, primary_key=True),
         sa.Column("community", sa.Text, nullable=False),
         sa.Column("person", sa.Text, nullable=False),
+        sa.Column("dated_by", sa.Integer, nullable=False),
         sqlite_with_rowid=False,
     )
     op.create_index("memories_by_person", "memories", ["community", "person", "persona"])
