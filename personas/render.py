@@ -72,11 +72,7 @@ def render(scene: Scene, event: Event) -> list[Post]:
         case ev.Announced() if event.text:
             return [Post("roll", "\n".join(map(literal, event.text.splitlines())))]
         case ev.Passed(tells=True):
-            return [
-                notice(
-                    "No persona took that as meant for it. They let such talk pass, so name one to have an answer."
-                )
-            ]
+            return [notice("The cast lets that pass, as it will any talk that wants no answer from it.")]
         case ev.Ended():
             return [notice(event.text, *event.offers, SUMMARY)]
         case ev.Filed():

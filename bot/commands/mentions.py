@@ -48,7 +48,8 @@ def command_in(message: Message) -> str | None:
     if message.command and message.question is None and lacks_its_group(message.command):
         return message.command
     # Discord has no typed commands, but these only post in the thread.
-    return question if question.lower() in OBSERVERS else None
+    name = command_named(question) if not (question.endswith("?") or _is_a_question(question)) else None
+    return question if name and name[0] in OBSERVERS else None
 
 
 def holds_command(message: Message) -> bool:

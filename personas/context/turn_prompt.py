@@ -67,7 +67,8 @@ _MAY_PASS = Template(
     "another at the table. One for the bot that hosts you, by whatever @name, is for you.",
 )
 _MAY_KEEP_QUIET = Template(
-    "may_keep_quiet", f"If they have asked you to keep quiet, write only {PASS}, which posts nothing."
+    "may_keep_quiet",
+    f"If a person has asked you to keep quiet, and that still holds, write only {PASS}, which posts nothing.",
 )
 _NOTES = "The host has pinned these notes, which hold throughout:"
 _SECRETS = "Known only to you. Don't reveal it without good reason:"

@@ -18,6 +18,8 @@ from personas.text import clip, listing, one_line, shorten, tokens
 
 # Facts are drawn from this many of a person's messages at a time. Until then, the messages themselves are remembered.
 MESSAGES_AT_A_TIME = 10
+# In characters: about what a prompt has room for.
+_MOST_WRITTEN = 1500
 LONGEST_FACT = 300
 # A `Remembered` with no text is one that was erased.
 NO_FACTS = "-"
@@ -91,15 +93,16 @@ def facts_due(scene: Scene) -> Due | None:
 
 
 def _has_enough(memory: Memory, erased_at: int) -> bool:
-    """Fewer will do after a deletion, which may have voided their facts in a scene that never goes on."""
+    """Fewer will do if they are long, or if a deletion voided their facts in a scene that may never go on."""
     count = len(memory.messages)
-    return count >= MESSAGES_AT_A_TIME or (2 * count > MESSAGES_AT_A_TIME and erased_at > memory.messages[-1])
+    is_voided = 2 * count > MESSAGES_AT_A_TIME and erased_at > memory.messages[-1]
+    return count >= MESSAGES_AT_A_TIME or is_voided or (count > 1 and memory.written > _MOST_WRITTEN)
 
 
 async def draw_facts(scene: Scene, due: Due, messages: Sequence[Event], writer: Writer) -> list[Event]:
     """From the person's own messages alone. A reply may quote a memory, which must not outlive its source."""
     context, labels = writer.context, scene.people.labels.by_person
-    name, share = labels[due.member], (context.room - 400) // MESSAGES_AT_A_TIME - 20
+    name, share = labels[due.member], (context.room - 400) // len(due.messages) - 20
     talk = "\n".join(context.profile.attribute(name, clip(each.text, share)) for each in messages)
     aliases = [label for key, label in labels.items() if key.startswith(f"{due.member} as ")]
     talk += f"\nThey also post as {listing(aliases)}." if aliases else ""

@@ -109,7 +109,8 @@ class Conversation(Play):
         if seat is None:
             return self.when_rounds_end(scene)
         task = answering(scene) or _minding_people(scene, seat, self.task(scene, seat))
-        may_pass = len(self.order) > 1 and bool(scene.unanswered or scene.askers(seat.id))
+        is_minding = scene.unanswered or scene.askers(seat.id) or scene.may_be_keeping_quiet(seat.id)
+        may_pass = len(self.order) > 1 and bool(is_minding)
         return Speak(
             seat.id, cue(seat, task), self.length, may_rest=bool(scene.unanswered), may_pass=may_pass
         )

@@ -53,4 +53,6 @@ def _sources(fact: str, remembered: ev.Remembered, log: Sequence[Event]) -> tupl
     """The messages that share most with it, or all of them if none has any of its words."""
     messages = [event for event in log if event.seq in remembered.messages]
     found = scores_of_texts([event.text for event in messages], keywords(fact))
-    return tuple(event.seq for event, score in zip(messages, found, strict=True) if 3 * score >= max(found))
+    return tuple(
+        event.seq for event, score in zip(messages, found, strict=True) if 3 * score >= 2 * max(found)
+    )

@@ -16,10 +16,12 @@ class Memory:
 
     member: str
     persona: str
-    # The events that have facts about them, each with the last message that it was drawn from.
+    # The events that have facts about them, each with the first message that it was drawn from.
     facts: dict[int, int] = field(default_factory=dict)
     # Their messages from which none have been drawn yet.
     messages: list[int] = field(default_factory=list)
+    # The characters that they have written since facts were last drawn.
+    written: int = 0
 
 
 @dataclass
@@ -43,10 +45,12 @@ class Memories:
                 for persona in dict.fromkeys(s.persona_id for s in seats if s.persona_id and not s.holder):
                     memory = self._of(person.id, persona, event)
                     memory.messages = [*memory.messages[1 - _MOST_MESSAGES :], event.seq]
+                    memory.written += len(event.text)
             case ev.Remembered() if event.text:
                 for persona in event.personas:
                     memory = self._of(event.member, persona, event)
-                    memory.facts[event.seq] = max(event.messages, default=event.seq)
+                    memory.written = 0
+                    memory.facts[event.seq] = min(event.messages, default=event.seq)
                     memory.messages = [seq for seq in memory.messages if seq not in event.messages]
             case ev.Unremembered():
                 for persona in event.personas or list(self.kept.get(event.member, ())):

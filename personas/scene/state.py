@@ -141,6 +141,10 @@ class Scene:
         last = self.unanswered[-1].seq if self.unanswered else self.head + 1
         return [s for s in self.seats.values() if not s.holder and self.story.passed_at.get(s.id, 0) < last]
 
+    def may_be_keeping_quiet(self, seat: str) -> bool:
+        """It passed when it was last asked, and somebody has spoken since."""
+        return any(line.seq > self.story.passed_at.get(seat, self.head) for line in self.story.lines[-1:])
+
     def askers(self, seat: str) -> list[str]:
         return list(dict.fromkeys(line.speaker for line in self.messages_since_turn(seat)))
 
@@ -196,6 +200,7 @@ class Scene:
                 if event.text:
                     story.add(event, self.speaker_of(event), event.text, event.seat, event.seat)
                 story.stale_turns = story.stale_turns + 1 if event.stale else 0
+                story.passed_at.pop(event.seat, None)
                 self.mark_answered(event.heard)
             case ev.Said():
                 # Without its words, a message still took its turn.

@@ -99,7 +99,7 @@ class Story:
     stale_turns: int = 0
     # The last event before the cast stopped as it was asked to, or all of it passed.
     dismissed_at: int = 0
-    # By seat: the last event before it passed.
+    # By seat: the last event before it passed, until it speaks again.
     passed_at: dict[str, int] = field(default_factory=dict)
     # The sections that the host has been told don't fit a prompt, by seat.
     cuts_told: dict[str, set[str]] = field(default_factory=dict)

@@ -587,12 +587,12 @@ async def test_a_persona_passes_over_a_message_that_is_for_another(table):
 
 async def test_a_message_that_every_persona_passes_over_is_said_to_be_unanswered(terminal):
     thread = await terminal.play("/debate Tabs or spaces? rounds:1")
-    terminal.model.responder = lambda request: "[pass]" if "[pass]" in request.text else None
+    terminal.model.responder = lambda request: "[pass]" if "Respond to what" in request.text else None
 
     await thread.say("Ben", "Ada, you owe me for dinner")
 
     assert (thread.speakers[-1], len(terminal.model.requests)) == ("Ben", 4)
-    assert "No persona took that as meant for it" in thread.notices[-1]
+    assert "The cast lets that pass" in thread.notices[-1]
     await thread.say("Ada", "never lmao")
     assert thread.last.speaker == "Ada"
     await thread.press("Host", "Continue")
@@ -708,3 +708,17 @@ async def test_a_visiting_cast_that_is_asked_to_rest_says_how_to_call_it_back(ch
     await thread.say("Ada", f"{chat.mention} FYI only, no need to respond")
 
     assert thread.last.text.endswith("or mention me.")
+
+
+async def test_a_persona_may_keep_quiet_for_as_long_as_it_was_asked_to(terminal):
+    thread = await terminal.play("/debate Tea? cast:Auditor,Dreamer,Poet rounds:8 paused:yes")
+    await thread.say("Ada", "Poet stay out of this for the rest of the debate")
+    terminal.model.responder = lambda each: (
+        "[pass]"
+        if "Respond to what" in each.text or (each.speaker == "Poet" and "[pass]" in each.text)
+        else None
+    )
+
+    await thread.press("Host", "Continue")
+
+    assert thread.speakers == ["Ada", *["Auditor", "Dreamer"] * 8]

@@ -379,3 +379,12 @@ async def test_facts_that_are_drawn_again_keep_their_place_in_time(slack):
 
     await known(slack)
     assert re.findall(r"Zqx\w+", slack.model.last.text) == ["Zqxtomas", "Zqxtom"]
+
+
+async def test_facts_are_drawn_sooner_from_long_posts(terminal):
+    await meeting(
+        terminal, said=[f"{start} " + "The rain went on. " * 40 for start in (BROTHER, "Well.", "So.")]
+    )
+
+    assert await known(terminal) == {"Zqxtomas"}
+    assert "Spoke of Zqxtomas." in terminal.model.last.text

@@ -225,3 +225,11 @@ async def test_what_a_person_said_along_with_a_question_is_in_a_summary_and_a_br
     assert "we refund by Friday" in chat.model.last.text
     await thread.call("Ada", "/debate Is that wise? rounds:1")
     assert ("by Friday" in chat.model.last.text, "summarize this" in chat.model.last.text) == (True, False)
+
+
+async def test_a_report_can_be_given_its_subject_after_a_mention(chat):
+    thread = await chat.conversation("Ben", "Six weeks.")
+
+    await thread.say("Ada", f"{chat.mention} summary of the termination terms pls")
+
+    assert 'asks: "Summary of the termination terms pls"' in chat.model.last.text
