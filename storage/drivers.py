@@ -66,11 +66,8 @@ class SQLiteDriver:
     async def commit(self, batches: Batches) -> None:
         writer = await self.writer()
         try:
-            # Queued together, since waking aiosqlite's thread costs more than a statement does. It keeps their order.
-            queued = (writer.executemany(sql, rows) for sql, rows in batches)
-            for result in await asyncio.gather(*queued, return_exceptions=True):
-                if isinstance(result, BaseException):
-                    raise result
+            for sql, rows in batches:
+                await writer.executemany(sql, rows)
             await writer.commit()
         except Exception:
             with suppress(aiosqlite.Error):
