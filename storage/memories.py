@@ -104,9 +104,12 @@ class MemoryRows:
         """Those that remember the person from any scene."""
         return [row.persona for row in await self._database.rows(_MET, community=community, person=person)]
 
-    async def own(self, community: str, person: str) -> list[OwnMemory]:
+    async def own(self, community: str, person: str, persona: str | None = None) -> list[OwnMemory]:
+        """For one persona, or for all."""
         rows = await self._database.rows(_OWN, of=community, whose=person)
-        return sorted((OwnMemory(*row) for row in rows), key=lambda each: each.at)
+        return sorted(
+            (OwnMemory(*row) for row in rows if persona in (None, row.persona)), key=lambda each: each.at
+        )
 
     async def add_own(self, community: str, person: str, memory: OwnMemory) -> None:
         await self._database.write(

@@ -12,7 +12,7 @@ from bot.commands.command import Access, Call, Command
 from bot.commands.privacy import scrubbed
 from bot.memory.people import readers_of, recollections_in
 from personas.log.events import Opened
-from personas.memory.people import LONGEST_FACT, Recollection, persona_id
+from personas.memory.people import LONGEST_FACT, Recollection
 from personas.refusal import Refusal
 from personas.rewrites.memories import forgetting_one
 from personas.scene.options import Option, Options
@@ -59,7 +59,7 @@ async def with_persona_ids(call: Call, opened: Opened) -> Opened:
     """Its library personas then remember people, unless the community has switched that off."""
     if not await _is_on(call):
         return opened
-    ids = {folded(name): key for key, name in (await _library(call)).items()}
+    ids = await call.library.persona_ids()
     seats = (
         seat.model_copy(update={"persona_id": ids.get(seat.library_name or "")}) for seat in opened.seats
     )
@@ -185,7 +185,7 @@ async def _entries(call: Call, persona: str) -> list[Entry]:
     """The earliest first. A number comes from the words, so that it holds while others come and go."""
     rows, whose = call.services.store.memories, (call.invocation.place.community_key, call.person.id)
     records: list[MemoryRecord | OwnMemory] = [*await rows.of(*whose, persona)]
-    records += (each for each in await rows.own(*whose) if each.persona == persona)
+    records += await rows.own(*whose, persona)
     records.sort(key=lambda record: record.at)
     entries: dict[int, Entry] = {}
     for record in records:
@@ -202,11 +202,8 @@ async def _acquaintances(call: Call) -> list[str]:
 
 async def _library(call: Call) -> dict[str, str]:
     """Each persona's name, by its id."""
-    own = await call.library.own("persona")
-    return {
-        persona_id(key, own[key].creator if key in own else ""): name
-        for key, name in ((folded(name), name) for name in await call.library.names("persona"))
-    }
+    ids = await call.library.persona_ids()
+    return {ids[folded(name)]: name for name in await call.library.names("persona") if folded(name) in ids}
 
 
 def _persona(typed: str, names: dict[str, str]) -> str:

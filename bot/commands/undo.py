@@ -6,13 +6,11 @@ from typing import Any
 from bot.chat.platform import Reply
 from bot.commands.command import Access, Call, Command
 from personas.log.events import Event, Recast, Seat
-from personas.memory.people import persona_id
 from personas.refusal import Refusal
 from personas.rewrites.restart import restart, with_newer_persona
 from personas.rewrites.undo import redo, undo
 from personas.scene.options import Options
 from personas.scene.state import Scene
-from storage.library import Label
 
 
 async def _undo(call: Call, _options: Options) -> Reply | None:
@@ -50,20 +48,18 @@ async def _edited_personas(call: Call) -> list[Recast]:
         await call.library.personas(seat.library_name or "" for seat in seats),
         await call.library.own("persona"),
     )
-    allowed = call.services.writers.catalog.names
+    allowed, ids = call.services.writers.catalog.names, await call.library.persona_ids()
     return [
-        Recast(seat=_with_own_id(newer, own), creator=own[name].creator if name in own else None)
+        Recast(seat=_with_own_id(newer, ids), creator=own[name].creator if name in own else None)
         for seat in seats
         if (name := seat.library_name or "") in now
         and (newer := with_newer_persona(seat, now[name].within(allowed))).model_dump() != seat.model_dump()
     ]
 
 
-def _with_own_id(seat: Seat, own: Mapping[str, Label]) -> Seat:
+def _with_own_id(seat: Seat, ids: Mapping[str, str]) -> Seat:
     """Another member may have made a persona of the same name, which must not have the old one's memories."""
-    name = seat.library_name or ""
-    renewed = seat.persona_id and persona_id(name, own[name].creator if name in own else "")
-    return seat.model_copy(update={"persona_id": renewed})
+    return seat.model_copy(update={"persona_id": seat.persona_id and ids.get(seat.library_name or "")})
 
 
 COMMANDS: list[Command[Any]] = [

@@ -11,6 +11,7 @@ from bot.library.json_and_toml import json_bytes
 from bot.library.scenario import Scenario
 from personas.cast.persona import Persona
 from personas.log.events import Person
+from personas.memory.people import persona_id
 from personas.refusal import Refusal
 from personas.text import folded
 from storage.errors import Conflict
@@ -45,6 +46,12 @@ class Library:
             if held := await self.card(key):
                 found[key] = (await asyncio.to_thread(held[1].read, held[0])).persona
         return found
+
+    async def persona_ids(self) -> dict[str, str]:
+        """By folded name: the id under which each persona remembers people."""
+        creators = dict.fromkeys(self.stock.personas, "")
+        creators |= {key: label.creator for key, label in (await self.own("persona")).items()}
+        return {key: persona_id(key, creator) for key, creator in creators.items()}
 
     async def card(self, name: str) -> tuple[str, Card] | None:
         """With the name that it goes by here."""

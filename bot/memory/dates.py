@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from datetime import UTC, date, datetime, timedelta
 from functools import lru_cache
 
-_DAY = 24 * 3600
+from bot.models.budgets import DAY
+
 _MONTHS = "January February March April May June July August September October November December".split()  # noqa: SIM905
 _DATE = re.compile(
     rf"\b(?:(?P<before>\d\d?)(?:st|nd|rd|th)? (?:of )?)?(?P<month>{'|'.join(_MONTHS)})\b"
@@ -24,7 +25,7 @@ def day_of(at: float) -> str:
 
 
 def keywords_of_time(at: float) -> tuple[str, ...]:
-    return _keywords_of_day(int(at // _DAY)) if at else ()
+    return _keywords_of_day(int(at // DAY)) if at else ()
 
 
 def dates_named(text: str, now: float) -> set[str]:
@@ -55,7 +56,7 @@ def _follows_in(named: re.Match[str]) -> bool:
 
 @lru_cache(maxsize=64)
 def _keywords_of_day(number: int) -> tuple[str, ...]:
-    return tuple(f"{_date(number * _DAY):@%Y/%m @/%m @%m-%d}".split())
+    return tuple(f"{_date(number * DAY):@%Y/%m @/%m @%m-%d}".split())
 
 
 def _date(at: float) -> date:

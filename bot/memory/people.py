@@ -20,8 +20,7 @@ async def memories_for(live: LiveScene, scene: Scene, seat: str) -> list[tuple[s
     rows, community, found = live.store.memories, live.place.community_key, []
     for person in people_present(scene):
         records = await _allowed(await rows.of(community, person, persona, besides=live.id), live)
-        own = [each for each in await rows.own(community, person) if each.persona == persona]
-        stored: list[MemoryRecord | OwnMemory] = [*records, *own]
+        stored: list[MemoryRecord | OwnMemory] = [*records, *await rows.own(community, person, persona)]
         if known := [each for record in stored for each in recollections_in(record)]:
             found.append((scene.people.labels.by_person.get(person, "them"), known))
     return found

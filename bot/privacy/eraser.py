@@ -86,8 +86,7 @@ class Eraser:
     async def forget_memories(self, place: Place, person: str, persona: str | None) -> None:
         """Have a persona, or all of them, forget a person. Their messages stay in their scenes."""
         rows, community = self.store.memories, place.community_key
-        own = await rows.own(community, person)
-        await rows.drop_own(community, person, [each for each in own if persona in (None, each.persona)])
+        await rows.drop_own(community, person, await rows.own(community, person, persona))
         # Not by the table of memories, which lacks what is undone for now and what a runner has yet to add.
         for scene, _, _ in await self.store.erasures.scenes_with(place.platform, place.community, person):
             live = await self.scenes.open_if_readable(scene)
